@@ -1,0 +1,75 @@
+"""PAC-Bayes margin bounds: proved, evaluated to any precision, simulated and applied.
+
+The public names load on first use, so that importing the package is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pacmargin.classifiers import CertifiedSVC, certify, certify_margins
+    from pacmargin.numerics import (
+        crossover,
+        enclose,
+        evaluate,
+        kl,
+        kl_inv,
+        kl_inv_lower,
+        lambdify,
+        sample_size,
+    )
+    from pacmargin.prover import prove
+    from pacmargin.runtime.errors import PacMarginError
+    from pacmargin.simulate import coverage, sample_posterior
+    from pacmargin.theory import statement
+
+_HOMES = {
+    "CertifiedSVC": "classifiers",
+    "PacMarginError": "runtime.errors",
+    "certify": "classifiers",
+    "certify_margins": "classifiers",
+    "coverage": "simulate",
+    "crossover": "numerics",
+    "enclose": "numerics",
+    "evaluate": "numerics",
+    "kl": "numerics",
+    "kl_inv": "numerics",
+    "kl_inv_lower": "numerics",
+    "lambdify": "numerics",
+    "prove": "prover",
+    "sample_posterior": "simulate",
+    "sample_size": "numerics",
+    "statement": "theory",
+}
+_LAYERS = ("classifiers", "numerics", "prover", "simulate", "theory")
+
+__all__ = [
+    "CertifiedSVC",
+    "PacMarginError",
+    "certify",
+    "certify_margins",
+    "coverage",
+    "crossover",
+    "enclose",
+    "evaluate",
+    "kl",
+    "kl_inv",
+    "kl_inv_lower",
+    "lambdify",
+    "prove",
+    "sample_posterior",
+    "sample_size",
+    "statement",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAYERS:
+        return import_module(f"pacmargin.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"pacmargin.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'pacmargin' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_LAYERS]

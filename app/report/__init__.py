@@ -1,0 +1,1 @@
+"""The main job: verify, evaluate, simulate and certify, on one page."""

@@ -1,0 +1,1 @@
+"""Margins, dimensions and certificates of real models."""

@@ -1,0 +1,1 @@
+"""Evaluates theory in float64, at any precision, and as proven enclosures."""

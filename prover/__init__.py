@@ -1,0 +1,1 @@
+"""Searches for proofs and counterexamples, and checks them."""

@@ -1,0 +1,1 @@
+"""Checks that a statement's proof or refutation is about that statement."""

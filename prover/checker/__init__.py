@@ -1,0 +1,1 @@
+"""Accepts or rejects proofs of real inequalities. It never searches."""

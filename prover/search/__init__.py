@@ -1,0 +1,1 @@
+"""Looks for proofs and counterexamples. Nothing here is trusted."""

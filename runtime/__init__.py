@@ -1,0 +1,1 @@
+"""Errors, versioned files, progress, time-outs and the runner. No mathematics."""

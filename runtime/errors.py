@@ -1,0 +1,29 @@
+"""The errors that users see. Each message is one line that names its cause."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class PacMarginError(Exception):
+    """Base of all of pacmargin's errors."""
+
+
+class InputError(PacMarginError, ValueError):
+    """Bad input: the message names the argument, its value and what is allowed."""
+
+
+class UndecidedError(PacMarginError):
+    """The input is fine, but no answer could be established within the stated limits."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    names = sorted(known)
+    nearest = get_close_matches(str(name), names, n=1, cutoff=0.5)
+    if nearest:
+        advice = f"did you mean {nearest[0]!r}?"
+    elif names:
+        advice = "choose from " + ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
+    else:
+        advice = "none is expected here"
+    return InputError(f"unknown {kind} {name!r}; {advice}")

@@ -1,0 +1,61 @@
+"""Atomic writes, and JSON files that carry their format's name and version."""
+
+import json
+import os
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pacmargin.runtime.errors import InputError
+
+MAX_DOCUMENT_BYTES = 200_000_000
+
+PathLike = str | os.PathLike[str]
+
+
+def write_atomically(path: PathLike, content: str | bytes) -> None:
+    """Replace `path` with `content`, or leave it as it was."""
+    target = Path(path)
+    scratch = target.parent / f".{uuid.uuid4().hex}.part"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with scratch.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror}") from error
+
+
+def save_document(path: PathLike, format_name: str, version: int, body: Mapping[str, Any]) -> None:
+    document = {"format": format_name, "version": version, **body}
+    write_atomically(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
+
+
+def load_document(path: PathLike, newest: Mapping[str, int]) -> dict[str, Any]:
+    """Read a saved file. `newest` maps each accepted format to its newest known version."""
+    try:
+        if Path(path).stat().st_size > MAX_DOCUMENT_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_DOCUMENT_BYTES:,} bytes")
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    try:
+        # From bytes, json detects UTF-16 and a byte-order mark, which editors add.
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not readable JSON: {error}") from error
+    name = document.get("format") if isinstance(document, dict) else None
+    if not isinstance(name, str) or name not in newest:
+        raise InputError(f"{path} has format {name!r}; expected {' or '.join(newest)}")
+    version = document.get("version")
+    if type(version) is not int or not 1 <= version <= newest[name]:
+        raise InputError(
+            f"{path} has {name} version {version!r}; this release reads up to {newest[name]}"
+        )
+    return dict(document)

@@ -1,0 +1,1 @@
+"""Symbols, functions, statements and their proofs as data."""
