@@ -1,0 +1,104 @@
+"""Exact numbers from what users give, and the limits on their size."""
+
+import numbers
+import re
+from decimal import Decimal
+from fractions import Fraction
+
+import mpmath
+import sympy
+from sympy import Basic
+
+from pacmargin.runtime.errors import InputError
+
+MAX_DIGITS = 100_000
+MAX_EXPONENT = 10**6
+MAX_EXP_ARGUMENT = 10**100
+
+NUMBER = r"(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_RATIO = re.compile(rf"([-+]?{NUMBER})(?:\s*/\s*({NUMBER}))?")
+_MAX_BITS = MAX_DIGITS * 10 // 3
+# A context of our own, whose precision nobody changes.
+_ROUGH = mpmath.MPContext()
+
+
+def shortened(value: object) -> str:
+    """A value as an error message quotes it."""
+    try:
+        text = repr(value)
+    except ValueError:  # Python refuses to print a huge int
+        return f"a huge {type(value).__name__}"
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def exact_number(value: object, name: str) -> Fraction:
+    """Strings, ints, fractions and decimals are exact; a float means the decimal it prints as."""
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, sympy.Float) and value._prec == 53 and sympy.Float(float(value)) == value:
+        value = float(value)
+    printable = isinstance(value, str | Decimal | numbers.Real) or hasattr(value, "_mpf_")
+    found = _RATIO.fullmatch(str(value).strip().replace("−", "-")) if printable else None
+    if found:
+        numerator, denominator = (_decimal(part or "1", name) for part in found.groups())
+        if denominator:
+            return numerator / denominator
+    raise InputError(f"{name} is {shortened(value)}; expected a finite number such as 0.05 or 1/20")
+
+
+def _decimal(text: str, name: str) -> Fraction:
+    exponent = text.lower().partition("e")[2].lstrip("+-0")
+    if len(text) > MAX_DIGITS or len(exponent) > 9 or int(exponent or 0) > MAX_DIGITS:
+        raise InputError(f"{name} is {shortened(text)}; the limit is {MAX_DIGITS:,} digits")
+    return Fraction(Decimal(text))
+
+
+def refuse_huge_constants(tree: Basic) -> None:
+    """Refuse constants such as 9**9**9**9, without computing them."""
+    _measure(tree)
+
+
+def _measure(tree: Basic) -> tuple[mpmath.mpf | None, float]:
+    """A constant's rough value (None if unknown), and the bits that exact arithmetic would need."""
+    if tree.is_Rational:
+        return _ROUGH.mpf(tree.p) / tree.q, max(abs(tree.p), tree.q).bit_length() - 0.5
+    if tree.is_NumberSymbol:
+        return _ROUGH.mpf(float(tree)), 0
+    parts = [_measure(argument) for argument in tree.args]
+    values = [value for value, _ in parts if value is not None]
+    bits = max((size for _, size in parts), default=0)
+    if tree.is_Mul:
+        bits = sum(size for _, size in parts)
+    if tree.is_Pow and parts[1][0] is not None:
+        if abs(parts[1][0]) > MAX_EXPONENT:
+            raise InputError(f"a constant exponent is over the limit of {MAX_EXPONENT:,}")
+        bits = max(parts[0][1] * float(abs(parts[1][0])), parts[1][1])
+    if bits > 1.1 * _MAX_BITS:
+        raise InputError(f"a constant is over the limit of about {MAX_DIGITS:,} digits")
+    if not parts or len(values) < len(parts):
+        return None, bits
+    return _rough_value(tree, values), bits
+
+
+def _rough_value(tree: Basic, values: list[mpmath.mpf]) -> mpmath.mpf | None:
+    first = values[0]
+    match type(tree):
+        case sympy.Add:
+            return _ROUGH.fsum(values)
+        case sympy.Mul:
+            return _ROUGH.fprod(values)
+        case sympy.Pow if first > 0 or (first < 0 and _ROUGH.isint(values[1])):
+            return first ** values[1]
+        case sympy.exp:
+            if abs(first) > MAX_EXP_ARGUMENT:
+                raise InputError("a constant exponent of exp is over the limit of 1e100")
+            return _ROUGH.exp(first)
+        case sympy.log if first > 0:
+            return _ROUGH.log(first)
+        case sympy.Abs:
+            return abs(first)
+        case sympy.Min:
+            return min(values)
+        case sympy.Max:
+            return max(values)
+    return None
