@@ -1,0 +1,155 @@
+"""Feature maps learned from a pilot split, which the bound then leaves out.
+
+Everything that shapes the feature space comes from the pilot rows alone: the scaler, the
+vocabulary of a categorical column, and the width of sparse input.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pacmargin.classifiers.margins import Counts, Floats
+from pacmargin.classifiers.rows import Rows, checked_rows
+from pacmargin.runtime.errors import InputError
+
+MAX_CATEGORIES = 100
+
+
+def default_pilot_size(rows: int) -> int:
+    return min(max(rows // 20, 20), 500, max(rows // 4, 1))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Numeric columns, and categorical ones as text."""
+
+    numbers: Rows
+    categories: list[Any]
+
+    @classmethod
+    def of(cls, X: Any, categorical: list[int]) -> "Table":
+        if not categorical:
+            return cls(checked_rows(X), [])
+        frame = pd.DataFrame(X)
+        numeric = [place for place in range(frame.shape[1]) if place not in categorical]
+        numbers = checked_rows(frame.iloc[:, numeric]) if numeric else np.empty((len(frame), 0))
+        for place in categorical:
+            missing = np.flatnonzero(frame.iloc[:, place].isna())
+            if len(missing):
+                raise InputError(
+                    f"X has no value in row {missing[0]} (from 0), column "
+                    f"{frame.columns[place]!r}; fill it with a category such as 'missing'"
+                )
+        return cls(numbers, [frame.iloc[:, place].astype(str).to_numpy() for place in categorical])
+
+    def take(self, rows: Counts) -> "Table":
+        return Table(self.numbers[rows], [column[rows] for column in self.categories])
+
+
+def categorical_columns(X: Any) -> list[int]:
+    if not isinstance(X, pd.DataFrame):
+        return []
+    for name, dtype in X.dtypes.items():
+        if dtype.kind in "mM":
+            raise InputError(f"column {name!r} holds times; convert it to numbers or drop it")
+    return [i for i, dtype in enumerate(X.dtypes) if not pd.api.types.is_numeric_dtype(dtype)]
+
+
+class DenseMap:
+    """Standardises numbers, and gives each category of the pilot a coordinate, with one more for
+    all others."""
+
+    def __init__(self, pilot: Table) -> None:
+        numbers = pilot.numbers.astype(np.float64)
+        unit = _or_one(np.abs(numbers).max(axis=0))  # keeps the squares in range
+        self.centre = (numbers / unit).mean(axis=0) * unit
+        spread = (numbers / unit).std(axis=0)
+        self.scale = np.where(spread > 1e-12, spread, 1.0) * unit
+        self.vocabularies = [_vocabulary(column) for column in pilot.categories]
+
+    def __call__(self, table: Table) -> Rows:
+        numbers = table.numbers
+        if sparse.issparse(numbers):
+            raise InputError("X is sparse, but the model was fitted on dense rows; pass those")
+        sizes = [numbers.shape[1], *(len(words) + 1 for words in self.vocabularies)]
+        mapped = np.zeros((len(numbers), sum(sizes)))
+        scaled = mapped[:, : sizes[0]]
+        with np.errstate(over="ignore"):
+            np.divide(np.subtract(numbers, self.centre, out=scaled), self.scale, out=scaled)
+        starts = np.cumsum(sizes)
+        for start, words, column in zip(starts, self.vocabularies, table.categories, strict=False):
+            # get_indexer gives −1 for a stranger, which lands on the first coordinate.
+            mapped[np.arange(len(column)), start + 1 + words.get_indexer(column)] = 1
+        return checked_rows(mapped, "X, once scaled,")
+
+
+class SparseMap:
+    """Divides each column by its largest size in the pilot, which keeps the zeros.
+
+    Without a stated `width`, the columns outside the pilot's first and last are summed into one.
+    """
+
+    def __init__(self, pilot: Table, width: int | None) -> None:
+        used = pilot.numbers.data != 0
+        columns, sizes = pilot.numbers.indices[used], np.abs(pilot.numbers.data[used])
+        self.first = int(columns.min()) if len(columns) and not width else 0
+        self.width = width or int(columns.max(initial=-1)) - self.first + 2
+        largest = np.zeros(self.width)
+        np.maximum.at(largest, columns - self.first, sizes)
+        self.scale = _or_one(largest)
+
+    def __call__(self, table: Table) -> Rows:
+        rows, last = sparse.csr_array(table.numbers), self.width - 1
+        columns = rows.indices.astype(np.int64) - self.first
+        columns[(columns < 0) | (columns > last)] = last
+        with np.errstate(over="ignore"):
+            parts = (rows.data / self.scale[columns], columns, rows.indptr)
+        mapped = sparse.csr_array(parts, shape=(rows.shape[0], self.width))
+        return with_small_indices(checked_rows(mapped, "X, once scaled,"))
+
+
+class IdentityMap:
+    """For features that the user has scaled by ranges fixed in advance."""
+
+    def __init__(self, width: int | None) -> None:
+        self.width = width
+
+    def __call__(self, table: Table) -> Rows:
+        rows = table.numbers.astype(np.float64, copy=False)
+        if self.width is None:
+            return rows
+        rows = sparse.csr_array(rows)
+        parts = (rows.data, rows.indices, rows.indptr)
+        return with_small_indices(sparse.csr_array(parts, shape=(rows.shape[0], self.width)))
+
+
+def learn_map(pilot: Table, width: int | None) -> DenseMap | SparseMap | IdentityMap:
+    """`width` is the number of columns of sparse input, if the user has stated it."""
+    is_sparse = sparse.issparse(pilot.numbers)
+    if pilot.numbers.shape[0]:
+        return SparseMap(pilot, width) if is_sparse else DenseMap(pilot)
+    if pilot.categories:
+        raise InputError("pilot_size is 0, but categorical columns need pilot rows")
+    if is_sparse and width is None:
+        raise InputError("pilot_size is 0, so sparse input needs n_features, known in advance")
+    return IdentityMap(width if is_sparse else None)
+
+
+def with_small_indices(rows: Rows) -> Rows:
+    """libsvm and liblinear take 32-bit indices only."""
+    if max(rows.nnz, *rows.shape) >= 2**31:
+        raise InputError(f"X has shape {rows.shape} and {rows.nnz:,} entries; the limit is 2³¹")
+    parts = (rows.data, rows.indices.astype(np.int32), rows.indptr.astype(np.int32))
+    return sparse.csr_array(parts, shape=rows.shape)
+
+
+def _vocabulary(column: Any) -> pd.Index:
+    words, counts = np.unique(column.astype(object), return_counts=True)
+    return pd.Index(words[np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]], dtype=object)
+
+
+def _or_one(sizes: Floats) -> Floats:
+    return np.where(sizes > 0, sizes, 1.0)

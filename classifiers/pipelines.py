@@ -1,0 +1,75 @@
+"""Finds the model inside pipelines and searches, and refuses steps that learn from the rows."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import Binarizer, FunctionTransformer, Normalizer, PolynomialFeatures
+
+from pacmargin.classifiers.rows import refusing
+from pacmargin.runtime.errors import InputError
+
+# Their fit learns nothing but the number of columns.
+DATA_BLIND_STEPS = (Binarizer, Normalizer, PolynomialFeatures)
+# These change the weights alone, and every bound holds for all weights at once.
+FREE_PARAMETERS = {
+    *("C", "nu", "alpha", "l1_ratio", "penalty", "loss", "class_weight", "intercept_scaling"),
+    *("solver", "dual", "tol", "max_iter", "learning_rate", "eta0", "random_state"),
+}
+
+
+def learned_from_rows(what: str, remedy: str) -> InputError:
+    return InputError(
+        f"{what}, which voids the guarantee if it saw the rows being certified; {remedy}, "
+        "or pass fixed_beforehand=True if it came from other data"
+    )
+
+
+def unwrap(model: Any, X: Any, fixed_beforehand: bool) -> tuple[Any, Any]:
+    """The final estimator, and `X` as that estimator receives it."""
+    if isinstance(model, FrozenEstimator):
+        return unwrap(model.estimator, X, fixed_beforehand)
+    if isinstance(model, GridSearchCV | RandomizedSearchCV):
+        return unwrap(_winner(model, fixed_beforehand), X, fixed_beforehand)
+    if not isinstance(model, Pipeline):
+        return model, X
+    if len(model) > 1:
+        if not fixed_beforehand:
+            _refuse_learning(model[:-1])
+        with refusing("the pipeline", (ValueError, TypeError, KeyError)):
+            for _, step in model.steps[:-1]:
+                X = X if step in (None, "passthrough") else step.transform(X)
+    return unwrap(model[-1], X, fixed_beforehand)
+
+
+def _refuse_learning(steps: Pipeline) -> None:
+    for name, step in steps.steps:
+        if isinstance(step, Pipeline):
+            _refuse_learning(step)
+        elif not _is_data_blind(step):
+            raise learned_from_rows(
+                f"the pipeline's step {name!r} ({type(step).__name__}) may have learned from data",
+                "use CertifiedSVC, which fits its scaler on a pilot split",
+            )
+
+
+def _is_data_blind(step: Any) -> bool:
+    if type(step) is FunctionTransformer:
+        # Any other function could look at whole columns.
+        return step.func is None or isinstance(step.func, np.ufunc)
+    return step in (None, "passthrough") or type(step) in DATA_BLIND_STEPS
+
+
+def _winner(search: Any, fixed_beforehand: bool) -> Any:
+    if not hasattr(search, "best_estimator_"):
+        raise InputError(f"model is a {type(search).__name__} with no best_estimator_; fit it")
+    varied = {name for tried in search.cv_results_["params"] for name in tried}
+    costly = sorted(name for name in varied if name.rpartition("__")[2] not in FREE_PARAMETERS)
+    if costly and len(search.cv_results_["params"]) > 1 and not fixed_beforehand:
+        raise learned_from_rows(
+            f"the search chose {', '.join(costly)} from data",
+            "use CertifiedSVC, which pays for its choice of kernel",
+        )
+    return search.best_estimator_
