@@ -1,0 +1,125 @@
+"""The law of the margin y⟨ŵ,x⟩/‖x‖. Every risk is the mean of a loss under such a law."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from pacmargin.simulate.checks import Array
+
+# Maps m margins to an array of shape (..., m), with the grid of parameters in front.
+Loss = Callable[[Array], Array]
+
+CHUNK = 2048
+ROUNDING = 1e-12  # allowed relative error of a sum of losses
+TINY = 1e-290  # allowed absolute error, for terms that underflow
+
+_NODES, _GAUSS_WEIGHTS = legendre.leggauss(8)
+# A Gibbs loss turns from 1 to 0 within 1/μ of margin zero, so the panels shrink towards zero.
+_GRADED = 4.0 ** -np.arange(18)
+_CELLS = 8192
+
+
+def _weights_from_cdf() -> Array:
+    """Maps F at a panel's ends and nodes to ∫ L dF for each Lagrange polynomial L, by parts."""
+    lagrange = np.linalg.inv(legendre.legvander(_NODES, _NODES.size - 1))
+    slopes = legendre.legval(_NODES, legendre.legder(lagrange)).T
+    left, right = legendre.legval(np.array([-1.0, 1.0]), lagrange).T
+    return np.vstack([-left, -_GAUSS_WEIGHTS[:, None] * slopes, right])
+
+
+_BY_PARTS = _weights_from_cdf()
+
+
+def average(loss: Loss, values: Array, weights: Array) -> Array:
+    """Σ weights·loss(values), for one vector of weights or for each column of a matrix."""
+    # A zero row has margin −∞, and loss 1 in every bound. The values are sorted.
+    zero_rows = int(values[0] == -np.inf)
+    total = weights[:zero_rows].sum(axis=0)
+    for start in range(zero_rows, values.size, CHUNK):
+        total = total + loss(values[start : start + CHUNK]) @ weights[start : start + CHUNK]
+    return np.asarray(total)
+
+
+def rounded_outwards(low: Array, high: Array) -> tuple[Array, Array]:
+    return low * (1 - ROUNDING), np.minimum(high * (1 + ROUNDING) + TINY, 1)
+
+
+@dataclass(frozen=True)
+class Discrete:
+    """Finitely many distinct margins, in increasing order, and their probabilities."""
+
+    values: Array
+    weights: Array
+
+    def rule(self, steps: Sequence[float] = ()) -> "Discrete":
+        return self
+
+    def cdf(self, threshold: Array) -> Array:
+        totals = np.concatenate([[0], np.cumsum(self.weights)])
+        return totals[np.searchsorted(self.values, threshold, side="right")]
+
+    def bracket(self, loss: Loss, steps: Sequence[float] = ()) -> tuple[Array, Array]:
+        mean = average(loss, self.values, self.weights)
+        return rounded_outwards(mean, mean)
+
+
+def grouped(margins: Array, *weights: Array) -> list[Discrete]:
+    """One law for each vector of weights. They share their values, and so their losses."""
+    values = np.unique(margins)
+    places = np.searchsorted(values, margins)
+    return [Discrete(values, np.bincount(places, each, values.size)) for each in weights]
+
+
+@dataclass(frozen=True)
+class Continuous:
+    """A law on [−1, 1] given by its distribution function, which errs by at most `error`.
+
+    `knots` are margins between which that function is smooth and changes gently.
+    """
+
+    cdf: Callable[[Array], Array]
+    knots: Array
+    error: float = 0.0
+
+    def rule(self, steps: Sequence[float] = ()) -> Discrete:
+        """A composite Gauss rule, for a loss that is steep only at zero and at `steps`."""
+        edges = self._edges(steps)
+        left, right = edges[:-1, None], edges[1:, None]
+        points = np.hstack([left, left + (right - left) * (_NODES + 1) / 2, right])
+        below = self._below(points)
+        below -= below[:, :1]
+        weights = below @ _BY_PARTS
+        # In a steep tail the polynomial swings: there, give each node the mass around it.
+        cuts = (below[:, 1:] + below[:, :-1]) / 2
+        cuts[:, 0], cuts[:, -1] = 0, below[:, -1]
+        weights = np.where((weights < 0).any(axis=1, keepdims=True), np.diff(cuts), weights)
+        return Discrete(points[:, 1:-1][weights > 0], weights[weights > 0])
+
+    def bracket(self, loss: Loss, steps: Sequence[float] = ()) -> tuple[Array, Array]:
+        """Lower and upper Riemann sums: they enclose the mean of a loss monotone in each cell."""
+        edges = self._edges(steps)
+        # A panel leaves a gap of its mass times the loss's change, over its number of cells.
+        need = np.sqrt(np.abs(np.diff(self._below(edges)) * np.diff(loss(edges)))) + TINY
+        firsts = np.append(0, np.cumsum(np.ceil(need / need.sum() * _CELLS) + 8))
+        cuts = np.interp(np.arange(firsts[-1] + 1), firsts, edges)
+        mass = np.diff(self._below(cuts))
+        # Cells overlap by the rounding error of a margin.
+        left, right = (loss(np.clip(ends, -1, 1)) for ends in (cuts[:-1] - 1e-14, cuts[1:] + 1e-14))
+        # By parts, an error in F moves the mean by at most that error times the loss's variation.
+        slack = self.error * np.abs(np.diff(left)).sum()
+        low, high = np.minimum(left, right) @ mass, np.maximum(left, right) @ mass
+        return rounded_outwards(np.maximum(low - slack, 0), high + slack)
+
+    def _below(self, points: Array) -> Array:
+        inside = self.cdf(points.ravel()).reshape(points.shape)
+        return np.where(points <= -1, 0.0, np.where(points >= 1, 1.0, inside))
+
+    def _edges(self, steps: Sequence[float]) -> Array:
+        around = np.concatenate([-_GRADED, [0], _GRADED])
+        edges = [self.knots, *(step + around for step in {0.0, *steps})]
+        return np.unique(np.clip(np.concatenate(edges), -1, 1))
+
+
+Law = Discrete | Continuous

@@ -1,0 +1,190 @@
+"""What the simulator needs of a population, and the finite ones. A sample is a table too."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pacmargin.runtime.errors import InputError
+from pacmargin.simulate.checks import MAX_ENTRIES, Array, finite_array
+from pacmargin.simulate.laws import Discrete, Law, grouped
+
+MAX_N = 10**12
+
+
+class Population(ABC):
+    """A distribution of examples in ℝᵈ. Only the first `width` coordinates are ever non-zero."""
+
+    d: int
+    width: int
+
+    @abstractmethod
+    def draw(self, n: int, rng: np.random.Generator) -> "Table": ...
+
+    @abstractmethod
+    def margins(self, w_hat: Array) -> Law: ...
+
+    def laws(self, sample: "Table", w_hat: Array) -> tuple[Discrete, Law]:
+        """The margin's law on a sample that was drawn from here, and its true law."""
+        return sample.margins(w_hat), self.margins(w_hat)
+
+    def risks(self, vectors: Array, thresholds: Array) -> Array:
+        """P(y⟨w,x⟩/‖x‖ ≤ t) for each row w of `vectors` and its threshold t."""
+        lengths = np.linalg.norm(vectors, axis=1)
+        pairs = zip(vectors / lengths[:, None], thresholds / lengths, strict=True)
+        return np.array([self.margins(w).cdf(np.array([t]))[0] for w, t in pairs])
+
+    @cached_property
+    def mean(self) -> Array:
+        """The mean of yx/‖x‖."""
+        axes = (np.eye(1, self.width, axis)[0] for axis in range(self.width))
+        rules = (self.margins(axis).rule() for axis in axes)
+        return np.array([np.nan_to_num(rule.values, neginf=0) @ rule.weights for rule in rules])
+
+    def rows(self, n: int) -> int:
+        """How many rows a sample of size n is stored in."""
+        if n * self.width > MAX_ENTRIES:
+            raise InputError(
+                f"n·d is {n * self.width:,}; for this distribution the limit is {MAX_ENTRIES:,}"
+            )
+        return n
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Population):
+    """Rows X with labels y = ±1 and probabilities. A sample also knows its size n."""
+
+    X: Any
+    y: Array
+    probabilities: Array
+    directions: Any  # the rows yx/‖x‖
+    zero_rows: Any
+    d: int
+    width: int
+    n: int = 0
+
+    @staticmethod
+    def of(X: Any, y: Array, probabilities: Array | None = None, d: int | None = None) -> "Table":
+        """A table of rows that are known to be well-formed."""
+        if sparse.issparse(X):
+            lengths = np.sqrt(X.multiply(X).sum(axis=1))
+        else:
+            lengths = np.sqrt(np.einsum("ij,ij->i", X, X))
+        zero_rows = np.flatnonzero(lengths == 0)
+        lengths[zero_rows] = 1
+        scale = y / lengths
+        directions = sparse.diags_array(scale) @ X if sparse.issparse(X) else X * scale[:, None]
+        if probabilities is None:
+            probabilities = np.full(y.size, 1 / y.size)
+        width = X.shape[1]
+        return Table(X, y, probabilities, directions, zero_rows, d or width, width, y.size)
+
+    def draw(self, n: int, rng: np.random.Generator) -> "Table":
+        return self.with_counts(rng.multinomial(n, self.probabilities), n)
+
+    def with_counts(self, counts: Any, n: int) -> "Table":
+        return replace(self, probabilities=counts / n, n=n)
+
+    def scores(self, vectors: Array) -> Array:
+        scores: Array = self.directions @ vectors
+        scores[self.zero_rows] = -np.inf
+        return scores
+
+    def margins(self, w_hat: Array) -> Discrete:
+        values, places = np.unique(self._row_margins(w_hat), return_inverse=True)
+        return Discrete(values, np.bincount(places, self.probabilities).astype(np.float64))
+
+    def laws(self, sample: "Table", w_hat: Array) -> tuple[Discrete, Law]:
+        seen, true = grouped(self._row_margins(w_hat), sample.probabilities, self.probabilities)
+        return seen, true
+
+    def risks(self, vectors: Array, thresholds: Array) -> Array:
+        step = max(1, 1_000_000 // self.y.size)
+        parts = (slice(start, start + step) for start in range(0, len(vectors), step))
+        return np.concatenate(
+            [self.probabilities @ (self.scores(vectors[at].T) <= thresholds[at]) for at in parts]
+        )
+
+    @cached_property
+    def mean(self) -> Array:
+        return np.asarray(self.directions.T @ self.probabilities)
+
+    def rows(self, n: int) -> int:
+        return self.y.size
+
+    def support(self) -> tuple[Any, Array]:
+        """The directions that occur, and their probabilities."""
+        seen = np.flatnonzero(self.probabilities)
+        return self.directions[seen], self.probabilities[seen]
+
+    def examples(self, rng: np.random.Generator) -> tuple[Any, Any]:
+        """A sample as users' code expects it: X and y with one row an example, in random order."""
+        stored = self.X.nnz / self.y.size if sparse.issparse(self.X) else self.width
+        if self.n * stored > MAX_ENTRIES:
+            raise InputError(
+                f"n is {self.n:,}; your own learner or procedure can be given at most "
+                f"{int(MAX_ENTRIES / stored):,} of these rows"
+            )
+        counts = np.rint(self.probabilities * self.n).astype(np.int64)
+        order = rng.permutation(np.repeat(np.arange(counts.size), counts))
+        return self.as_given(self.X[order]), self.y[order].astype(np.int64)
+
+    def as_given(self, rows: Any) -> Any:
+        """Rows in the form that users' code gets: dense, unless that is too large."""
+        size = max(self.n, self.y.size) * self.width
+        return rows.toarray() if sparse.issparse(rows) and size <= MAX_ENTRIES else rows
+
+    def _row_margins(self, w_hat: Array) -> Array:
+        margins = np.clip(self.directions @ w_hat, -1, 1)
+        margins[self.zero_rows] = -np.inf
+        return np.asarray(margins)
+
+
+def checked_table(source: str, X: Any, y: Any, probabilities: Any = None) -> Table:
+    """A table of a user's rows. Of two labels, the one that sorts last is +1."""
+    if sparse.issparse(X):
+        X = sparse.csr_array(X, dtype=np.float64)
+        entries = finite_array(f"X of {source}", X.data)
+    else:
+        entries = X = finite_array(f"X of {source}", X)
+    if X.ndim != 2 or 0 in X.shape:
+        raise InputError(f"X of {source} has shape {X.shape}; it must have rows and columns")
+    largest = abs(X).max(axis=1)
+    largest = largest.toarray() if sparse.issparse(largest) else largest
+    if entries.any() and not 1e-150 < largest[largest > 0].min() <= largest.max() < 1e150:
+        raise InputError(f"X of {source} has a non-zero row of size outside 1e-150 to 1e150")
+    signs = _signs(source, y, X.shape[0])
+    if probabilities is not None:
+        probabilities = checked_probabilities(source, probabilities, X.shape[0])
+    return Table.of(X, signs, probabilities)
+
+
+def checked_probabilities(source: str, values: Any, count: int) -> Array:
+    weights = finite_array(f"the probabilities of {source}", values)
+    if weights.shape != (count,) or weights.min() < 0 or abs(weights.sum() - 1) > 1e-6:
+        raise InputError(
+            f"the probabilities of {source} have shape {weights.shape} and sum {weights.sum():g}; "
+            f"they must be {count} non-negative numbers that sum to 1"
+        )
+    return np.asarray(weights / weights.sum())
+
+
+def _signs(source: str, y: Any, rows: int) -> Array:
+    labels = np.asarray(y)
+    if labels.shape != (rows,):
+        raise InputError(f"y of {source} has shape {labels.shape}; it must have shape ({rows},)")
+    try:
+        classes = np.unique(labels)
+        complete = bool((labels == labels).all())
+    except TypeError:
+        complete = False
+    if not complete:
+        raise InputError(f"y of {source} has a missing label; every row needs one of two labels")
+    if classes.size == 2:
+        return np.where(labels == classes[1], 1.0, -1.0)
+    if classes.size == 1 and classes[0] in (-1, 0, 1):
+        return np.full(rows, 1.0 if classes[0] == 1 else -1.0)
+    raise InputError(f"y of {source} has {classes.size} distinct label(s); it must have two")
