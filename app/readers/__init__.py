@@ -1,1 +1,3 @@
-"""Reads users' data files."""
+"""Data files as people save them. The command line uses these; they are no public interface."""
+
+__all__: list[str] = []

@@ -1,0 +1,103 @@
+"""From a path to bytes, and from bytes to text."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import re
+import zlib
+from pathlib import Path
+
+from pacmargin.runtime.errors import InputError
+
+MAX_BYTES = 500_000_000
+
+# UTF-32's mark begins with UTF-16's, so it comes first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
+# Padding, marks left by joining files, zero-width spaces, and DOS's end of file.
+_INVISIBLE = "\x00\ufeff\u200b\x1a"
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, unpacked if it is compressed. Its name plays no part."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise _too_large()
+        with path.open("rb") as file:
+            content = _read_to_limit(file)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from error
+    try:
+        if content.startswith(b"\x1f\x8b"):
+            return _read_to_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
+        if content.startswith(b"BZh") and content[4:10] == b"1AY&SY":
+            return _read_to_limit(bz2.BZ2File(io.BytesIO(content)))
+        if content.startswith(b"\xfd7zXZ"):
+            return _read_to_limit(lzma.LZMAFile(io.BytesIO(content)))
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"the compressed file is damaged or cut short ({error})") from error
+    return content
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise _too_large()
+
+
+def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
+    """The text, with every kind of line end turned into a line feed."""
+    if content.startswith((b"\xd0\xcf\x11\xe0", b"PK\x03\x04")):
+        raise InputError("this is a workbook or an archive; save the table as CSV")
+    chosen = encoding or _guess_encoding(content)
+    try:
+        text = content.decode(chosen)
+    except LookupError as error:
+        raise InputError(f"--encoding is {chosen!r}; it must be a name such as utf-8") from error
+    except UnicodeError as error:
+        row = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"row {row} is not {chosen} text; name the file's encoding with --encoding"
+        ) from error
+    start = text[:4096]
+    if len(_BINARY.findall(start.replace("\x00", ""))) > len(start) // 50:
+        raise InputError("this is not text; CSV, TSV, libsvm and .npz files can be read")
+    if chosen == "cp1252" and encoding is None:
+        notes.append("The file is not UTF-8 and was read as Windows-1252 (--encoding).")
+    for character in _INVISIBLE:
+        text = text.replace(character, "")
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _guess_encoding(content: bytes) -> str:
+    for mark, encoding in _MARKS.items():
+        if content.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero bytes of its digits and separators.
+    even, odd = content[0:4096:2].count(0), content[1:4096:2].count(0)
+    if abs(even - odd) > min(len(content), 4096) // 8:
+        return "utf-16-be" if even > odd else "utf-16-le"
+    try:
+        content.decode("utf-8")
+    except UnicodeDecodeError:
+        return "cp1252"
+    return "utf-8"
+
+
+def _read_to_limit(file: io.BufferedIOBase) -> bytes:
+    content = io.BytesIO()
+    while block := file.read(1 << 20):
+        content.write(block)
+        check_size(content.tell())
+    return content.getvalue()
+
+
+def _too_large() -> InputError:
+    return InputError(f"the content is over the limit of {MAX_BYTES:,} bytes")

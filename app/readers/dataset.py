@@ -1,0 +1,109 @@
+"""What every reader gives: features, labels, and notes on each choice that it made."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pacmargin.readers.cells import folded, listed
+from pacmargin.readers.columns import check_finite, holds_numbers, read_categories, read_numbers
+from pacmargin.readers.labels import Classes, read_classes
+from pacmargin.readers.options import Options
+from pacmargin.readers.table import Column, Table
+from pacmargin.runtime.errors import InputError
+
+LABEL_NAMES = ("class", "label", "target")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`features` is a data frame, an array or a sparse matrix.
+
+    `width` is a sparse matrix's number of features if that is known apart from its rows.
+    """
+
+    features: Any
+    classes: Classes
+    notes: list[str]
+    width: int | None = None
+
+
+def from_table(table: Table, options: Options, notes: list[str]) -> Dataset:
+    ignored = table.find_all(options.ignore)
+    declared = table.find_all(options.categorical)
+    columns = [column for column in _without_index(table, notes) if column not in ignored]
+    if len(columns) < 2:
+        raise InputError(
+            "there is one column at most, and features and a label are needed; set --delimiter, "
+            "or use --margins for a column of margins"
+        )
+    label = _find_label(columns) if options.label is None else table.find(options.label)
+    columns = [column for column in columns if column is not label]
+    numeric = [column for column in columns if column not in declared and holds_numbers(column)]
+    found = read_numbers(numeric, table.delimiter, options.decimal)
+    numbers = dict(zip(numeric, found, strict=True))
+    features = {}
+    for column in columns:
+        if column in numbers:
+            check_finite(column, numbers[column])
+            _warn_of_row_numbers(column, numbers[column], notes)
+            features[column] = numbers[column]
+        elif column in declared:
+            features[column] = column.cells.astype(object)
+        else:
+            features[column] = read_categories(column, notes)
+    if texts := [
+        column.name or str(column.position) for column in features if column not in numbers
+    ]:
+        notes.append(f"Categorical columns ({len(texts)}): {listed(texts)}.")
+    classes = read_classes(label, verbatim=label in declared)
+    return Dataset(_frame(features), classes, notes)
+
+
+def _find_label(columns: list[Column]) -> Column:
+    """The last column, unless another is named like a label and fits the part better."""
+    last = columns[-1]
+    if folded(last.name) in LABEL_NAMES:
+        return last
+    named = [
+        column
+        for column in columns[:-1]
+        if folded(column.name) in LABEL_NAMES or (folded(column.name) == "y" and _is_binary(column))
+    ]
+    if _is_binary(last):
+        named = [*filter(_is_binary, named), last]
+    if len(named) > 1:
+        raise InputError(f"the label may be {named[0]} or {named[1]}; say which with --label")
+    return named[0] if named else last
+
+
+def _is_binary(column: Column) -> bool:
+    return len(column.distinct()) == 2
+
+
+def _without_index(table: Table, notes: list[str]) -> list[Column]:
+    """pandas and R write their row index as a first column, the only one with no name."""
+    first, *others = table.columns
+    unnamed = first.name in ("", "Unnamed: 0") and others and all(c.name for c in others)
+    if not unnamed or len(first.distinct()) < len(first.cells) or "." in "".join(first.distinct()):
+        return table.columns
+    notes.append(f"The unnamed column {first.position} is taken for a row index and left out.")
+    return others
+
+
+def _warn_of_row_numbers(column: Column, values: NDArray[Any], notes: list[str]) -> None:
+    if len(values) > 10 and (np.diff(values) == 1).all():
+        notes.append(
+            f"Warning: {column} counts the rows. If it is a row number, the rows are not "
+            f"independent and the bound is void: leave it out with --ignore {column.key}."
+        )
+
+
+def _frame(features: dict[Column, NDArray[Any]]) -> pd.DataFrame:
+    names = [column.name for column in features]
+    if not all(names) or len(set(names)) < len(names):
+        names = [f"{column.position} {column.name}".strip() for column in features]
+    series = (pd.Series(values, dtype=values.dtype) for values in features.values())
+    return pd.DataFrame(dict(zip(names, series, strict=True)))

@@ -1,0 +1,65 @@
+"""Tell a file's format from its content, and hand it to that format's reader."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pacmargin.readers.arrays import from_arrays, load_arrays, looks_like_numpy
+from pacmargin.readers.columns import Floats
+from pacmargin.readers.content import decode, read_bytes
+from pacmargin.readers.dataset import Dataset, from_table
+from pacmargin.readers.libsvm import looks_like_libsvm, read_libsvm
+from pacmargin.readers.margins import margins_from_arrays, margins_from_table
+from pacmargin.readers.options import Options
+from pacmargin.readers.table import read_table
+from pacmargin.runtime.errors import InputError
+
+_TEXT = {"encoding", "decimal", "skip"}
+_TABLE = {*_TEXT, "delimiter", "header"}
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the file's name before the message of any bad input."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def read_dataset(path: Path, options: Options) -> Dataset:
+    notes: list[str] = []
+    with naming(path):
+        content = read_bytes(path)
+        if looks_like_numpy(content):
+            _allow(options, {"label", "positive", "features"}, "a NumPy file")
+            return from_arrays(load_arrays(content), options, notes)
+        text = decode(content, options.encoding, notes)
+        del content
+        if options.delimiter is None and looks_like_libsvm(text, options):
+            _allow(options, {*_TEXT, "positive", "features", "zero_based"}, "a libsvm file")
+            return read_libsvm(text, options, notes)
+        _allow(options, {*_TABLE, "label", "positive", "categorical", "ignore"}, "a table")
+        return from_table(read_table(text, options, notes), options, notes)
+
+
+def read_margins(path: Path, options: Options) -> tuple[Floats, list[str]]:
+    """The margins, and notes on how the file was read."""
+    notes: list[str] = []
+    with naming(path):
+        content = read_bytes(path)
+        if looks_like_numpy(content):
+            _allow(options, {"column"}, "margins in a NumPy file")
+            return margins_from_arrays(load_arrays(content), options), notes
+        _allow(options, {*_TABLE, "column"}, "margins")
+        text = decode(content, options.encoding, notes)
+        table = read_table(text, options, notes, one_column=options.column is None)
+        if table.has_header and len(table.columns) == 1:
+            notes.append(f"The margins are {table.columns[0]}, below its header (--no-header).")
+        return margins_from_table(table, options), notes
+
+
+def _allow(options: Options, allowed: set[str], kind: str) -> None:
+    for name, default in vars(Options()).items():
+        if name not in allowed and getattr(options, name) != default:
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {kind}")

@@ -1,0 +1,242 @@
+"""Where the table lies in a text: its delimiter, its width, its header and its first row.
+
+Rows are numbered as the file's lines are, from 1.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from pacmargin.readers.cells import is_missing, is_number, listed, quoted
+from pacmargin.readers.options import DELIMITERS, Options
+from pacmargin.runtime.errors import InputError
+
+SAMPLE_ROWS = 300
+# Decoding removes this character, so it splits nothing.
+NO_DELIMITER = "\x00"
+
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    def fits(self, width: int) -> bool:
+        return len(self.cells) >= width and not any(self.cells[width:])
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    width: int
+    header: Row | None
+    titles: list[Row]
+
+    @property
+    def last_row_above(self) -> int:
+        above = [*self.titles, self.header] if self.header else self.titles
+        return max((row.number for row in above), default=0)
+
+
+def split_rows(text: str, delimiter: str, options: Options) -> Iterator[Row]:
+    """The rows that hold anything, with their cells stripped."""
+    lines: Iterator[str] = map(re.Match.group, _LINE.finditer(text))
+    if options.skip:
+        lines = ("\n" if options.skips(at) else line for at, line in enumerate(lines, 1))
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    start = 1
+    try:
+        for record in reader:
+            cells = list(map(str.strip, record))
+            if reader.line_num > start:
+                _check_quotes(cells, delimiter, start, reader.line_num)
+            if any(cells):
+                yield Row(start, cells)
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"row {start} has a quote that is not closed, or a huge cell") from error
+
+
+def _check_quotes(cells: list[str], delimiter: str, start: int, end: int) -> None:
+    """A stray quote swallows the rows below it into one cell, which would drop them."""
+    for position, cell in enumerate(cells, 1):
+        if "\n" in cell and cell.count(delimiter) >= max(len(cells) - 1, 1) and delimiter != " ":
+            raise InputError(
+                f"row {start}, column {position} opens a quote that runs on to row {end}; "
+                "close it or remove it"
+            )
+
+
+def find_layout(text: str, options: Options, *, one_column: bool = False) -> Layout:
+    """`one_column` says that a lone column is expected, so that 0,5 is one number."""
+    delimiter = options.delimiter or _find_delimiter(text, options, one_column)
+    sample = list(islice(split_rows(text, delimiter, options), SAMPLE_ROWS))
+    if not sample:
+        raise InputError("the file is empty")
+    width = _usual_width(sample)
+    while width > 1 and not any(any(row.cells[width - 1 : width]) for row in sample):
+        width -= 1
+    columns = _Columns([row for row in sample if row.fits(width)] or sample[:1], width)
+    top = next((at for at, row in enumerate(sample) if columns.is_plain_data(row)), len(sample))
+    header = None if options.header is False else _find_header(sample, top, columns, options)
+    if header:
+        return Layout(delimiter, width, header, sample[: sample.index(header)])
+    # With no header to end them, only lone pieces of text are safely taken for titles.
+    titles = []
+    for row in sample[:top]:
+        if width == 1 or row.filled > 1 or columns.votes(row).data or is_number(max(row.cells)):
+            break
+        titles.append(row)
+    return Layout(delimiter, width, None, titles)
+
+
+def _usual_width(rows: list[Row]) -> int:
+    # Counted from below, so that a tie goes to the data and not to its title.
+    return Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
+
+
+def _find_delimiter(text: str, options: Options, one_column: bool) -> str:
+    lines = (line.group() for line in _LINE.finditer(text))
+    kept = (line for at, line in enumerate(lines, 1) if line.strip() and not options.skips(at))
+    start = list(islice(kept, SAMPLE_ROWS))
+    if one_column and _is_one_column([line.strip().strip('"') for line in start]):
+        return NO_DELIMITER
+    samples: dict[str, list[list[str]]] = {}
+    for delimiter in DELIMITERS.values():
+        if delimiter == " " and samples:
+            break
+        # Line by line, so that a stray quote cannot hide the delimiter.
+        rows = [_split_line(line, delimiter) for line in start]
+        if 2 * sum(len(cells) > 1 for cells in rows) > len(rows):
+            samples[delimiter] = rows
+    # The wrong delimiter leaves the right one inside cells that are no numbers.
+    leftovers = {
+        delimiter: sum(
+            any(other in cell for other in samples if other != delimiter) and not is_number(cell)
+            for cells in rows
+            for cell in cells
+        )
+        for delimiter, rows in samples.items()
+    }
+    best = [delimiter for delimiter in samples if leftovers[delimiter] == min(leftovers.values())]
+    if len(best) > 1:
+        names = [name for name, delimiter in DELIMITERS.items() if delimiter in best]
+        raise InputError(f"cells may be split at {' or '.join(names)}; say which with --delimiter")
+    return best[0] if best else NO_DELIMITER
+
+
+def _split_line(line: str, delimiter: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line.strip(" \n")], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return []
+    return list(map(str.strip, cells))
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    numbers = list(map(is_number, lines))
+    if 2 * sum(numbers) < len(lines) or not lines:
+        return False
+    first = numbers.index(True)
+    # Under the header "id,margin", 1,0 is two cells.
+    return first == 0 or "," not in lines[first - 1] or not all("," in x for x in lines[first:])
+
+
+class _Votes(NamedTuple):
+    """How many of a row's cells are of each kind, given their columns."""
+
+    numbers: int  # a number among numbers
+    known: int  # a text that its column repeats, or a mark such as NA
+    words: int  # a text among numbers
+    new: int  # a text that occurs once, in a column of repeated texts
+
+    @property
+    def data(self) -> int:
+        return self.numbers + self.known
+
+
+class _Columns:
+    def __init__(self, rows: list[Row], width: int) -> None:
+        self.width = width
+        self.counts = [Counter(row.cells[at] for row in rows) for at in range(width)]
+        self.numeric = [
+            2 * sum(count for cell, count in counts.items() if is_number(cell))
+            >= max(1, counts.total() - counts[""])
+            for counts in self.counts
+        ]
+        self.repetitive = [2 * len(counts) <= len(rows) + 2 for counts in self.counts]
+
+    def votes(self, row: Row) -> _Votes:
+        kinds = Counter(self.kind(at, cell) for at, cell in enumerate(row.cells[: self.width]))
+        return _Votes(*(kinds[kind] for kind in _Votes._fields))
+
+    def is_plain_data(self, row: Row) -> bool:
+        votes = self.votes(row)
+        full = row.fits(self.width) and 2 * row.filled > self.width
+        return full and votes.data > 0 and not votes.words and not votes.new
+
+    def kind(self, at: int, cell: str) -> str | None:
+        if not cell:
+            return None
+        if self.numeric[at]:
+            # Na, unlike NA, is a column's name: sodium.
+            missing = is_missing(cell) and cell != "Na"
+            return "numbers" if is_number(cell) else "known" if missing else "words"
+        if self.counts[at][cell] > 1:
+            return "known"
+        return "new" if self.repetitive[at] else None
+
+
+def _find_header(sample: list[Row], top: int, columns: _Columns, options: Options) -> Row | None:
+    candidates = [row for row in sample[: top or 1] if row.fits(columns.width)]
+    if options.header and not any(2 * row.filled > columns.width for row in candidates):
+        candidates = [row for row in sample if row.fits(columns.width)][: len(candidates) + 1]
+    if not candidates:
+        return None
+    most = max(row.filled for row in candidates)
+    fullest = [row for row in candidates if row.filled == most]
+    row = fullest[0]
+    # Above a lone column, or above an empty row, a title is as full as the header.
+    for later in fullest[1:]:
+        apart = columns.width == 1 or later.number > sample[sample.index(later) - 1].number + 1
+        if apart and not columns.votes(later).data:
+            row = later
+    if options.header:
+        return row
+    if row.filled == 1 and columns.width > 2:
+        return None
+    return row if _is_header(row, columns) else None
+
+
+def _is_header(row: Row, columns: _Columns) -> bool:
+    votes = columns.votes(row)
+    numbers = [cell for cell in row.cells if is_number(cell)]
+    # pandas calls unnamed columns 0, 1, 2, …
+    counting = len(numbers) > 1 and numbers == [str(at) for at in range(len(numbers))]
+    if columns.width == 1 and votes.words and re.match(r"\W?\d", row.cells[0]):
+        return False
+    if not votes.data or (not votes.numbers and votes.words > votes.known):
+        return True
+    if counting and not votes.known and (votes.words or votes.new):
+        return True
+    if not votes.words and not votes.new and not (counting and len(numbers) == columns.width > 2):
+        return False
+    if not votes.words and votes.known and (votes.numbers or votes.known > votes.new):
+        return False
+    odd = [c for at, c in enumerate(row.cells[: columns.width]) if columns.kind(at, c) == "words"]
+    raise InputError(
+        f"row {row.number} ({listed(row.cells)}) may be names or data"
+        + (f": {quoted(odd[0])} stands above numbers" if odd else "")
+        + "; say which with --header or --no-header"
+    )

@@ -1,0 +1,124 @@
+"""A delimited text as named columns of cells, each of which knows its row in the file."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import dropwhile, islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pacmargin.readers.cells import folded, listed, quoted
+from pacmargin.readers.layout import Layout, Row, find_layout, split_rows
+from pacmargin.readers.options import Options
+from pacmargin.runtime.errors import InputError, unknown_name
+
+TEXT = np.dtypes.StringDType()
+BLOCK_CELLS = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    position: int
+    name: str
+    cells: NDArray[Any]
+    rows: NDArray[np.int64]
+
+    @property
+    def key(self) -> str:
+        """What an option calls this column."""
+        return quoted(self.name) if 0 < len(self.name) <= 40 else str(self.position)
+
+    def __str__(self) -> str:
+        return f"column {self.position}" + (f" ({quoted(self.name)})" if self.name else "")
+
+    def place(self, cell: str) -> str:
+        """Where `cell` first occurs."""
+        return f"row {self.rows[self.cells.tolist().index(cell)]}, {self}"
+
+    def distinct(self) -> list[str]:
+        """The different cells, in the file's order."""
+        return list(dict.fromkeys(self.cells.tolist()))
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[Column]
+    delimiter: str
+    has_header: bool
+
+    def find(self, key: str) -> Column:
+        """The column with this name or, failing that, at this position."""
+        found = (
+            [column for column in self.columns if column.name == key]
+            or [column for column in self.columns if folded(column.name) == folded(key)]
+            or [column for column in self.columns if str(column.position) == key]
+        )
+        if len(found) > 1:
+            positions = " and ".join(str(column.position) for column in found[:3])
+            raise InputError(f"columns {positions} are called {quoted(key)}; give the position")
+        if found:
+            return found[0]
+        if self.has_header and not key.lstrip("-").isdecimal():
+            raise unknown_name("column", key, [column.name for column in self.columns])
+        raise InputError(
+            f"there is no column {quoted(key)}; give a position from 1 to "
+            f"{self.columns[-1].position}" + ("" if self.has_header else ", as there is no header")
+        )
+
+    def find_all(self, keys: Sequence[str]) -> list[Column]:
+        names = [column.name for column in self.columns]
+        return [self.find(key) for key in split_lists(keys, names)]
+
+
+def split_lists(values: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Split each value at its commas, unless it is known as it stands."""
+    parts = ([value] if value in known else value.split(",") for value in values)
+    return [part.strip() for some in parts for part in some]
+
+
+def read_table(text: str, options: Options, notes: list[str], *, one_column: bool = False) -> Table:
+    text = unicodedata.normalize("NFC", text)
+    layout = find_layout(text, options, one_column=one_column)
+    if layout.titles:
+        first, last = layout.titles[0], layout.titles[-1]
+        rows = f"Row {first.number}" if first is last else f"Rows {first.number} to {last.number}"
+        notes.append(f"{rows}, from {quoted(max(first.cells, key=len))}: taken for a title.")
+    if layout.header is None and options.header is None and layout.width > 1:
+        notes.append("There is no header: the first row is data (--header).")
+    above = layout.last_row_above
+    body = dropwhile(lambda row: row.number <= above, split_rows(text, layout.delimiter, options))
+    blocks = list(_blocks(body, layout))
+    if not blocks:
+        raise InputError("there are no rows of data")
+    numbers, cells = (np.concatenate(part) for part in zip(*blocks, strict=True))
+    names = layout.header.cells[: layout.width] if layout.header else [""] * layout.width
+    names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes a header
+    columns = [Column(at + 1, name, cells[:, at], numbers) for at, name in enumerate(names)]
+    spacers = [column for column in columns if not column.name and (column.cells == "").all()]
+    notes.extend(f"The empty {column} is left out." for column in spacers)
+    kept = [column for column in columns if column not in spacers]
+    return Table(kept, layout.delimiter, layout.header is not None)
+
+
+def _blocks(rows: Iterator[Row], layout: Layout) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+    """Row numbers and cells, packed as they come: a Python string is four times the size."""
+    width = layout.width
+    while block := list(islice(rows, 1 + BLOCK_CELLS // width)):
+        for row in block:
+            if len(row.cells) != width:
+                if not row.fits(width):
+                    raise _ragged(row, layout)
+                del row.cells[width:]
+        numbers, cells = zip(*block, strict=True)
+        yield np.array(numbers), np.array(cells, dtype=TEXT)
+
+
+def _ragged(row: Row, layout: Layout) -> InputError:
+    size, width = len(row.cells), layout.width
+    fault = f"column {size + 1} is missing" if size < width else f"column {width + 1} is extra"
+    return InputError(
+        f"row {row.number} ({listed(row.cells, 3)}) has {size} cell{'s' * (size > 1)} where most "
+        f"rows have {width}: {fault}; mend the row, or leave it out with --skip {row.number}"
+    )
