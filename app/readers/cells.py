@@ -7,6 +7,7 @@ POINT, COMMA = ".", ","
 
 # "None" and "-" are left out: they are ordinary categories and class names.
 _MISSING = frozenset(["", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "\\n"])
+_SPREADSHEET_ERRORS = frozenset(["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"])
 _INFINITE = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 
 
@@ -40,7 +41,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
+    return cell.lower() in _MISSING or cell.lower() in _SPREADSHEET_ERRORS
 
 
 def folded(text: str) -> str:

@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from pacmargin.readers.cells import folded, listed
 from pacmargin.readers.columns import check_finite, holds_numbers, read_categories, read_numbers
 from pacmargin.readers.labels import Classes, read_classes
-from pacmargin.readers.options import Options
+from pacmargin.readers.options import LABEL_NAMES, Options
 from pacmargin.readers.table import Column, Table
 from pacmargin.runtime.errors import InputError
-
-LABEL_NAMES = ("class", "label", "target")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Dataset:
 def from_table(table: Table, options: Options, notes: list[str]) -> Dataset:
     ignored = table.find_all(options.ignore)
     declared = table.find_all(options.categorical)
-    columns = [column for column in _without_index(table, notes) if column not in ignored]
+    columns = [column for column in table.without_index(notes) if column not in ignored]
     if len(columns) < 2:
         raise InputError(
             "there is one column at most, and features and a label are needed; set --delimiter, "
@@ -81,16 +79,6 @@ def _find_label(columns: list[Column]) -> Column:
 
 def _is_binary(column: Column) -> bool:
     return len(column.distinct()) == 2
-
-
-def _without_index(table: Table, notes: list[str]) -> list[Column]:
-    """pandas and R write their row index as a first column, the only one with no name."""
-    first, *others = table.columns
-    unnamed = first.name in ("", "Unnamed: 0") and others and all(c.name for c in others)
-    if not unnamed or len(first.distinct()) < len(first.cells) or "." in "".join(first.distinct()):
-        return table.columns
-    notes.append(f"The unnamed column {first.position} is taken for a row index and left out.")
-    return others
 
 
 def _warn_of_row_numbers(column: Column, values: NDArray[Any], notes: list[str]) -> None:

@@ -9,7 +9,7 @@ from pacmargin.readers.columns import Floats
 from pacmargin.readers.content import decode, read_bytes
 from pacmargin.readers.dataset import Dataset, from_table
 from pacmargin.readers.libsvm import looks_like_libsvm, read_libsvm
-from pacmargin.readers.margins import margins_from_arrays, margins_from_table
+from pacmargin.readers.margins import margins_from_arrays, margins_from_text
 from pacmargin.readers.options import Options
 from pacmargin.readers.table import read_table
 from pacmargin.runtime.errors import InputError
@@ -52,11 +52,7 @@ def read_margins(path: Path, options: Options) -> tuple[Floats, list[str]]:
             _allow(options, {"column"}, "margins in a NumPy file")
             return margins_from_arrays(load_arrays(content), options), notes
         _allow(options, {*_TABLE, "column"}, "margins")
-        text = decode(content, options.encoding, notes)
-        table = read_table(text, options, notes, one_column=options.column is None)
-        if table.has_header and len(table.columns) == 1:
-            notes.append(f"The margins are {table.columns[0]}, below its header (--no-header).")
-        return margins_from_table(table, options), notes
+        return margins_from_text(decode(content, options.encoding, notes), options, notes), notes
 
 
 def _allow(options: Options, allowed: set[str], kind: str) -> None:

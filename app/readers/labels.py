@@ -29,7 +29,9 @@ def read_classes(column: Column, *, verbatim: bool = False) -> Classes:
     for cell in cells:
         if not cell or (is_missing(cell) and not verbatim):
             shown = f" ({quoted(cell)})" if cell else ""
-            raise InputError(f"{column.place(cell)}: the label is missing{shown}; fill it in")
+            raise InputError(
+                f"{column.place(cell)}: the label is missing{shown}; fill it in, or remove the row"
+            )
         if _value(cell) in (np.inf, -np.inf) and not verbatim:
             raise InputError(f"{column.place(cell)}: the label {quoted(cell)} is infinite")
     values = {cell: value for cell in cells if (value := _value(cell)) is not None}

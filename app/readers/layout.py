@@ -11,14 +11,15 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from pacmargin.readers.cells import is_missing, is_number, listed, quoted
-from pacmargin.readers.options import DELIMITERS, Options
+from pacmargin.readers.cells import folded, is_missing, is_number, listed, quoted
+from pacmargin.readers.options import DELIMITERS, LABEL_NAMES, MARGIN_NAMES, Options
 from pacmargin.runtime.errors import InputError
 
 SAMPLE_ROWS = 300
 # Decoding removes this character, so it splits nothing.
 NO_DELIMITER = "\x00"
 
+_DAMAGED_NUMBER = re.compile(r"^\W?\d|\b0[.,]\d")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -207,10 +208,8 @@ def _find_header(sample: list[Row], top: int, columns: _Columns, options: Option
     most = max(row.filled for row in candidates)
     fullest = [row for row in candidates if row.filled == most]
     row = fullest[0]
-    # Above a lone column, or above an empty row, a title is as full as the header.
     for later in fullest[1:]:
-        apart = columns.width == 1 or later.number > sample[sample.index(later) - 1].number + 1
-        if apart and not columns.votes(later).data:
+        if _is_title_of(row, later, sample) and not columns.votes(later).data:
             row = later
     if options.header:
         return row
@@ -219,18 +218,31 @@ def _find_header(sample: list[Row], top: int, columns: _Columns, options: Option
     return row if _is_header(row, columns) else None
 
 
+def _is_title_of(row: Row, later: Row, sample: list[Row]) -> bool:
+    """Of two full rows above the data, whether the later one is the header."""
+    names = {*LABEL_NAMES, *MARGIN_NAMES}
+    if names.intersection(map(folded, row.cells)):
+        return False
+    apart = later.number > sample[sample.index(later) - 1].number + 1
+    marked = row.cells[0].startswith(("#", "sep="))
+    return apart or marked or bool(names.intersection(map(folded, later.cells)))
+
+
 def _is_header(row: Row, columns: _Columns) -> bool:
     votes = columns.votes(row)
-    numbers = [cell for cell in row.cells if is_number(cell)]
-    # pandas calls unnamed columns 0, 1, 2, …
-    counting = len(numbers) > 1 and numbers == [str(at) for at in range(len(numbers))]
-    if columns.width == 1 and votes.words and re.match(r"\W?\d", row.cells[0]):
+    if columns.width == 1 and _DAMAGED_NUMBER.search(row.cells[0]):
         return False
     if not votes.data or (not votes.numbers and votes.words > votes.known):
         return True
-    if counting and not votes.known and (votes.words or votes.new):
+    # pandas calls unnamed columns 0, 1, 2, …, and leaves its index without a name.
+    counting = [str(at) for at in range(columns.width)]
+    if row.cells == ["", *counting[:-1]]:
         return True
-    if not votes.words and not votes.new and not (counting and len(numbers) == columns.width > 2):
+    numbers = [cell for cell in row.cells if is_number(cell)]
+    like_names = votes.words + votes.new
+    if len(numbers) > 1 and numbers == counting[: len(numbers)] and like_names > votes.known == 0:
+        return True
+    if not like_names and (row.cells != counting or columns.width < 3):
         return False
     if not votes.words and votes.known and (votes.numbers or votes.known > votes.new):
         return False

@@ -1,20 +1,23 @@
 """A column of normalised margins, from a table or a NumPy file."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
 from pacmargin.readers.arrays import Arrays, check_real, is_vector, pick
 from pacmargin.readers.cells import folded, listed, quoted
 from pacmargin.readers.columns import Floats, read_numbers
-from pacmargin.readers.options import Options
-from pacmargin.readers.table import Column, Table
+from pacmargin.readers.options import MARGIN_NAMES, Options
+from pacmargin.readers.table import Column, Table, read_table
 from pacmargin.runtime.errors import InputError, unknown_name
 
-NAMES = ("margins", "margin")
 
-
-def margins_from_table(table: Table, options: Options) -> Floats:
-    column = _find_column(table) if options.column is None else table.find(options.column)
+def margins_from_text(text: str, options: Options, notes: list[str]) -> Floats:
+    table = read_table(text, options, notes, one_column=options.column is None)
+    if len(table.columns) == 1:
+        _check_lone_column(text, table, options, notes)
+    column = _find_column(table, notes) if options.column is None else table.find(options.column)
     (values,) = read_numbers([column], table.delimiter, options.decimal, advise=False)
     return _checked(values, column.rows, str(column))
 
@@ -22,7 +25,7 @@ def margins_from_table(table: Table, options: Options) -> Floats:
 def margins_from_arrays(arrays: Arrays, options: Options) -> Floats:
     if options.column is not None and options.column not in arrays:
         raise unknown_name("array for --column", options.column, arrays)
-    name = options.column or pick(arrays, NAMES, list(arrays), "margins (--column)")
+    name = options.column or pick(arrays, MARGIN_NAMES, list(arrays), "margins (--column)")
     check_real(name, arrays[name])
     if not is_vector(arrays[name]):
         raise InputError(f"{quoted(name)} has shape {arrays[name].shape}; it must be one column")
@@ -30,8 +33,25 @@ def margins_from_arrays(arrays: Arrays, options: Options) -> Floats:
     return _checked(values, np.arange(1, len(values) + 1), f"array {quoted(name)}")
 
 
-def _find_column(table: Table) -> Column:
-    found = [column for column in table.columns if folded(column.name) in NAMES] or table.columns
+def _check_lone_column(text: str, table: Table, options: Options, notes: list[str]) -> None:
+    """With one column, a missing margin looks like an empty row, and a bad one like a header."""
+    (column,) = table.columns
+    for empty in re.finditer(r'^""$', text, re.MULTILINE):  # how pandas writes NaN
+        if not options.skips(row := text.count("\n", 0, empty.start()) + 1):
+            raise InputError(f"row {row}, {column}: the cell is missing; fill it in")
+    if table.has_header:
+        notes.append(f"{quoted(column.name)} is taken for the header (--no-header).")
+    gaps = column.rows[:-1][np.diff(column.rows) > 1] + 1
+    if empty_rows := [row for row in gaps.tolist() if not options.skips(row)]:
+        notes.append(
+            f"Empty rows among the margins are left out, first row {empty_rows[0]}. If one "
+            "stands for a missing margin, the bound is void."
+        )
+
+
+def _find_column(table: Table, notes: list[str]) -> Column:
+    named = [column for column in table.columns if folded(column.name) in MARGIN_NAMES]
+    found = named or table.without_index(notes)
     if len(found) > 1:
         names = [column.name or str(column.position) for column in found]
         raise InputError(

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
+# Columns with these names are found without --label and --column.
+LABEL_NAMES = ("class", "label", "target")
+MARGIN_NAMES = ("margins", "margin")
 
 
 @dataclass(frozen=True, kw_only=True)

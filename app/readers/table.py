@@ -67,6 +67,17 @@ class Table:
             f"{self.columns[-1].position}" + ("" if self.has_header else ", as there is no header")
         )
 
+    def without_index(self, notes: list[str]) -> list[Column]:
+        """pandas and R write their row index as a first column, the only one with no name."""
+        first, *others = self.columns
+        if first.name not in ("", "Unnamed: 0") or not others or not all(c.name for c in others):
+            return self.columns
+        keys = first.distinct()
+        if len(keys) < len(first.cells) or any("." in key or "," in key for key in keys):
+            return self.columns
+        notes.append(f"The unnamed column {first.position} is taken for a row index and left out.")
+        return others
+
     def find_all(self, keys: Sequence[str]) -> list[Column]:
         names = [column.name for column in self.columns]
         return [self.find(key) for key in split_lists(keys, names)]
