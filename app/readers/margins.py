@@ -12,6 +12,9 @@ from pacmargin.readers.options import MARGIN_NAMES, Options
 from pacmargin.readers.table import Column, Table, read_table
 from pacmargin.runtime.errors import InputError, unknown_name
 
+# As in certify_margins: a cosine computed in float32 can exceed 1 by this much.
+_OVERSHOOT = 1e-6
+
 
 def margins_from_text(text: str, options: Options, notes: list[str]) -> Floats:
     table = read_table(text, options, notes, one_column=options.column is None)
@@ -36,7 +39,7 @@ def margins_from_arrays(arrays: Arrays, options: Options) -> Floats:
 def _check_lone_column(text: str, table: Table, options: Options, notes: list[str]) -> None:
     """With one column, a missing margin looks like an empty row, and a bad one like a header."""
     (column,) = table.columns
-    for empty in re.finditer(r'^""$', text, re.MULTILINE):  # how pandas writes NaN
+    for empty in re.finditer(r'""(?<![^\n]"")$', text, re.MULTILINE):  # how pandas writes NaN
         if not options.skips(row := text.count("\n", 0, empty.start()) + 1):
             raise InputError(f"row {row}, {column}: the cell is missing; fill it in")
     if table.has_header:
@@ -61,7 +64,7 @@ def _find_column(table: Table, notes: list[str]) -> Column:
 
 
 def _checked(values: Floats, rows: NDArray[np.int64], source: str) -> Floats:
-    allowed = (np.abs(values) <= 1) | np.isneginf(values)
+    allowed = (np.abs(values) <= 1 + _OVERSHOOT) | np.isneginf(values)
     if not allowed.all():
         at = allowed.argmin()
         raise InputError(

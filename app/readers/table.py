@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacmargin.readers.cells import folded, listed, quoted
-from pacmargin.readers.layout import Layout, Row, find_layout, split_rows
+from pacmargin.readers.layout import NO_DELIMITER, Layout, Row, find_layout, split_rows
 from pacmargin.readers.options import Options
 from pacmargin.runtime.errors import InputError, unknown_name
 
@@ -94,13 +94,16 @@ def read_table(text: str, options: Options, notes: list[str], *, one_column: boo
     layout = find_layout(text, options, one_column=one_column)
     if layout.titles:
         first, last = layout.titles[0], layout.titles[-1]
-        rows = f"Row {first.number}" if first is last else f"Rows {first.number} to {last.number}"
-        notes.append(f"{rows}, from {quoted(max(first.cells, key=len))}: taken for a title.")
+        which = f"Row {first.number}" if first is last else f"Rows {first.number} to {last.number}"
+        notes.append(f"{which}, from {quoted(max(first.cells, key=len))}: taken for a title.")
     if layout.header is None and options.header is None and layout.width > 1:
         notes.append("There is no header: the first row is data (--header).")
     above = layout.last_row_above
-    body = dropwhile(lambda row: row.number <= above, split_rows(text, layout.delimiter, options))
-    blocks = list(_blocks(body, layout))
+    if layout.delimiter == NO_DELIMITER and '"' not in text and not options.skip:
+        blocks = list(_lone_column(text, above))
+    else:
+        rows = split_rows(text, layout.delimiter, options)
+        blocks = list(_blocks(dropwhile(lambda row: row.number <= above, rows), layout))
     if not blocks:
         raise InputError("there are no rows of data")
     numbers, cells = (np.concatenate(part) for part in zip(*blocks, strict=True))
@@ -124,6 +127,19 @@ def _blocks(rows: Iterator[Row], layout: Layout) -> Iterator[tuple[NDArray[Any],
                 del row.cells[width:]
         numbers, cells = zip(*block, strict=True)
         yield np.array(numbers), np.array(cells, dtype=TEXT)
+
+
+def _lone_column(text: str, above: int) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+    """What `_blocks` gives when each line is one cell, several times as fast."""
+    start, row = 0, 1
+    while start < len(text):
+        end = text.find("\n", start + 16 * BLOCK_CELLS) + 1 or len(text)
+        lines = text[start:end].removesuffix("\n").split("\n")
+        cells = np.array(list(map(str.strip, lines)), dtype=TEXT)
+        numbers = np.arange(row, row + len(lines))
+        if (kept := (cells != "") & (numbers > above)).any():
+            yield numbers[kept], cells[kept, None]
+        start, row = end, row + len(lines)
 
 
 def _ragged(row: Row, layout: Layout) -> InputError:

@@ -150,6 +150,14 @@ def test_margins_that_all_have_a_decimal_comma_are_one_column(saved):
     assert read_margins(saved("id,margin\n0,1\n1,0\n"), Options())[0].tolist() == [1, 0]
 
 
+@pytest.mark.parametrize("header", ["margin", '"margin"'])
+def test_a_long_column_keeps_its_row_numbers(saved, header):
+    text = f"{header}\n" + " 0.123456\n\n" * 20_000
+    assert read_margins(saved(text), Options())[0].tolist() == [0.123456] * 20_000
+    with pytest.raises(InputError, match="row 40002,"):
+        read_margins(saved(text + "7"), Options())
+
+
 def test_an_empty_row_among_margins_is_told(saved):
     _, notes = read_margins(saved("0.5\n\n0.25\n"), Options())
     assert "row 2" in notes[0]
