@@ -16,6 +16,7 @@ gamma = Symbol("gamma", nonnegative=True)  # McAllester's margin threshold
 k = Symbol("k", positive=True)  # n·γ²
 s = Symbol("s", positive=True)  # the prior's spread of θ in the free-margin bound
 er_S = Symbol("er_S", nonnegative=True)  # the empirical loss that a statement uses
+er_D = Symbol("er_D", nonnegative=True)  # the true loss that a statement uses
 KL = Symbol("KL", nonnegative=True)  # KL(Q‖P) in a bound that holds for any prior
 margin = Symbol("margin", real=True)  # y⟨ŵ,x⟩/‖x‖ of one example, as a loss's argument
 

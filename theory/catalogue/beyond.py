@@ -1,0 +1,145 @@
+"""A margin bound without the factor 2, and the hold-out bound to compare it with."""
+
+from sympy import Expr, Lambda, log, sqrt
+
+from pacmargin.theory.catalogue import axioms
+from pacmargin.theory.catalogue.gaussians import (
+    gaussian_kl,
+    gaussian_loss,
+    margin_loss,
+    normal_kl,
+    shifted_kl,
+    wrong_vote,
+)
+from pacmargin.theory.catalogue.lemmas import tail_reflected
+from pacmargin.theory.catalogue.pac_bayes import maurer
+from pacmargin.theory.catalogue.variables import a, b, c, t, x
+from pacmargin.theory.functions import Phi, clopper_pearson, kl_inv, xi
+from pacmargin.theory.risks import at_most, equal, error, gaussian, gibbs_error, prior
+from pacmargin.theory.statements import Statement
+from pacmargin.theory.steps import Arith, Average, Cited, Step
+from pacmargin.theory.symbols import d, delta, mu, n, s, theta
+from pacmargin.theory.terms import (
+    D,
+    Divergence,
+    Expect,
+    Gaussian,
+    Lifted,
+    Normal,
+    S,
+    W,
+    offset,
+    score,
+    standard_normal,
+    u,
+    unit_margin,
+    w,
+    w_hat,
+    z,
+)
+
+_stretch = sqrt(1 + s**2)
+_length = (1 + s**2) * (mu**2 + theta**2 / s**2)
+_prior = Lifted(prior, Normal(0, s))
+_loss = at_most(score - offset, 0)
+
+
+def _posterior(scale: Expr) -> Lifted:
+    return Lifted(
+        Gaussian(scale * _stretch * mu * w_hat, scale), Normal(scale * _stretch * theta, scale * s)
+    )
+
+
+def _parts(scale: Expr) -> dict[str, Expr]:
+    return {"a": scale * _stretch * mu, "b": scale * _stretch * theta, "c": scale, "t": scale * s}
+
+
+def _lifted_loss_proof() -> Step:
+    gap = mu * unit_margin - theta
+    projected = (a * unit_margin - b + sqrt(c**2 + t**2) * u).xreplace(
+        {symbol: _parts(c)[symbol.name] for symbol in (a, b, t)}
+    )
+    spread = Arith(equal(sqrt(c**2 + c**2 * s**2), c * _stretch))
+    factored = Arith(equal(projected, c * _stretch * (gap + u)), given=[spread])
+    each = [
+        axioms.lifted_projection.at(F=Lambda(x, at_most(x, 0)), **_parts(c)),
+        Average(standard_normal, equal(at_most(projected, 0), at_most(u, -gap)), given=[factored]),
+        axioms.normal_law.at(t=-gap),
+        tail_reflected.at(x=gap),
+        gaussian_loss.at(),
+    ]
+    return Average(W, equal(Expect(_posterior(c), _loss), margin_loss), given=each)
+
+
+_lifted_loss = Statement(
+    "lifted-loss",
+    title="A classifier with an offset, at any scale, has the loss of Q(μ, ŵ) at margin θ",
+    hypotheses=[c > 0],
+    conclusion=equal(Expect(W, Expect(_posterior(c), _loss)), gibbs_error(W, gaussian, theta)),
+    proof=_lifted_loss_proof(),
+)
+
+
+def _free_margin(
+    name: str, title: str, complexity: Expr, scale: Expr, vector_part: Step, note: str = ""
+) -> Statement:
+    budget = (complexity + log(xi(n) / delta)) / n
+    empirical, true = gibbs_error(S, gaussian, theta), gibbs_error(D, gaussian, theta)
+    parts = _parts(scale)
+    divergence = Arith(
+        equal(Divergence(_posterior(scale), _prior), complexity),
+        given=[
+            axioms.kl_of_lift.at(**parts),
+            vector_part,
+            normal_kl.at(a=parts["b"], c=parts["t"]),
+        ],
+    )
+    lifted = [
+        maurer.at(P=_prior, Q=_posterior(scale), ell=Lambda((w, z), _loss)),
+        divergence,
+        *(_lifted_loss.at(W=data, c=scale) for data in (S, D)),
+    ]
+    return Statement(
+        name,
+        title=title,
+        source="Derived here from Jin & Wang's Theorem 3.1 and Proposition 3.4; no novelty claimed",
+        note=note,
+        hypotheses=[delta < 1],
+        failure=delta,
+        uniform=[mu, theta, w_hat],
+        conclusion=error(D) <= kl_inv(empirical, budget) / Phi(theta),
+        proof=[
+            axioms.kl_inv_largest.at(q=empirical, p=true, c=budget, given=lifted),
+            Average(D, wrong_vote.conclusion, given=[wrong_vote.at()]),
+        ],
+    )
+
+
+_best_scale = 1 / sqrt(1 + _length / (d + 1))
+
+free_margin = _free_margin(
+    "free-margin",
+    "A margin bound for all θ at once, without the factor 2",
+    (d + 1) / 2 * log(1 + _length / (d + 1)),
+    _best_scale,
+    gaussian_kl.at(a=_parts(_best_scale)["a"], c=_best_scale, s=1),
+    "The threshold θ becomes one more coordinate of the classifier, whose prior has spread s.",
+)
+free_margin_dimension_free = _free_margin(
+    "free-margin-dimension-free",
+    "The same in any dimension",
+    _length / 2,
+    1,
+    shifted_kl.at(mu=_stretch * mu),
+)
+
+holdout = Statement(
+    "holdout",
+    title="The hold-out bound",
+    source="Clopper and Pearson (1934), one-sided",
+    note="The classifier must be chosen without the n examples that test it.",
+    hypotheses=[delta < 1],
+    failure=delta,
+    conclusion=error(D) <= clopper_pearson(error(S), n, delta),
+    proof=Cited(),
+)

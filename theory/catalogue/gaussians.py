@@ -1,0 +1,133 @@
+"""The divergences and losses of Gaussian posteriors, derived from their densities."""
+
+from sympy import And, Lambda, log, sqrt
+
+from pacmargin.theory.catalogue import axioms
+from pacmargin.theory.catalogue.lemmas import log_below_tangent, tail_decreasing, tail_reflected
+from pacmargin.theory.catalogue.variables import a, c, x, y
+from pacmargin.theory.functions import Phi, Phibar, normal_density
+from pacmargin.theory.risks import (
+    at_most,
+    dimension_term,
+    equal,
+    gaussian,
+    gibbs_error,
+    normalised_error,
+    prior,
+)
+from pacmargin.theory.statements import Statement
+from pacmargin.theory.steps import Average, Integrate, Step
+from pacmargin.theory.symbols import d, mu, s, theta
+from pacmargin.theory.terms import (
+    Divergence,
+    Expect,
+    Gaussian,
+    Normal,
+    W,
+    norm,
+    score,
+    standard_normal,
+    u,
+    unit_margin,
+    w_hat,
+)
+
+_normal_kl = log(s) - log(c) + (c**2 + a**2 - s**2) / (2 * s**2)
+
+normal_kl = Statement(
+    "kl-normal",
+    title="The KL divergence between normal laws",
+    hypotheses=[c > 0],
+    conclusion=equal(Divergence(Normal(a, c), Normal(0, s)), _normal_kl),
+    quantities={"value": _normal_kl},
+    proof=[
+        axioms.normal_density_ratio.at(),
+        Integrate(
+            axioms.normal_density_ratio.conclusion.rhs,
+            _normal_kl * Phi(u) - ((c**2 - s**2) * u + 2 * a * c) / (2 * s**2) * normal_density(u),
+        ),
+    ],
+)
+gaussian_kl = Statement(
+    "kl-gaussian",
+    title="The KL divergence between isotropic Gaussians",
+    hypotheses=[c > 0],
+    conclusion=equal(
+        Divergence(Gaussian(a * w_hat, c), Gaussian(0, s)),
+        d * (log(s) - log(c)) + (d * c**2 + a**2 - d * s**2) / (2 * s**2),
+    ),
+    proof=[axioms.kl_of_coordinates.at(), normal_kl.at(), normal_kl.at(a=0)],
+)
+shifted_kl = Statement(
+    "kl-shifted",
+    title="The KL term of Theorem 2.2",
+    conclusion=equal(Divergence(gaussian, prior), mu**2 / 2),
+    quantities={"value": mu**2 / 2},
+    proof=[axioms.kl_of_shift.at(a=mu), normal_kl.at(a=mu, c=1, s=1)],
+)
+
+best_scale = 1 / sqrt(1 + mu**2 / d)
+
+
+def scaled(scale: object) -> Gaussian:
+    return Gaussian(scale * mu * w_hat, scale)
+
+
+least_kl = Statement(
+    "kl-least-over-scale",
+    title="The KL term of Theorem 3.1 is the least over the scale of the posterior",
+    hypotheses=[c > 0],
+    conclusion=And(
+        Divergence(scaled(c), prior) >= dimension_term,
+        equal(Divergence(scaled(best_scale), prior), dimension_term),
+    ),
+    quantities={"value": dimension_term},
+    proof=[
+        gaussian_kl.at(a=c * mu, s=1),
+        log_below_tangent.at(x=c**2 * (1 + mu**2 / d)),
+        gaussian_kl.at(a=best_scale * mu, c=best_scale, s=1),
+    ],
+)
+
+
+def _scale_proof() -> list[Step]:
+    loss = at_most(score, theta * norm)
+    each = [
+        axioms.scaling.at(F=Lambda((x, y), at_most(x, theta * y))),
+        Average(gaussian, equal(at_most(c * score, theta * c * norm), loss)),
+    ]
+    return [Average(W, equal(Expect(scaled(c), loss), Expect(gaussian, loss)), given=each)]
+
+
+scale_free = Statement(
+    "scale-free",
+    title="A normalised margin ignores the scale of the classifier",
+    hypotheses=[c > 0],
+    conclusion=equal(gibbs_error(W, scaled(c), theta * norm), normalised_error(W, theta)),
+    proof=_scale_proof(),
+)
+
+margin_loss = Expect(gaussian, at_most(score, theta))
+_gap = mu * unit_margin - theta
+
+gaussian_loss = Statement(
+    "gaussian-loss",
+    title="The Gibbs loss of one example",
+    conclusion=equal(margin_loss, Phibar(_gap)),
+    proof=[
+        axioms.projection.at(F=Lambda(x, at_most(x, theta))),
+        Average(standard_normal, equal(at_most(mu * unit_margin + u, theta), at_most(u, -_gap))),
+        axioms.normal_law.at(t=-_gap),
+        tail_reflected.at(x=_gap),
+    ],
+)
+wrong_vote = Statement(
+    "wrong-vote",
+    title="An example that ŵ gets wrong has a Gibbs loss of at least Φ(θ)",
+    conclusion=Phi(theta) * at_most(unit_margin, 0) <= margin_loss,
+    proof=[
+        gaussian_loss.at(),
+        tail_decreasing.at(x=_gap, y=-theta, when=unit_margin <= 0),
+        tail_reflected.at(x=theta),
+    ],
+)

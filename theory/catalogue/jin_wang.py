@@ -1,0 +1,210 @@
+"""Jin & Wang's bounds for the posterior Q(μ, ŵ) = N(μŵ, I), and how their KL terms compare."""
+
+from sympy import And, Expr, Lambda, Rational, log, sqrt
+
+from pacmargin.theory.catalogue.gaussians import (
+    best_scale,
+    gaussian_kl,
+    gaussian_loss,
+    least_kl,
+    scale_free,
+    scaled,
+    shifted_kl,
+)
+from pacmargin.theory.catalogue.lemmas import real, tail_decreasing
+from pacmargin.theory.catalogue.pac_bayes import maurer, theorem_2_1
+from pacmargin.theory.catalogue.sources import JIN_WANG
+from pacmargin.theory.catalogue.variables import a, nu, x, y
+from pacmargin.theory.counterexamples import Point
+from pacmargin.theory.functions import Phibar, indicator, kl, xi
+from pacmargin.theory.risks import (
+    at_most,
+    confidence,
+    dimension_term,
+    equal,
+    gaussian,
+    gibbs_error,
+    normalised_error,
+    prior,
+)
+from pacmargin.theory.statements import Statement
+from pacmargin.theory.steps import Average, Step, TakeLimit
+from pacmargin.theory.symbols import d, delta, margin, mu, n, theta
+from pacmargin.theory.terms import (
+    D,
+    Expect,
+    Gaussian,
+    S,
+    Tends,
+    W,
+    norm,
+    score,
+    unit_margin,
+    w,
+    w_hat,
+    z,
+)
+
+
+def _gap(level: Expr = 0) -> Expr:
+    return kl(gibbs_error(S, gaussian, level), gibbs_error(D, gaussian, level))
+
+
+def _shifted_proof(theorem: Statement, level: Expr) -> list[Step]:
+    loss = Lambda((w, z), at_most(score, level))
+    return [theorem.at(P=prior, Q=gaussian, ell=loss), shifted_kl.at()]
+
+
+def _scaled_proof(theorem: Statement, level: Expr) -> list[Step]:
+    loss = Lambda((w, z), at_most(score, level * norm))
+    return [
+        theorem.at(P=prior, Q=scaled(best_scale), ell=loss),
+        least_kl.at(c=1),
+        *(scale_free.at(W=data, c=best_scale, theta=level) for data in (S, D)),
+    ]
+
+
+theorem_2_2 = Statement(
+    "jw-thm-2.2",
+    title="The dimension-independent margin bound",
+    source=f"{JIN_WANG}, Theorem 2.2, after Langford",
+    hypotheses=[delta < 1],
+    failure=delta,
+    uniform=[mu, w_hat],
+    conclusion=_gap() <= (mu**2 / 2 + confidence) / n,
+    proof=_shifted_proof(theorem_2_1, 0),
+)
+
+_closed_form = equal(Expect(gaussian, at_most(score, 0)), Phibar(mu * unit_margin))
+
+equation_3 = Statement(
+    "jw-eq-3",
+    title="The Gibbs error in closed form",
+    source=f"{JIN_WANG}, (3)",
+    note="Stated here for any law W of examples: the sample, or the distribution.",
+    conclusion=equal(gibbs_error(W), Expect(W, Phibar(mu * unit_margin))),
+    quantities={"value": Phibar(mu * margin)},
+    proof=Average(W, _closed_form, given=[gaussian_loss.at(theta=0)]),
+)
+equation_9 = Statement(
+    "jw-eq-9",
+    title="The dimension-independent bound at margin θ",
+    source=f"{JIN_WANG}, (9)",
+    hypotheses=[delta < 1, theta >= 0],
+    failure=delta,
+    uniform=[mu, w_hat],
+    conclusion=_gap(theta) <= (mu**2 / 2 + confidence) / n,
+    proof=_shifted_proof(theorem_2_1, theta),
+)
+theorem_3_1 = Statement(
+    "jw-thm-3.1",
+    title="The dimension-dependent margin bound",
+    source=f"{JIN_WANG}, Theorem 3.1",
+    hypotheses=[delta < 1],
+    failure=delta,
+    uniform=[mu, w_hat],
+    conclusion=_gap() <= (dimension_term + confidence) / n,
+    proof=_scaled_proof(theorem_2_1, 0),
+)
+equation_17 = Statement(
+    "jw-eq-17",
+    title="The dimension-dependent bound at normalised margin θ",
+    source=f"{JIN_WANG}, (17)",
+    hypotheses=[delta < 1, theta >= 0, theta <= 1],
+    failure=delta,
+    uniform=[mu, w_hat],
+    conclusion=kl(normalised_error(S, theta), normalised_error(D, theta))
+    <= (dimension_term + confidence) / n,
+    proof=_scaled_proof(theorem_2_1, theta),
+)
+
+_wide = sqrt(1 + mu**2 / d)
+
+fixed_length = Statement(
+    "fixed-length",
+    title="With μ fixed in advance, the dimension helps at unnormalised margins too",
+    hypotheses=[delta < 1],
+    failure=delta,
+    uniform=[w_hat],
+    conclusion=_gap(theta) <= (dimension_term + confidence) / n,
+    proof=[
+        theorem_2_1.at(P=Gaussian(0, _wide), Q=gaussian, ell=Lambda((w, z), at_most(score, theta))),
+        gaussian_kl.at(a=mu, c=1, s=_wide),
+    ],
+)
+maurer_margin = Statement(
+    "maurer-margin",
+    title="Theorem 3.1 with Maurer's constant",
+    hypotheses=[delta < 1],
+    failure=delta,
+    uniform=[mu, w_hat],
+    conclusion=_gap() <= (dimension_term + log(xi(n) / delta)) / n,
+    proof=_scaled_proof(maurer, 0),
+)
+maurer_margin_dimension_free = Statement(
+    "maurer-margin-dimension-free",
+    title="Theorem 2.2 with Maurer's constant",
+    hypotheses=[delta < 1],
+    failure=delta,
+    uniform=[mu, w_hat],
+    conclusion=_gap() <= (mu**2 / 2 + log(xi(n) / delta)) / n,
+    proof=_shifted_proof(maurer, 0),
+)
+
+_saving = mu**2 / 2 - dimension_term
+_below_line = real("log1p-below-line", log(1 + x) < x, x > 0)
+_above_parabola = real("log1p-above-parabola", log(1 + x) >= x - x**2 / 2, x >= 0)
+_spread = real("spread-increasing", x * log(1 + a / x) < y * log(1 + a / y), a > 0, x > 0, x < y)
+_limits = (Tends(d, dimension_term, mu**2 / 2), Tends(mu, dimension_term / log(mu), d))
+
+proposition_3_2 = Statement(
+    "jw-prop-3.2",
+    title="Theorem 3.1 is sharper than Theorem 2.2, and tends to it",
+    source=f"{JIN_WANG}, Proposition 3.2",
+    hypotheses=[mu > 0],
+    conclusion=And(
+        _saving > 0,
+        _saving <= mu**4 / (4 * d),
+        dimension_term < dimension_term.xreplace({d: d + 1}),
+        *_limits,
+    ),
+    quantities={"value": _saving},
+    proof=[
+        _below_line.at(x=mu**2 / d),
+        _above_parabola.at(x=mu**2 / d),
+        _spread.at(a=mu**2, x=d, y=d + 1),
+        *map(TakeLimit, _limits),
+    ],
+)
+
+_further = Gaussian(nu * w_hat, 1)
+_negative = indicator(unit_margin < 0)
+
+remark_monotone = Statement(
+    "jw-remark-monotone",
+    title="The empirical Gibbs error decreases in μ",
+    source=f"{JIN_WANG}, after Proposition 3.2",
+    note="It holds when no margin is negative, which is the case that the remark has in view.",
+    hypotheses=[mu <= nu],
+    conclusion=gibbs_error(S, _further) <= gibbs_error(S),
+    repair="jw-remark-monotone-repaired",
+    proof=Point({"mu": 3, "nu": 30}, {1: Rational(9, 10), Rational(-1, 10): Rational(1, 10)}),
+)
+remark_monotone_repaired = Statement(
+    "jw-remark-monotone-repaired",
+    title=remark_monotone.title,
+    source=remark_monotone.source,
+    hypotheses=[mu <= nu, equal(Expect(S, _negative), 0)],
+    conclusion=remark_monotone.conclusion,
+    proof=[
+        equation_3.at(W=S),
+        equation_3.at(W=S, mu=nu),
+        Average(
+            S,
+            Phibar(nu * unit_margin) <= Phibar(mu * unit_margin) + _negative,
+            given=[
+                tail_decreasing.at(x=mu * unit_margin, y=nu * unit_margin, when=unit_margin >= 0)
+            ],
+        ),
+    ],
+)

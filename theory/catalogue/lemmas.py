@@ -1,0 +1,128 @@
+"""Inequalities between real numbers that many proofs use. Each is named for what it concludes."""
+
+from collections.abc import Sequence
+
+from sympy import And, Basic, Min, exp, log, pi, sqrt
+
+from pacmargin.theory.catalogue.axioms import kl_inv_attained, kl_inv_largest
+from pacmargin.theory.catalogue.variables import a, b, c, p, q, r, x, y
+from pacmargin.theory.functions import Phibar, kl, kl_inv, kl_plus
+from pacmargin.theory.risks import equal
+from pacmargin.theory.statements import Statement
+from pacmargin.theory.steps import Arith, RealInequality, Step
+
+
+def real(name: str, conclusion: Basic, *hypotheses: Basic) -> Statement:
+    """A lemma for the inequality prover."""
+    return Statement(name, conclusion=conclusion, hypotheses=hypotheses, proof=RealInequality())
+
+
+def lemma(name: str, conclusion: Basic, *hypotheses: Basic, by: Sequence[Step] = ()) -> Statement:
+    """A lemma that follows by arithmetic from the steps `by`."""
+    return Statement(name, conclusion=conclusion, hypotheses=hypotheses, proof=by)
+
+
+log_increasing = real("log-increasing", log(x) <= log(y), x > 0, x <= y)
+log_below_tangent = real("log-below-tangent", log(x) <= x - 1, x > 0)
+exp_increasing = real("exp-increasing", exp(x) <= exp(y), x <= y)
+exp_of_sum = real("exp-of-sum", equal(exp(x + y), exp(x) * exp(y)))
+tail_decreasing = real("tail-decreasing", Phibar(y) <= Phibar(x), x <= y)
+tail_strictly_decreasing = real("tail-strictly-decreasing", Phibar(y) < Phibar(x), x < y)
+tail_reflected = real("tail-reflected", equal(Phibar(x) + Phibar(-x), 1))
+tail_below_gaussian = real("tail-below-gaussian", Phibar(x) <= exp(-(x**2) / 2), x >= 0)
+tail_below_mills = real(
+    "tail-below-mills", Phibar(x) <= exp(-(x**2) / 2) / (x * sqrt(2 * pi)), x > 0
+)
+
+_shares = (q >= 0, q <= 1, p >= 0, p <= 1)
+_inside = And(p > 0, p < 1)
+
+pinsker = real("pinsker", kl(q, p) >= 2 * (p - q) ** 2, q >= 0, q <= 1, p > 0, p < 1)
+kl_above_relative = real(
+    "kl-above-relative", kl(q, p) >= (p - q) ** 2 / (2 * p), q >= 0, q <= p, p > 0, p < 1
+)
+kl_rises_with_p = real("kl-rises-with-p", kl(q, r) <= kl(q, p), q >= 0, q < r, r <= p, p < 1)
+kl_falls_with_q = real("kl-falls-with-q", kl(r, p) <= kl(q, p), q >= 0, q <= r, r < p, p < 1)
+
+kl_gives_root = lemma(
+    "kl-gives-root",
+    p <= q + sqrt(c / 2),
+    *_shares,
+    kl(q, p) <= c,
+    by=[pinsker.at(when=_inside)],
+)
+kl_plus_from_kl = lemma(
+    "kl-plus-from-kl",
+    kl_plus(q, r) <= c,
+    *_shares,
+    r <= p,
+    kl(q, p) <= c,
+    by=[kl_rises_with_p.at(when=And(q < r, p < 1))],
+)
+kl_plus_inverted = lemma(
+    "kl-plus-inverted",
+    p <= kl_inv(q, c),
+    q >= 0,
+    q <= 1,
+    p <= 1,
+    kl_plus(q, p) <= c,
+    by=[kl_inv_attained.at(), kl_inv_largest.at(when=q < p)],
+)
+
+
+def _kl_inv_increasing() -> Statement:
+    low, clipped = kl_inv(q, c), Min(1, r)
+    attained = kl_inv_attained.at()
+    beyond = And(r < low, low < 1)
+    falls = kl_falls_with_q.at(p=low, when=beyond)
+    return lemma(
+        "kl-inv-increasing",
+        low <= kl_inv(clipped, b),
+        q >= 0,
+        q <= 1,
+        q <= r,
+        c >= 0,
+        c <= b,
+        by=[
+            kl_inv_attained.at(q=clipped, c=b),
+            kl_inv_largest.at(q=clipped, p=low, c=b, when=r < low, given=[attained, falls]),
+        ],
+    )
+
+
+def _kl_inv_explicit() -> Statement:
+    top, clipped = kl_inv(Min(1, q), c), Min(1, q)
+    solved = lemma(
+        "quadratic-solved",
+        p <= q + sqrt(2 * q * c) + 2 * c,
+        q >= 0,
+        c >= 0,
+        (p - q) ** 2 <= 2 * p * c,
+    )
+    attained = kl_inv_attained.at(q=clipped)
+    relative = kl_above_relative.at(q=clipped, p=top, when=And(top > 0, top < 1), given=[attained])
+    return lemma(
+        "kl-inv-explicit",
+        top <= q + sqrt(2 * q * c) + 2 * c,
+        q >= 0,
+        c >= 0,
+        by=[solved.at(p=top, when=q <= 1, given=[attained, relative])],
+    )
+
+
+kl_inv_increasing = _kl_inv_increasing()
+kl_inv_explicit = _kl_inv_explicit()
+
+root_increasing = lemma("root-increasing", sqrt(x) <= sqrt(y), x >= 0, x <= y)
+root_subadditive = lemma(
+    "root-subadditive", sqrt(a) <= sqrt(x) + sqrt(y), a >= 0, x >= 0, y >= 0, a <= x + y
+)
+explicit_increasing = lemma(
+    "explicit-increasing",
+    q + sqrt(2 * q * c) + 2 * c <= r + sqrt(2 * r * b) + 2 * b,
+    q >= 0,
+    q <= r,
+    c >= 0,
+    c <= b,
+    by=[root_increasing.at(x=q * c, y=r * b, given=[Arith(q * c <= r * b)])],
+)

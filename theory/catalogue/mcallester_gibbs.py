@@ -1,0 +1,220 @@
+"""McAllester's bounds for the truncated posterior, and the older bounds that he compares with.
+
+A statement with an O(·) term is encoded as the explicit bound behind it, together with the claim
+that its printed leading terms are that bound's limit as n → ∞ with k = nγ² fixed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sympy import And, Basic, Expr, Lambda, Min, Rational, log, sqrt
+
+from pacmargin.theory.catalogue.lemmas import kl_inv_explicit, kl_inv_increasing
+from pacmargin.theory.catalogue.pac_bayes import equation_5
+from pacmargin.theory.catalogue.sources import MCALLESTER
+from pacmargin.theory.catalogue.truncation import lemma_1, lemma_2, lemma_3, majority, truncated_kl
+from pacmargin.theory.counterexamples import CoinFlipAtoms
+from pacmargin.theory.functions import Phibar, kl_inv, log_plus
+from pacmargin.theory.risks import (
+    at_most,
+    equal,
+    error,
+    gibbs_error,
+    mu_of_gamma,
+    prior,
+    truncated,
+)
+from pacmargin.theory.statements import Statement
+from pacmargin.theory.steps import Cited, Step, TakeLimit
+from pacmargin.theory.symbols import delta, er_S, gamma, k, mu, n
+from pacmargin.theory.terms import (
+    BigO,
+    D,
+    Divergence,
+    ForAll,
+    S,
+    Tends,
+    Truncated,
+    score,
+    w,
+    w_hat,
+    z,
+)
+
+margin_error = error(S, gamma)
+USUAL = (n >= 2, delta < 1, gamma > 0)
+
+
+def explicit(loss: Expr, budget: Expr) -> Expr:
+    return loss + sqrt(2 * loss * budget) + 2 * budget
+
+
+def with_leading_terms(
+    place: int,
+    title: str,
+    risk: Expr,
+    value: Expr,
+    leading: Expr,
+    proof: Sequence[Step],
+    hypotheses: Sequence[Basic] = USUAL,
+    note: str = "",
+) -> Statement:
+    """risk ≤ value, and at fixed k and margin error er_S the value tends to `leading`."""
+    at_fixed_k = value.xreplace({margin_error: er_S}).xreplace({gamma: sqrt(k / n)})
+    limit = ForAll(k, ForAll(er_S, Tends(n, at_fixed_k, leading)))
+    return Statement(
+        f"mca-eq-{place}",
+        title=title,
+        source=f"{MCALLESTER}, ({place})",
+        note=f"{note} The paper prints the limit, in which k = nγ², plus an O(·) term.".strip(),
+        hypotheses=hypotheses,
+        failure=delta,
+        uniform=[gamma, w_hat],
+        conclusion=And(risk <= value, limit),
+        quantities={"leading": leading},
+        proof=[*proof, TakeLimit(limit)],
+    )
+
+
+_fat_shattering = Rational("27.18") * sqrt((log(n) ** 2 + 84) / k)
+_rademacher = 8 * sqrt(log(4 / delta) / k) + 4 / sqrt(k)
+
+equation_1 = Statement(
+    "mca-eq-1",
+    title="The fat-shattering margin bound",
+    source=f"{MCALLESTER}, (1), after Bartlett and Shawe-Taylor",
+    note="The constant of the last term is not stated, so only the leading terms can be "
+    "evaluated, and the bound can be neither simulated nor used for a certificate.",
+    hypotheses=[delta < 1, gamma > 0],
+    failure=delta,
+    uniform=[gamma, w_hat],
+    conclusion=error(D)
+    <= margin_error + _fat_shattering.xreplace({k: n * gamma**2}) + BigO(sqrt(log(1 / delta) / n)),
+    quantities={"leading": er_S + _fat_shattering},
+    proof=Cited(),
+)
+equation_2 = Statement(
+    "mca-eq-2",
+    title="The Rademacher margin bound",
+    source=f"{MCALLESTER}, (2), after Bartlett and Mendelson",
+    note="The paper does not say whether γ may depend on the sample; it is taken as fixed here.",
+    hypotheses=[delta < 1, gamma > 0],
+    failure=delta,
+    uniform=[w_hat],
+    conclusion=error(D)
+    <= margin_error + _rademacher.xreplace({k: n * gamma**2}) + sqrt(log(4 / delta) / n),
+    quantities={"leading": er_S + _rademacher},
+    proof=Cited(),
+)
+
+_tail_loss = margin_error + Phibar(gamma * mu)
+_tail_budget = (log(1 / Phibar(mu)) + log(n / delta)) / (n - 1)
+_divergence = truncated_kl.at()
+
+theorem_1 = Statement(
+    "mca-thm-1",
+    title="The margin bound for the truncated posterior",
+    source=f"{MCALLESTER}, Theorem 1, after Langford and Shawe-Taylor",
+    note="The first argument of kl is clipped at 1, beyond which it is undefined.",
+    hypotheses=[n >= 2, delta < 1],
+    failure=delta,
+    uniform=[gamma, mu, w_hat],
+    conclusion=gibbs_error(D, truncated) <= kl_inv(Min(1, _tail_loss), _tail_budget),
+    proof=[
+        equation_5.at(
+            P=prior, Q=truncated, ell=Lambda((w, z), at_most(score, 0)), given=[_divergence]
+        ),
+        kl_inv_increasing.at(
+            q=gibbs_error(S, truncated),
+            r=_tail_loss,
+            c=(Divergence(truncated, prior) + log(n / delta)) / (n - 1),
+            b=_tail_budget,
+            given=[_divergence, lemma_1.at()],
+        ),
+    ],
+)
+
+_risk = gibbs_error(D, Truncated(mu_of_gamma, w_hat))
+_loss = margin_error + 1 / (n * gamma**2)
+
+
+def _budget(complexity: Expr) -> Expr:
+    return (complexity + Rational(3, 2) * log(n) + log(1 / delta) + 3) / (n - 1)
+
+
+_right_budget = _budget(log_plus(n * gamma**2) / gamma**2)
+
+theorem_2 = Statement(
+    "mca-thm-2",
+    title="The margin bound for the truncated posterior at μ(γ)",
+    source=f"{MCALLESTER}, Theorem 2",
+    note="ln⁺(nγ²) lacks the division by γ² that Lemma 2 and Corollary 1 have, and that is "
+    "evidently meant.",
+    hypotheses=USUAL,
+    failure=delta,
+    uniform=[gamma, w_hat],
+    conclusion=_risk <= kl_inv(Min(1, _loss), _budget(log_plus(n * gamma**2))),
+    repair="mca-thm-2-repaired",
+    proof=CoinFlipAtoms(
+        {"n": 25_000, "delta": "0.05", "gamma": "0.03159"}, atoms=1000, window="0.01"
+    ),
+)
+theorem_2_repaired = replace(
+    theorem_2,
+    id="mca-thm-2-repaired",
+    note="",
+    conclusion=_risk <= kl_inv(Min(1, _loss), _right_budget),
+    repair=None,
+    quantities={"mu": mu_of_gamma},
+    proof=[
+        theorem_1.at(mu=mu_of_gamma),
+        kl_inv_increasing.at(
+            q=Min(1, _tail_loss).xreplace({mu: mu_of_gamma}),
+            r=_loss,
+            c=_tail_budget.xreplace({mu: mu_of_gamma}),
+            b=_right_budget,
+            given=[lemma_2.at(), lemma_3.at()],
+        ),
+    ],
+)
+
+_explicit = explicit(_loss, _right_budget)
+
+corollary_1 = Statement(
+    "mca-cor-1",
+    title="The same bound without the kl inverse",
+    source=f"{MCALLESTER}, Corollary 1",
+    hypotheses=USUAL,
+    failure=delta,
+    uniform=[gamma, w_hat],
+    conclusion=_risk <= _explicit,
+    proof=[theorem_2_repaired.at(), kl_inv_explicit.at(q=_loss, c=_right_budget)],
+)
+
+_root = sqrt(2 * (er_S + 1 / k) * log_plus(k) / k)
+
+equation_11 = with_leading_terms(
+    11,
+    "Corollary 1 at fixed k",
+    _risk,
+    _explicit,
+    er_S + _root + (1 + 2 * log_plus(k)) / k,
+    [corollary_1.at()],
+)
+equation_12 = with_leading_terms(
+    12,
+    "Corollary 1 at fixed k, with no margin errors",
+    _risk,
+    _explicit.xreplace({margin_error: 0}),
+    (1 + sqrt(2 * log_plus(k)) + 2 * log_plus(k)) / k,
+    [corollary_1.at()],
+    [*USUAL, equal(margin_error, 0)],
+)
+equation_13 = with_leading_terms(
+    13,
+    "Corollary 1 for ŵ itself, with the factor 2",
+    error(D),
+    2 * _explicit,
+    2 * er_S + 2 * _root + 2 * (1 + 2 * log_plus(k)) / k,
+    [corollary_1.at(), majority.at(mu=mu_of_gamma)],
+)

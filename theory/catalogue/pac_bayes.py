@@ -1,0 +1,223 @@
+"""The PAC-Bayes theorem for any prior and any loss in [0, 1], in each of its forms."""
+
+from sympy import And, Expr, Lambda, Max, Min, Rational, exp, log, oo, sqrt
+
+from pacmargin.theory.catalogue import axioms
+from pacmargin.theory.catalogue.lemmas import (
+    exp_increasing,
+    kl_above_relative,
+    kl_inv_explicit,
+    log_increasing,
+    real,
+)
+from pacmargin.theory.catalogue.sources import JIN_WANG, MCALLESTER
+from pacmargin.theory.catalogue.variables import G, X, Y, epsilon, g, p, q, x
+from pacmargin.theory.counterexamples import Point
+from pacmargin.theory.functions import kl, kl_inv, kl_plus, xi
+from pacmargin.theory.risks import at_most, confidence, equal, gibbs_loss
+from pacmargin.theory.statements import Statement
+from pacmargin.theory.steps import Arith, Average, Cited, Integrate, Step
+from pacmargin.theory.symbols import delta, er_D, n
+from pacmargin.theory.terms import (
+    Above,
+    D,
+    Divergence,
+    Expect,
+    ForAll,
+    P,
+    Q,
+    S,
+    ell,
+    samples,
+    u,
+    w,
+    z,
+)
+
+_empirical, _true = gibbs_loss(S, Q, ell(w, z)), gibbs_loss(D, Q, ell(w, z))
+_sample_loss, _true_loss = Expect(S, ell(w, z)), Expect(D, ell(w, z))
+_divergence = Divergence(Q, P)
+
+
+def _markov_under_the_prior(moment: Expr, bound: Expr, each: Step) -> Step:
+    """From E_S[moment] ≤ bound for each w to E_P[moment] ≤ bound/δ with probability 1 − δ."""
+    averaged = Average(P, Expect(samples, moment) <= bound, given=[each])
+    swapped = axioms.tonelli_samples.at(Y=Lambda((w, S), moment))
+    return axioms.markov.at(Y=Lambda(S, Expect(P, moment)), b=bound, given=[averaged, swapped])
+
+
+def _maurer_proof() -> list[Step]:
+    gap = kl(_sample_loss, _true_loss)
+    each = axioms.bernoulli_comparison.at(g=Lambda(z, ell(w, z)))
+    likely = _markov_under_the_prior(exp(n * gap), xi(n), each)
+    return [
+        axioms.change_of_measure.at(Y=Lambda(w, gap), c=n, b=xi(n) / delta, given=[likely]),
+        axioms.jensen.at(f=Lambda(w, _sample_loss), g=Lambda(w, _true_loss)),
+        *(axioms.tonelli.at(W=data, Y=Lambda((w, z), ell(w, z))) for data in (S, D)),
+    ]
+
+
+maurer = Statement(
+    "maurer",
+    title="The PAC-Bayes theorem with Maurer's constant",
+    source="Maurer (2004), A note on the PAC Bayesian theorem",
+    hypotheses=[delta < 1],
+    failure=delta,
+    uniform=[Q],
+    conclusion=kl(_empirical, _true) <= (_divergence + log(xi(n) / delta)) / n,
+    quantities={"xi": xi(n)},
+    proof=_maurer_proof(),
+)
+
+log_xi = log_increasing.at(x=xi(n), y=2 * sqrt(n), given=[axioms.xi_growth.at()])
+
+theorem_2_1 = Statement(
+    "jw-thm-2.1",
+    title="The PAC-Bayes theorem",
+    source=f"{JIN_WANG}, Theorem 2.1",
+    note="Stated here for any loss in [0, 1].",
+    hypotheses=[delta < 1],
+    failure=delta,
+    uniform=[Q],
+    conclusion=kl(_empirical, _true) <= (_divergence + confidence) / n,
+    proof=[maurer.at(), log_increasing.at(x=xi(n), y=n + 1, given=[axioms.xi_growth.at()])],
+)
+
+_budget = (_divergence + log(n / delta)) / (n - 1)
+_constant_absorbed = real(
+    "constant-absorbed", (log(2) + log(x) / 2) / x <= log(x) / (x - 1), x >= 2
+)
+_from_maurer = [maurer.at(), log_xi, _constant_absorbed.at(x=n)]
+
+equation_4 = Statement(
+    "mca-eq-4",
+    title="The two-sided PAC-Bayes theorem",
+    source=f"{MCALLESTER}, (4)",
+    hypotheses=[n >= 2, delta < 1],
+    failure=delta,
+    uniform=[Q],
+    conclusion=kl(_empirical, _true) <= (_divergence + log(2 * n / delta)) / (n - 1),
+    proof=_from_maurer,
+)
+equation_5 = Statement(
+    "mca-eq-5",
+    title="The one-sided PAC-Bayes theorem",
+    source=f"{MCALLESTER}, (5)",
+    note="Where the paper's proof assumes 'the body of Lemma 8', Lemma 7 is meant. The proof "
+    "here goes through Maurer's constant instead, and so needs no cited lemma.",
+    hypotheses=[n >= 2, delta < 1, _divergence < oo],
+    failure=delta,
+    uniform=[Q],
+    conclusion=_true <= kl_inv(_empirical, _budget),
+    proof=axioms.kl_inv_largest.at(q=_empirical, p=_true, c=_budget, given=_from_maurer),
+)
+equation_6 = Statement(
+    "mca-eq-6",
+    title="The PAC-Bayes theorem without the kl inverse",
+    source=f"{MCALLESTER}, (6)",
+    hypotheses=equation_5.hypotheses,
+    failure=delta,
+    uniform=[Q],
+    conclusion=_true <= _empirical + sqrt(2 * _empirical * _budget) + 2 * _budget,
+    proof=[equation_5.at(), kl_inv_explicit.at(q=_empirical, c=_budget)],
+)
+
+remark_kl = Statement(
+    "mca-remark-kl",
+    title="kl against a quadratic",
+    source=f"{MCALLESTER}, before Corollary 1",
+    note="The text before (6) has the right inequality, which is evidently meant here too.",
+    hypotheses=[p >= 0, p <= q, q > 0, q < 1],
+    conclusion=kl(p, q) <= q * (q - p) ** 2 / 2,
+    repair="mca-remark-kl-repaired",
+    proof=Point({"p": 0, "q": Rational(1, 2)}),
+)
+remark_kl_repaired = Statement(
+    "mca-remark-kl-repaired",
+    title=remark_kl.title,
+    source=f"{MCALLESTER}, before (6)",
+    hypotheses=remark_kl.hypotheses,
+    conclusion=kl(p, q) >= (q - p) ** 2 / (2 * q),
+    quantities={"value": (q - p) ** 2 / (2 * q)},
+    proof=kl_above_relative.at(q=p, p=q),
+)
+
+
+def _lemma_5_proof() -> list[Step]:
+    rate = G(X(S))
+    moment, level = exp((n - 1) * rate), -n * log(u) / (n - 1)
+    reached = And(u > 1, rate < oo, u <= moment)
+    logarithms = log_increasing.at(x=u, y=moment, when=reached)
+    rare = exp_increasing.at(x=-n * rate, y=level, when=reached, given=[logarithms])
+    implied = at_most(u, moment) <= at_most(exp(-n * rate), exp(level))
+    layers = [
+        Average(samples, implied, when=u > 1, given=[rare]),
+        axioms.p_value.at(G=Lambda(x, exp(-n * G(x))), t=exp(level), when=u > 1),
+    ]
+    antiderivative = -(n - 1) * u * exp(level)
+    return [
+        axioms.layer_cake.at(Y=Lambda(S, moment)),
+        Average(Above(1), Expect(samples, at_most(u, moment)) <= exp(level), given=layers),
+        Integrate(Expect(Above(1), exp(level)), antiderivative),
+    ]
+
+
+lemma_5 = Statement(
+    "mca-lem-5",
+    title="A moment from a lower tail",
+    source=f"{MCALLESTER}, Lemma 5",
+    hypotheses=[n >= 2, ForAll(u, Expect(samples, at_most(X(S), u)) <= exp(-n * G(u)))],
+    conclusion=Expect(samples, exp((n - 1) * G(X(S)))) <= n,
+    quantities={"value": n},
+    proof=_lemma_5_proof(),
+)
+lemma_6 = Statement(
+    "mca-lem-6",
+    title="Hoeffding's Chernoff bound",
+    source=f"{MCALLESTER}, Lemma 6, after Hoeffding (1963)",
+    hypotheses=[epsilon >= 0, epsilon <= 1],
+    conclusion=Expect(samples, at_most(Expect(S, g(z)), epsilon))
+    <= exp(-n * kl_plus(epsilon, Expect(D, g(z)))),
+    quantities={"value": exp(-n * kl_plus(epsilon, er_D))},
+    proof=Cited(),
+)
+
+
+def _moment(mean: Expr) -> Expr:
+    return exp((n - 1) * kl_plus(mean, _true_loss))
+
+
+def _lemma_7_proof() -> Step:
+    def clip(value: Expr) -> Expr:
+        return Max(0, Min(1, value))
+
+    tail = [
+        lemma_6.at(g=Lambda(z, ell(w, z)), epsilon=clip(u)),
+        Average(samples, at_most(_sample_loss, u) <= at_most(_sample_loss, clip(u))),
+    ]
+    rate = Lambda(x, kl_plus(clip(x), _true_loss))
+    clipped = lemma_5.at(X=Lambda(S, _sample_loss), G=rate, given=tail)
+    unclipped = Average(samples, equal(_moment(_sample_loss), _moment(clip(_sample_loss))))
+    each = Arith(Expect(samples, _moment(_sample_loss)) <= n, given=[clipped, unclipped])
+    return _markov_under_the_prior(_moment(_sample_loss), n, each)
+
+
+lemma_7 = Statement(
+    "mca-lem-7",
+    title="The moment under the prior",
+    source=f"{MCALLESTER}, Lemma 7",
+    note="In the paper's proof, 'h ∼ H' should be h ∼ P.",
+    hypotheses=[n >= 2, delta < 1],
+    failure=delta,
+    conclusion=Expect(P, _moment(_sample_loss)) <= n / delta,
+    quantities={"value": n / delta},
+    proof=_lemma_7_proof(),
+)
+lemma_8 = Statement(
+    "mca-lem-8",
+    title="Change of measure",
+    source=f"{MCALLESTER}, Lemma 8",
+    note="Stated here for functions that are not negative, which is how the paper uses it.",
+    conclusion=Expect(Q, Y(w)) <= _divergence + log(Expect(P, exp(Y(w)))),
+    proof=Cited(),
+)

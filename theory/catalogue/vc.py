@@ -1,0 +1,167 @@
+"""The VC bound, and Jin & Wang's way back to it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from sympy import Abs, Basic, Expr, Rational, exp, log, pi, sqrt
+
+from pacmargin.theory.catalogue.gaussians import gaussian_loss
+from pacmargin.theory.catalogue.jin_wang import fixed_length
+from pacmargin.theory.catalogue.lemmas import (
+    kl_gives_root,
+    lemma,
+    log_increasing,
+    real,
+    root_subadditive,
+    tail_below_mills,
+    tail_decreasing,
+    tail_reflected,
+)
+from pacmargin.theory.catalogue.sources import JIN_WANG
+from pacmargin.theory.catalogue.variables import a, b, t, x, y
+from pacmargin.theory.counterexamples import UnseenAtoms
+from pacmargin.theory.functions import Phibar, log_plus
+from pacmargin.theory.risks import (
+    at_most,
+    confidence,
+    dimension_term,
+    error,
+    gaussian,
+    gibbs_error,
+)
+from pacmargin.theory.statements import Statement
+from pacmargin.theory.steps import Arith, Average, Cited, Step
+from pacmargin.theory.symbols import d, delta, mu, n
+from pacmargin.theory.terms import D, Expect, S, score, unit_margin, w_hat
+
+
+def _vc_bound(logarithm: Callable[[Expr], Expr]) -> Basic:
+    return error(D) <= error(S) + sqrt((d * (1 + logarithm(2 * n / d)) + log(4 / delta)) / n)
+
+
+equation_12 = Statement(
+    "jw-eq-12",
+    title="The VC bound",
+    source=f"{JIN_WANG}, (12), after Vapnik",
+    note="The bound needs d ≤ 2n, which is evidently understood. With ln⁺ it is unchanged there, "
+    "and says nothing for larger d.",
+    hypotheses=[delta < 1],
+    failure=delta,
+    uniform=[w_hat],
+    conclusion=_vc_bound(log),
+    repair="jw-eq-12-repaired",
+    proof=UnseenAtoms({"n": 100, "d": 540, "delta": "0.05"}, atoms=540),
+)
+equation_12_repaired = replace(
+    equation_12,
+    id="jw-eq-12-repaired",
+    note="",
+    conclusion=_vc_bound(log_plus),
+    repair=None,
+    proof=Cited(),
+)
+
+
+def _in_band(width: Expr) -> Expr:
+    return at_most(Abs(unit_margin), width)
+
+
+_budget = (dimension_term + confidence) / n
+
+
+def _banded_proof() -> list[Step]:
+    wrong, loss = at_most(unit_margin, 0), Expect(gaussian, at_most(score, -t))
+    closed, shifted = gaussian_loss.at(theta=-t), mu * unit_margin + t
+    right_side = tail_decreasing.at(x=t, y=shifted, when=unit_margin > 0)
+    wrong_side = tail_decreasing.at(x=shifted, y=-t, when=unit_margin < -2 * t / mu)
+    return [
+        kl_gives_root.at(
+            q=gibbs_error(S, gaussian, -t),
+            p=gibbs_error(D, gaussian, -t),
+            c=_budget,
+            given=[fixed_length.at(theta=-t)],
+        ),
+        Average(S, loss <= wrong + Phibar(t), given=[closed, right_side]),
+        Average(
+            D,
+            wrong <= loss + _in_band(2 * t / mu) + Phibar(t),
+            given=[closed, wrong_side, tail_reflected.at(x=t)],
+        ),
+    ]
+
+
+banded = Statement(
+    "banded",
+    title="The error of ŵ, up to the mass of a band around its boundary",
+    hypotheses=[delta < 1, mu > 0],
+    failure=delta,
+    uniform=[w_hat],
+    conclusion=error(D)
+    <= error(S) + sqrt(_budget / 2) + 2 * Phibar(t) + Expect(D, _in_band(2 * t / mu)),
+    proof=_banded_proof(),
+)
+
+_band = sqrt(log(n)) * d ** Rational(3, 2) / (4 * n**2)
+_remainder = sqrt((d + log(n)) / n)
+_main = (d * log(1 + 2 * n / d) + log(2 * (n + 1) / delta) / 2) / n
+_length = 8 * n**2 / d ** Rational(3, 2)
+_doubling = d * log(2) / (2 * n)
+_half_budget = _budget.xreplace({mu: _length}) / 2
+
+_fourth_power = lemma(
+    "doubled-length",
+    log(1 + 64 * x**4) <= 2 * log(2) + 4 * log(1 + 2 * x),
+    x > 0,
+    by=[log_increasing.at(x=1 + 64 * x**4, y=4 * (1 + 2 * x) ** 4)],
+)
+_main_term = lemma(
+    "vc-main-term",
+    sqrt(_half_budget) <= sqrt(_main) + sqrt(_doubling),
+    delta < 1,
+    by=[
+        root_subadditive.at(a=_half_budget, x=_main, y=_doubling, given=[_fourth_power.at(x=n / d)])
+    ],
+)
+
+
+def _small_terms() -> Statement:
+    constants = real("vc-constants", log(2) / 2 + 2 / (pi * log(x) ** 2) <= Rational(9, 16), x >= 6)
+    two_terms = lemma(
+        "two-term-cauchy-schwarz",
+        a + b <= 3 * sqrt(x + y) / 4,
+        x > 0,
+        y > 0,
+        a**2 / x + b**2 / y <= Rational(9, 16),
+    )
+    tails = 2 * Phibar(sqrt(log(n)))
+    squared = Arith(
+        tails**2 / (log(n) / n) <= 2 / (pi * log(n) ** 2),
+        given=[tail_below_mills.at(x=sqrt(log(n)))],
+    )
+    summed = two_terms.at(
+        a=sqrt(_doubling), b=tails, x=d / n, y=log(n) / n, given=[squared, constants.at(x=n)]
+    )
+    return lemma(
+        "vc-small-terms", sqrt(_doubling) + tails <= 3 * _remainder / 4, n > 5, by=[summed]
+    )
+
+
+corollary_3_3 = Statement(
+    "jw-cor-3.3",
+    title="Almost the VC bound, from the margin bound",
+    source=f"{JIN_WANG}, Corollary 3.3, (13) and (14)",
+    note="The paper's proof is in a supplement that we do not have. The natural route applies "
+    "Hoeffding's inequality to the band for all ŵ at once, which is not allowed. The route here "
+    "avoids that step, and does not use the condition on δ.",
+    hypotheses=[
+        n > 5,
+        delta < 1,
+        delta > 2 * exp(-d / 8) * n ** Rational(-1, 8),
+        Expect(D, _in_band(_band)) <= _remainder / 4,
+    ],
+    failure=delta,
+    uniform=[w_hat],
+    conclusion=error(D) <= error(S) + sqrt(_main) + _remainder,
+    quantities={"band": _band, "mass": _remainder / 4},
+    proof=[banded.at(mu=_length, t=sqrt(log(n))), _main_term.at(), _small_terms().at()],
+)

@@ -1,0 +1,46 @@
+"""Counterexamples as data. `pacmargin.prover.verify` computes whether they refute a statement.
+
+`values` gives an exact value to each of the statement's real variables, by name. A law of margins
+maps each margin of ŵ to its probability.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False)
+class Counterexample:
+    values: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Point(Counterexample):
+    """Refutes a statement that involves no chance. All of its data have the law `margins`."""
+
+    margins: Mapping[Any, Any] = field(default_factory=lambda: {0: 1})
+
+
+@dataclass(frozen=True, eq=False)
+class NoisyLabel(Counterexample):
+    """x = ŵ always, and y = −1 with probability `noise`."""
+
+    noise: Any
+
+
+@dataclass(frozen=True, eq=False)
+class UnseenAtoms(Counterexample):
+    """x is uniform on `atoms` basis vectors and y = 1; ŵ is ±1/√atoms, positive where seen."""
+
+    atoms: int
+
+
+@dataclass(frozen=True, eq=False)
+class CoinFlipAtoms(Counterexample):
+    """x is uniform on `atoms` basis vectors and y is a coin flip; ŵ is the majority over √atoms.
+
+    The samples that are examined are those whose error is within `window` of its mean.
+    """
+
+    atoms: int
+    window: Any

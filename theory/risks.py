@@ -1,0 +1,51 @@
+"""The vocabulary that the papers' statements share: error rates, posteriors and complexities."""
+
+from sympy import Basic, Eq, Expr, Le, log, sqrt
+
+from pacmargin.theory.functions import indicator, log_plus
+from pacmargin.theory.symbols import d, delta, gamma, mu, n
+from pacmargin.theory.terms import (
+    Expect,
+    Gaussian,
+    Truncated,
+    norm,
+    score,
+    unit_margin,
+    w_hat,
+)
+
+prior = Gaussian(0, 1)
+gaussian = Gaussian(mu * w_hat, 1)
+truncated = Truncated(mu, w_hat)
+
+dimension_term = d / 2 * log(1 + mu**2 / d)
+confidence = log((n + 1) / delta)
+mu_of_gamma = sqrt(2 * log_plus(n * gamma**2)) / gamma
+
+
+def equal(left: Expr, right: Expr) -> Basic:
+    return Eq(left, right, evaluate=False)
+
+
+def at_most(left: Expr, right: Expr) -> Expr:
+    """1 where left ≤ right, and else 0."""
+    return indicator(Le(left, right, evaluate=False))
+
+
+def error(data: Basic, level: Expr = 0) -> Expr:
+    """The share of examples on which the margin of ŵ is at most `level`."""
+    return Expect(data, at_most(unit_margin, level))
+
+
+def gibbs_error(data: Basic, posterior: Basic = gaussian, level: Expr = 0) -> Expr:
+    """The same share for a classifier drawn from `posterior`, whose length is left as it is."""
+    return gibbs_loss(data, posterior, at_most(score, level))
+
+
+def normalised_error(data: Basic, level: Expr) -> Expr:
+    """The same share for w ~ N(μŵ, I) scaled to length 1."""
+    return gibbs_error(data, gaussian, level * norm)
+
+
+def gibbs_loss(data: Basic, posterior: Basic, loss: Expr) -> Expr:
+    return Expect(data, Expect(posterior, loss))

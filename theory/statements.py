@@ -1,0 +1,142 @@
+"""The statement type: what is assumed, what follows, with what probability, and why."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+import sympy
+from sympy import Basic, Expr, Symbol, true
+from sympy.logic.boolalg import Boolean, BooleanAtom
+
+from pacmargin.runtime.errors import InputError, unknown_name
+from pacmargin.theory import notation
+from pacmargin.theory.counterexamples import Counterexample
+from pacmargin.theory.numbers import exact_number, shortened
+from pacmargin.theory.observable import Bound, Reading
+from pacmargin.theory.steps import Cited, Open, RealInequality, Step, Use
+from pacmargin.theory.symbols import d, n
+from pacmargin.theory.terms import D, S, u, w, z
+
+Proof = Sequence[Step] | Sequence[Counterexample] | RealInequality | Cited | Open
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Statement:
+    """A claim: wherever the hypotheses hold, so does the conclusion.
+
+    With a `failure`, the claim is about a random sample S. For all values of the `fixed`
+    variables, except with probability `failure`, it holds for all values of the `uniform` ones
+    at once. A symbol's assumptions (positive, integer) count as hypotheses.
+    """
+
+    id: str
+    _: KW_ONLY
+    conclusion: Basic
+    hypotheses: Sequence[Basic] = ()
+    failure: Expr | None = None
+    uniform: Sequence[Symbol] = ()
+    proof: Proof = field(default_factory=Open)
+    title: str = ""
+    source: str = ""
+    note: str = ""
+    repair: str | None = None
+    quantities: Mapping[str, Expr] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in ("hypotheses", "uniform"):
+            if not isinstance(getattr(self, name), list | tuple):
+                raise InputError(f"{self.id}: {name} must be a list or a tuple")
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+        object.__setattr__(self, "hypotheses", tuple(h for h in self.hypotheses if h is not true))
+        object.__setattr__(self, "quantities", MappingProxyType(dict(self.quantities)))
+        if self.failure is not None:
+            object.__setattr__(self, "failure", as_term(self.failure, "failure"))
+        if isinstance(self.proof, Step | Counterexample):
+            object.__setattr__(self, "proof", (self.proof,))
+        elif isinstance(self.proof, list):
+            object.__setattr__(self, "proof", tuple(self.proof))
+        self._check_formulas()
+        self._check_variables()
+
+    def _check_formulas(self) -> None:
+        for formula in (*self.hypotheses, self.conclusion):
+            if isinstance(formula, bool | BooleanAtom):
+                raise InputError(
+                    f"{self.id}: a formula has already collapsed to {formula}; write equations "
+                    "with Eq, and pass evaluate=False where SymPy decides a relation by itself"
+                )
+            if not isinstance(formula, Boolean) or isinstance(formula, Symbol):
+                raise InputError(f"{self.id}: {shortened(formula)} is no SymPy condition")
+
+    def _check_variables(self) -> None:
+        names = [variable.name for variable in self.variables]
+        if twice := {name for name in names if names.count(name) > 1}:
+            raise InputError(f"{self.id}: two different symbols are both named {min(twice)}")
+        if self.failure is None:
+            if self.uniform:
+                raise InputError(f"{self.id}: uniform needs a probability of failure")
+            return
+        if never := set(self.uniform) & {n, d, D, S}:
+            raise InputError(f"{self.id}: no claim can be uniform in {min(map(str, never))}")
+        if stray := set(self.uniform) - set(self.variables):
+            raise InputError(f"{self.id}: uniform names {min(map(str, stray))}, which is not used")
+        if late := self.failure.free_symbols - set(self.fixed):
+            raise InputError(f"{self.id}: failure depends on {min(map(str, late))}, not yet fixed")
+
+    @cached_property
+    def variables(self) -> tuple[Symbol, ...]:
+        parts = (*self.hypotheses, self.conclusion, self.failure)
+        found = {x for part in parts if part is not None for x in part.free_symbols}
+        return tuple(sorted(found, key=str))
+
+    @cached_property
+    def fixed(self) -> tuple[Symbol, ...]:
+        """The variables that must be chosen before the sample is drawn."""
+        if self.failure is None:
+            return ()
+        return tuple(x for x in self.variables if x not in (*self.uniform, S, z, w, u))
+
+    @cached_property
+    def _reading(self) -> Reading:
+        return Reading(self.hypotheses, self.conclusion)
+
+    @property
+    def bound(self) -> Bound | None:
+        """The upper bound on a true risk that the conclusion gives, if it gives one."""
+        return self._reading.bound if self.failure is not None else None
+
+    @property
+    def conditions(self) -> tuple[Basic, ...]:
+        """The hypotheses that can be checked from numbers alone, symbols' domains included."""
+        return self._reading.conditions
+
+    @property
+    def assumed(self) -> tuple[Basic, ...]:
+        """The other hypotheses, such as those about the distribution."""
+        return self._reading.assumed
+
+    def at(self, *, given: Sequence[Step] = (), when: Basic = true, **values: Any) -> Step:
+        """The proof step that uses this statement. Variables that are not named are kept."""
+        variables = {variable.name: variable for variable in self.variables}
+        for name in values.keys() - variables.keys():
+            raise unknown_name(f"variable of {self.id}", name, variables)
+        terms = {variables[name]: as_term(value, name) for name, value in values.items()}
+        return Use(self, MappingProxyType(terms), given=given, when=when)
+
+    def latex(self) -> str:
+        return notation.statement_latex(self)
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.latex()}$$"
+
+    def __str__(self) -> str:
+        return notation.statement_text(self)
+
+    def __repr__(self) -> str:
+        return f"<Statement {self.id}>"
+
+
+def as_term(value: Any, name: str) -> Basic:
+    return value if isinstance(value, Basic) else sympy.Rational(exact_number(value, name))

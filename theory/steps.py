@@ -1,0 +1,94 @@
+"""Proofs as data. Nothing is checked here: `pacmargin.prover.verify` accepts or rejects them.
+
+A proof is a tuple of steps from which the conclusion follows by arithmetic. Each step may use the
+statement's hypotheses, and the facts of the steps that it is `given`. A step with `when` proves
+its fact in that case only.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING
+
+from sympy import Basic, Expr, Symbol, true
+
+if TYPE_CHECKING:
+    from pacmargin.theory.statements import Statement
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    _: KW_ONLY
+    given: Sequence["Step"] = ()
+    when: Basic = true
+
+
+@dataclass(frozen=True, eq=False)
+class Use(Step):
+    """An instance of another statement, whose hypotheses must be shown. See `Statement.at`."""
+
+    statement: "Statement"
+    values: Mapping[Symbol, Basic]
+
+
+@dataclass(frozen=True, eq=False)
+class Arith(Step):
+    """A claim that follows by polynomial arithmetic, with every other term taken as a number."""
+
+    claim: Basic
+
+
+@dataclass(frozen=True, eq=False)
+class Average(Step):
+    """The expectation over `law` of both sides of a pointwise ≤, ≥ or =, term by term."""
+
+    law: Basic
+    pointwise: Basic
+
+
+@dataclass(frozen=True, eq=False)
+class Union(Step):
+    """A union bound over `index` = 1, 2, …, after which the index may depend on the sample.
+
+    `step` takes the index as fixed, and its fact then holds at `choose`. Give the `count` of
+    values if each costs the same. Otherwise give a `tail` T ≥ 0 such that the value i costs at
+    most T(i) − T(i + 1); the total is then T(1).
+    """
+
+    step: Step
+    index: Symbol
+    choose: Expr
+    _: KW_ONLY
+    count: Expr | None = None
+    tail: Expr | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Integrate(Step):
+    """The value of an expectation on the line, from an antiderivative of body × density."""
+
+    expectation: Expr
+    antiderivative: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class TakeLimit(Step):
+    """A `Tends` claim, by the leading term of each part."""
+
+    claim: Basic
+
+
+@dataclass(frozen=True)
+class RealInequality:
+    """In place of steps: the statement is about real numbers, and left to the inequality prover."""
+
+
+@dataclass(frozen=True)
+class Cited:
+    """In place of steps: taken from the literature, and listed by whatever rests on it."""
+
+
+@dataclass(frozen=True)
+class Open:
+    """In place of steps: what is missing."""
+
+    missing: str = "no proof is given"

@@ -1,0 +1,324 @@
+"""Terms beyond real arithmetic: examples, classifiers, their laws, expectations and limits.
+
+An example z = (x, y) has x scaled to length 1. A classifier w is a vector, with an offset that is
+0 unless its law is `Lifted`. The unit vector ŵ is the one that a learner returns. S is the sample,
+read as a law, and D is the distribution that its n examples are drawn from independently.
+
+An expectation binds the one variable that its law is about: z, w, S, or the real number u.
+"""
+
+from typing import Any, ClassVar
+
+from sympy import Basic, Expr, Function, Symbol, true
+from sympy.core.function import Application
+from sympy.logic.boolalg import Boolean
+
+from pacmargin.theory.functions import indicator
+from pacmargin.theory.symbols import mu, n
+
+
+class Sorted(Symbol):
+    """A variable that is no real number."""
+
+
+class Example(Sorted):
+    pass
+
+
+class Classifier(Sorted):
+    pass
+
+
+class Direction(Sorted):
+    pass
+
+
+class ExampleLaw(Sorted):
+    pass
+
+
+class ClassifierLaw(Sorted):
+    pass
+
+
+class FunctionVariable(Sorted):
+    def __call__(self, *arguments: Any) -> Expr:
+        return Apply(self, *arguments)
+
+
+class Loss(FunctionVariable):
+    """Any measurable function with values in [0, 1]."""
+
+
+class Nonnegative(FunctionVariable):
+    """Any measurable function with values in [0, ∞]."""
+
+
+class RealValued(FunctionVariable):
+    """Any measurable function with real values."""
+
+
+z = Example("z")
+w = Classifier("w")
+w_hat = Direction("w_hat", real=True)
+u = Symbol("u", real=True)
+S, D, W = ExampleLaw("S"), ExampleLaw("D"), ExampleLaw("W")
+P, Q = ClassifierLaw("P"), ClassifierLaw("Q")
+ell = Loss("ell")
+
+
+class Term(Function):
+    """A node that is never evaluated. It prints by filling its arguments into a template."""
+
+    is_number = False
+    is_commutative = True
+    templates: ClassVar[tuple[str, str]]  # text, LaTeX
+
+    def _layout(self) -> tuple[tuple[str, str], tuple[Basic, ...]]:
+        return self.templates, self.args
+
+    def _sympystr(self, printer: Any) -> str:
+        (text, _), parts = self._layout()
+        return text.format(*map(printer._print, parts))
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        (_, latex), parts = self._layout()
+        printed = latex.format(*map(printer._print, parts))
+        return rf"\left({printed}\right)^{{{exp}}}" if exp else printed
+
+
+class RealTerm(Term):
+    is_extended_real = True
+
+
+class Apply(RealTerm):
+    """The value of a function variable."""
+
+    def _layout(self) -> tuple[tuple[str, str], tuple[Basic, ...]]:
+        slots = ", ".join(["{}"] * (len(self.args) - 1))
+        return (f"{{}}({slots})", rf"{{}}\left({slots}\right)"), self.args
+
+
+class Margin(RealTerm):
+    nargs = 2
+    templates = ("y⟨{0},x⟩", r"y\langle {0},x\rangle")
+
+
+class Score(RealTerm):
+    nargs = 2
+    templates = Margin.templates
+
+
+class Alignment(RealTerm):
+    nargs = 2
+    templates = ("⟨{},{}⟩", r"\langle {},{}\rangle")
+
+
+class Norm(RealTerm):
+    nargs = 1
+    templates = ("‖{}‖", r"\Vert {}\Vert")
+
+
+class Offset(RealTerm):
+    nargs = 1
+    templates = ("{}₀", "{}_0")
+
+
+unit_margin, score = Margin(w_hat, z), Score(w, z)
+alignment, norm, offset = Alignment(w, w_hat), Norm(w), Offset(w)
+
+
+class Law(Term):
+    variable: ClassVar[Symbol]
+
+    @property
+    def support(self) -> Boolean:
+        """What holds of the variable almost surely."""
+        return true
+
+
+class Gaussian(Law):
+    """Gaussian(a·ŵ, c) is N(a·ŵ, c²I), for c > 0."""
+
+    nargs = 2
+    variable = w
+
+    def _layout(self) -> tuple[tuple[str, str], tuple[Basic, ...]]:
+        mean, scale = self.args
+        if scale == 1:
+            return ("N({}, I)", r"\mathcal{{N}}({}, I)"), (mean,)
+        return ("N({}, ({})·I)", r"\mathcal{{N}}({}, ({})I)"), (mean, scale**2)
+
+
+class Normal(Law):
+    """Normal(a, c) is N(a, c²) on the line, for c > 0."""
+
+    nargs = 2
+    variable = u
+
+    def _layout(self) -> tuple[tuple[str, str], tuple[Basic, ...]]:
+        return ("N({}, {})", r"\mathcal{{N}}({}, {})"), (self.args[0], self.args[1] ** 2)
+
+
+class Lifted(Law):
+    """A `Gaussian` vector with an independent `Normal` offset."""
+
+    nargs = 2
+    variable = w
+    templates = ("{}×{}", r"{}\times {}")
+
+
+class Truncated(Law):
+    """Truncated(μ, ŵ) is N(0, I) given ⟨w,ŵ⟩ ≥ μ: McAllester's posterior."""
+
+    nargs = 2
+    variable = w
+    templates = ("T({}, {})", "T({}, {})")
+
+    @property
+    def support(self) -> Boolean:
+        return Alignment(w, self.args[1]) > self.args[0]
+
+
+class Samples(Law):
+    """The law of the sample."""
+
+    nargs = 2
+    variable = S
+    templates = ("{}^{}", "{}^{{{}}}")
+
+
+class Above(Law):
+    """Lebesgue measure on (a, ∞). It is the one law here whose mass is not 1."""
+
+    nargs = 1
+    variable = u
+    templates = ("({}, ∞)", r"({}, \infty)")
+
+    @property
+    def support(self) -> Boolean:
+        return u > self.args[0]
+
+
+samples = Samples(D, n)
+standard_normal = Normal(0, 1)
+
+
+def variable_of(law: Basic) -> Symbol | None:
+    """The variable that an expectation over `law` binds; None if it is no law."""
+    if isinstance(law, Law):
+        return law.variable
+    return {ExampleLaw: z, ClassifierLaw: w}.get(type(law))
+
+
+def support_of(law: Basic) -> Boolean:
+    return law.support if isinstance(law, Law) else true
+
+
+class Expect(RealTerm):
+    """Expect(law, body): the mean of `body` when the law's variable is drawn from it."""
+
+    nargs = 2
+
+    @property
+    def free_symbols(self) -> set[Basic]:
+        law, body = self.args
+        return set(law.free_symbols | (body.free_symbols - {variable_of(law)}))
+
+    def _layout(self) -> tuple[tuple[str, str], tuple[Basic, ...]]:
+        law, body = self.args
+        if isinstance(law, ExampleLaw) and (named := _named_risk(law, body)):
+            return named
+        if isinstance(law, Above):
+            return ("∫_{} [{}] du", r"\int_{{{}}} {}\,du"), self.args
+        parts = (variable_of(law), law)
+        if isinstance(body, indicator):
+            latex = r"\mathrm{{P}}_{{{}\sim {}}}\left[{}\right]"
+            return ("P_{{{}~{}}}[{}]", latex), (*parts, body.args[0])
+        return ("E_{{{}~{}}}[{}]", r"\mathrm{{E}}_{{{}\sim {}}}\left[{}\right]"), (*parts, body)
+
+
+def _named_risk(data: Basic, body: Basic) -> tuple[tuple[str, str], tuple[Basic, ...]] | None:
+    """The papers' names for error rates: er_S(ŵ), er_{D,θ}(Q) and so on."""
+    who, value = w_hat, unit_margin
+    if isinstance(body, Expect) and variable_of(body.args[0]) == w:
+        (who, body), value = body.args, score
+        if body == ell(w, z):
+            return ("ell({1}, {0})", r"\ell({1}, {0})"), (data, who)
+    if not isinstance(body, indicator) or getattr(body.args[0], "rel_op", "") != "<=":
+        return None
+    left, level = body.args[0].args
+    mark = ("", "")
+    if left == score and level.has(norm):
+        level, mark = level / norm, ("ᴺ", r"^{{\mathrm{{N}}}}")
+    if left != value or level.has(z, w):
+        return None
+    if who == Gaussian(mu * w_hat, 1):
+        who = _Posterior(mu, w_hat)
+    text, latex = "er" + mark[0], r"\mathrm{{er}}" + mark[1]
+    if level == 0:
+        return (text + "_{}({})", latex + "_{{{}}}({})"), (data, who)
+    return (text + "_{{{},{}}}({})", latex + "_{{{},{}}}({})"), (data, level, who)
+
+
+class _Posterior(Term):
+    templates = ("Q({}, {})", "Q({}, {})")
+
+
+class Divergence(RealTerm):
+    """KL(Q‖P), which may be +∞."""
+
+    nargs = 2
+    templates = ("KL({} ‖ {})", r"\mathrm{{KL}}({}\,\Vert\,{})")
+
+
+class TailQuantile(RealTerm):
+    """The x with Φ̄(x) = p, for 0 < p < 1."""
+
+    nargs = 1
+    templates = ("Phibar_inv({})", r"\bar{{\Phi}}^{{-1}}\left({}\right)")
+
+
+class BigO(RealTerm):
+    """Its argument times a constant that the source does not state."""
+
+    nargs = 1
+    templates = ("O({})", r"O\left({}\right)")
+
+
+class Quantified(Application, Boolean):
+    """A condition that binds its first argument in its second."""
+
+    templates: ClassVar[tuple[str, str]]
+
+    @property
+    def free_symbols(self) -> set[Basic]:
+        variable, body, *others = self.args
+        return set(body.free_symbols - {variable}).union(*(x.free_symbols for x in others))
+
+    def _sympystr(self, printer: Any) -> str:
+        return self.templates[0].format(*map(printer._print, self.args))
+
+    def _latex(self, printer: Any) -> str:
+        return self.templates[1].format(*map(printer._print, self.args))
+
+
+class ForAll(Quantified):
+    """ForAll(variable, condition), where the variable keeps its symbol's assumptions."""
+
+    nargs = 2
+    templates = ("for all {}: {}", r"\forall {}:\ {}")
+
+
+class Tends(Quantified):
+    """Tends(x, term, value): the term tends to the finite value as x → ∞."""
+
+    nargs = 3
+    templates = ("{1} → {2} as {0} → ∞", r"\lim_{{{}\to\infty}}\left[{}\right] = {}")
+
+
+def bound_variable(term: Basic) -> Symbol | None:
+    """The variable that `term` binds in its second argument, if it binds one."""
+    if isinstance(term, Expect):
+        return variable_of(term.args[0])
+    return term.args[0] if isinstance(term, Quantified) else None
