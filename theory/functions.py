@@ -1,10 +1,49 @@
-"""The functions that bounds are written in, as SymPy functions. Logarithms are natural."""
+"""The functions that bounds are written in, as SymPy functions. Logarithms are natural.
 
-from typing import Any
+They simplify by themselves only at numbers inside their domain (and kl(0, p) does), so no pole
+or domain is hidden. `rewrite(erfc)`, `rewrite(log)` and `rewrite(Max)` unfold definitions.
+"""
 
-from sympy import Expr, Function, S, exp, log, pi, sqrt
+from math import inf
+from typing import Any, ClassVar, NamedTuple
+
+from sympy import Expr, Float, Function, Max, Rational, S, erf, erfc, exp, log, pi, sqrt
 from sympy.core.function import Application
 from sympy.logic.boolalg import Boolean
+
+from pacmargin.runtime.errors import InputError
+from pacmargin.theory import approximations
+
+
+class Parameter(NamedTuple):
+    """An argument's name and range. The ends belong to the range, infinite ones too."""
+
+    name: str
+    low: float = -inf
+    high: float = inf
+    whole: bool = False
+    positive: bool = False
+
+    def allowed(self) -> str:
+        if self.whole:
+            return f"an integer ≥ {self.low:g}"
+        return f"a number in {'(' if self.positive else '['}{self.low:g}, {self.high:g}]"
+
+    def admits(self, number: Expr) -> bool:
+        """Whether a SymPy rational, float or infinity is in the range."""
+        if number is S.NaN or not self.low <= number <= self.high:
+            return False
+        if self.whole:
+            return bool(number.is_finite and (number % 1).is_zero)
+        return not (self.positive and number.is_zero)
+
+
+_X = Parameter("x")
+_Q = Parameter("q", 0, 1)
+_C = Parameter("c", 0)
+_N = Parameter("n", 1, whole=True)
+_MU = Parameter("mu", 0)
+_MARGIN = Parameter("margin", -1, 1)
 
 
 def normal_density(x: Expr) -> Expr:
@@ -15,80 +54,209 @@ class RealFunction(Function):
     """Real wherever it is defined; evaluating it elsewhere is an error."""
 
     is_extended_real = True
+    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    is_probability: ClassVar[bool] = False  # its values lie in [0, 1]
+    _typeset: ClassVar[str]  # a %-format with a place for each argument
+
+    @classmethod
+    def eval(cls, *arguments: Expr) -> Expr | None:
+        exact = all(x.is_Rational or x in (S.Infinity, S.NegativeInfinity) for x in arguments)
+        if exact and all(map(Parameter.admits, cls.parameters, arguments)):
+            return cls._special_value(*arguments)
+        return None
+
+    @classmethod
+    def _special_value(cls, *arguments: Any, **_: Any) -> Expr | None:
+        return None
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        name = type(self).__name__
+        if not hasattr(approximations, name) or not all(x.is_number for x in self.args):
+            return None
+
+        def arguments(bits: int) -> list[Expr]:
+            values = [x.evalf(bits // 3) for x in self.args]
+            for parameter, value, given in zip(self.parameters, values, self.args, strict=True):
+                if not (value.is_Number and parameter.admits(value)):
+                    raise InputError(
+                        f"{name}'s {parameter.name} is {given}; expected {parameter.allowed()}"
+                    )
+            return values
+
+        # Enough extra bits to tell the rationals apart, where they differ.
+        guard = max((abs(x.p).bit_length() for x in self.atoms(Rational)), default=0)
+        value = approximations.converged(getattr(approximations, name), arguments, prec, guard)
+        return Float(value, precision=prec)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        text = self._typeset % tuple(printer._print(x) for x in self.args)
+        return text if exp is None else rf"{{{text}}}^{{{exp}}}"
 
 
-class Phi(RealFunction):
+class _NormalTail(RealFunction):
+    nargs = 1
+    parameters = (_X,)
+    is_probability = True
+    _sign: ClassVar[int]
+
+    @classmethod
+    def _special_value(cls, x: Expr) -> Expr | None:
+        return {S.Zero: S.Half, S.Infinity: S.One, S.NegativeInfinity: S.Zero}.get(cls._sign * x)
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return self._sign * normal_density(self.args[0])
+
+    def _eval_rewrite_as_erfc(self, x: Expr, **hints: Any) -> Expr:
+        return erfc(-self._sign * x / sqrt(2)) / 2
+
+    def _eval_rewrite_as_erf(self, x: Expr, **hints: Any) -> Expr:
+        return (1 + self._sign * erf(x / sqrt(2))) / 2
+
+    def _eval_rewrite_as_tractable(self, x: Expr, **hints: Any) -> Expr:
+        return self.rewrite(erf).rewrite("tractable", deep=True, **hints)
+
+
+class Phi(_NormalTail):
     """The standard normal distribution function."""
 
-    nargs = 1
-
-    @classmethod
-    def eval(cls, x: Expr) -> Expr | None:
-        return {S.Zero: S.Half, S.Infinity: S.One, S.NegativeInfinity: S.Zero}.get(x)
-
-    def fdiff(self, argindex: int = 1) -> Expr:
-        return normal_density(self.args[0])
+    _sign = 1
+    _typeset = r"\Phi\left(%s\right)"
 
 
-class Phibar(RealFunction):
+class Phibar(_NormalTail):
     """The upper tail of the standard normal distribution. McAllester writes it Φ."""
 
-    nargs = 1
-
-    @classmethod
-    def eval(cls, x: Expr) -> Expr | None:
-        return {S.Zero: S.Half, S.Infinity: S.Zero, S.NegativeInfinity: S.One}.get(x)
-
-    def fdiff(self, argindex: int = 1) -> Expr:
-        return -normal_density(self.args[0])
+    _sign = -1
+    _typeset = r"\bar{\Phi}\left(%s\right)"
 
 
 class kl(RealFunction):
     """kl(q‖p) between Bernoulli laws, for q and p in [0, 1], with 0·ln 0 = 0. It may be +∞."""
 
     nargs = 2
+    parameters = (_Q, Parameter("p", 0, 1))
+    _typeset = r"\operatorname{kl}\left(%s \,\middle\|\, %s\right)"
 
     @classmethod
     def eval(cls, q: Expr, p: Expr) -> Expr | None:
-        if q == 0 and not p.is_number:
-            return -log(1 - p)
-        return None
+        return -log(1 - p) if q == 0 and not p.is_number else super().eval(q, p)
+
+    @classmethod
+    def _special_value(cls, q: Expr, p: Expr) -> Expr | None:
+        if q == p or p in (0, 1):
+            return S.Zero if q == p else S.Infinity
+        return -log(1 - abs(q - p)) if q in (0, 1) else None
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return _kl_slope(argindex, *self.args)
+
+    def _eval_rewrite_as_log(self, q: Expr, p: Expr, **hints: Any) -> Expr:
+        """The formula for 0 < q < 1, or its limit where q is the number 0 or 1."""
+        return sum(a * log(a / b) for a, b in ((q, p), (1 - q, 1 - p)) if a != 0)
+
+    _eval_rewrite_as_tractable = _eval_rewrite_as_log
+
+
+def _kl_slope(argindex: int, q: Expr, p: Expr) -> Expr:
+    return log(q / p) - log((1 - q) / (1 - p)) if argindex == 1 else (p - q) / (p * (1 - p))
 
 
 class kl_plus(RealFunction):
     """kl(q‖p) for q < p and else 0, for q in [0, 1] and any p ≤ 1."""
 
     nargs = 2
+    parameters = (_Q, Parameter("p", high=1))
+    _typeset = r"\operatorname{kl}^{+}\left(%s \,\middle\|\, %s\right)"
+
+    @classmethod
+    def _special_value(cls, q: Expr, p: Expr) -> Expr | None:
+        return kl._special_value(q, p) if q < p else S.Zero
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        q, p = self.args
+        return _kl_slope(argindex, q, Max(q, p))
 
 
-class kl_inv(RealFunction):
+class _KlInverse(RealFunction):
+    nargs = 2
+    parameters = (_Q, _C)
+    is_probability = True
+    _end: ClassVar[Expr]  # where it goes as c grows
+
+    @classmethod
+    def _special_value(cls, q: Expr, c: Expr) -> Expr | None:
+        if c == 0 or q == cls._end:
+            return q
+        if c is S.Infinity or q == 1 - cls._end:
+            return cls._end + (q - cls._end) * exp(-c)
+        return None
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        """By implicit differentiation of kl(q‖p) = c."""
+        q = self.args[0]
+        return (-_kl_slope(1, q, self) if argindex == 1 else 1) / _kl_slope(2, q, self)
+
+
+class kl_inv(_KlInverse):
     """The largest p in [0, 1] with kl(q‖p) ≤ c, for q in [0, 1] and c ≥ 0."""
 
-    nargs = 2
+    _end = S.One
+    _typeset = r"\operatorname{kl}^{-1}\left(%s,\; %s\right)"
 
 
-class kl_inv_lower(RealFunction):
+class kl_inv_lower(_KlInverse):
     """The smallest p in [0, 1] with kl(q‖p) ≤ c, for q in [0, 1] and c ≥ 0."""
 
-    nargs = 2
+    _end = S.Zero
+    _typeset = r"\operatorname{kl}^{-1}_{\mathrm{lower}}\left(%s,\; %s\right)"
 
 
 class log_plus(RealFunction):
     """max(0, ln x), for x ≥ 0."""
 
     nargs = 1
+    parameters = (Parameter("x", 0),)
+    _typeset = r"\ln^{+}\left(%s\right)"
+
+    @classmethod
+    def _special_value(cls, x: Expr) -> Expr | None:
+        return S.Zero if x <= 1 else None
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return indicator(self.args[0] > 1) / Max(1, self.args[0])
+
+    def _eval_rewrite_as_Max(self, x: Expr, **hints: Any) -> Expr:
+        return log(Max(1, x))
 
 
 class xi(RealFunction):
     """ξ(n) = Σ_j C(n,j) (j/n)^j (1 − j/n)^(n−j), for integers n ≥ 1."""
 
     nargs = 1
+    parameters = (_N,)
+    _typeset = r"\xi\left(%s\right)"
+
+    @classmethod
+    def _special_value(cls, n: Expr) -> Expr | None:
+        if n > 20:  # the fraction would be unreadable
+            return None
+        total = S.Zero
+        for i in range(n - 1, -1, -1):
+            total = (1 + total) * (1 - i / n)
+        return 1 + total
 
 
 class clopper_pearson(RealFunction):
     """clopper_pearson(q, n, δ): the largest p with P(Binomial(n, p) ≤ n·q) ≥ δ."""
 
     nargs = 3
+    parameters = (_Q, _N, Parameter("delta", 0, 1, positive=True))
+    is_probability = True
+    _typeset = r"\overline{\operatorname{Bin}}\left(%s,\; %s,\; %s\right)"
+
+    @classmethod
+    def _special_value(cls, q: Expr, n: Expr, delta: Expr) -> Expr | None:
+        return S.One if q == 1 else None
 
 
 class cone_loss(RealFunction):
@@ -98,6 +266,15 @@ class cone_loss(RealFunction):
     """
 
     nargs = 4
+    parameters = (_MU, _MARGIN, Parameter("theta", 0, 1), Parameter("d", 1, whole=True))
+    is_probability = True
+    _typeset = r"\ell_{\mathrm{cone}}\left(%s,\; %s,\; %s,\; %s\right)"
+
+    @classmethod
+    def _special_value(cls, mu: Expr, m: Expr, theta: Expr, d: Expr) -> Expr | None:
+        if mu.is_finite and (theta in (0, 1) or d == 1):
+            return S.One if theta == 1 else Phibar(mu * m)
+        return None
 
 
 class truncated_loss(RealFunction):
@@ -107,12 +284,21 @@ class truncated_loss(RealFunction):
     """
 
     nargs = 3
+    parameters = (_MU, _MARGIN, Parameter("t"))
+    is_probability = True
+    _typeset = r"\ell_{\mathrm{trunc}}\left(%s,\; %s,\; %s\right)"
+
+    @classmethod
+    def _special_value(cls, mu: Expr, m: Expr, t: Expr) -> Expr | None:
+        return Phi(t) if m == 0 and mu.is_finite else None
 
 
 class indicator(RealFunction):
     """1 where its condition holds and 0 elsewhere."""
 
     nargs = 1
+    is_probability = True
+    _typeset = r"\mathbf{1}\left[%s\right]"
 
     @classmethod
     def eval(cls, condition: Boolean) -> Expr | None:

@@ -1,0 +1,61 @@
+"""`pacmargin eval`: a value and its proven enclosure."""
+
+import click
+
+from pacmargin.commands.common import Exit, json_option, print_json
+from pacmargin.runtime.errors import InputError
+
+
+# An expression may start with a minus sign, which must not be taken for an option.
+@click.command("eval", context_settings={"ignore_unknown_options": True})
+@click.argument("source", metavar="ID_OR_EXPR")
+@click.argument("assignments", nargs=-1, metavar="[NAME=VALUE]...")
+@click.option(
+    "--digits", type=int, default=15, show_default=True, help="Correct digits, up to 10,000."
+)
+@json_option
+def command(source: str, assignments: tuple[str, ...], digits: int, as_json: bool) -> Exit:
+    """Evaluate a bound or an expression, with a proven enclosure.
+
+    \b
+    pacmargin eval jw-thm-3.1 er_S=0.05 mu=20 d=10 n=10000 delta=0.05
+    pacmargin eval jw-cor-3.3:band n=10000 d=40
+    pacmargin eval "kl_inv(q, c) - q" q=0.1 c=1e-60 --digits 50
+
+    Values are exact, and d may be inf. A bound is rounded up.
+    """
+    for argument in (source, *assignments):
+        if argument.startswith("--"):
+            raise click.NoSuchOption(argument, possibilities=["--digits", "--json"])
+    values = _values(assignments)
+
+    from pacmargin.numerics.enclosures import enclose
+
+    enclosure = enclose(source, values, digits=digits)
+    texts = enclosure.decimals()
+    if as_json:
+        asked = {"source": source, "values": values, "digits": digits}
+        print_json(asked | texts | {"vacuous": enclosure.vacuous, "assumed": enclosure.assumed})
+        return Exit.HOLDS
+    for name, text in texts.items():
+        click.echo(f"{name}  {text}")
+    if enclosure.vacuous:
+        click.echo("vacuous: the bound says nothing")
+    for hypothesis in enclosure.assumed:
+        click.echo(f"assumed: {hypothesis}")
+    return Exit.HOLDS
+
+
+def _values(assignments: tuple[str, ...]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for assignment in assignments:
+        name, equals, value = (part.strip() for part in assignment.partition("="))
+        if not (name and equals and value):
+            raise InputError(
+                f"{assignment[:80]!r} is not of the form name=value; "
+                "put an expression with spaces in quotes"
+            )
+        if name in values:
+            raise InputError(f"{name} is given twice; expected one value for each name")
+        values[name] = value
+    return values

@@ -1,0 +1,140 @@
+"""Proven values of any expression or catalogue id, to any number of digits."""
+
+import html
+import math
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+from flint import fmpq
+
+from pacmargin.numerics.conditions import applicable, describe
+from pacmargin.numerics.formulas import formula, names_in
+from pacmargin.numerics.refinement import SPARE_BITS, SPARE_QUADRATURE_BITS, narrow, read_point
+from pacmargin.numerics.rounding import decimal_down, decimal_nearest, decimal_up, mpf_ends
+from pacmargin.runtime.errors import InputError
+from pacmargin.theory.functions import kl_inv, kl_inv_lower
+from pacmargin.theory.numbers import shortened
+
+MAX_DIGITS = 10_000
+MAX_QUADRATURE_DIGITS = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Enclosure:
+    """A proven interval: lower ≤ the true value ≤ upper.
+
+    `assumed` lists the hypotheses that numbers cannot check. `vacuous` marks a risk bound of 1.
+    mpmath prints 15 digits unless told otherwise, so print the enclosure, or use `decimals`.
+    """
+
+    lower: mpmath.mpf
+    upper: mpmath.mpf
+    digits: int
+    assumed: tuple[str, ...] = ()
+    vacuous: bool = False
+    _safe_side: int = field(default=0, compare=False)
+    _rational: tuple[int, int] | None = field(default=None, compare=False)
+
+    @property
+    def value(self) -> mpmath.mpf:
+        """The upper end for an upper bound, the lower end for a lower one, else the middle."""
+        if self._safe_side:
+            return self.upper if self._safe_side > 0 else self.lower
+        total = mpmath.fadd(self.lower, self.upper, exact=True)
+        return mpmath.ldexp(total, -1)
+
+    def decimals(self) -> dict[str, str]:
+        """`value`, `lower` and `upper` as decimal strings. The ends are rounded outwards."""
+        low, middle, high = (
+            (Fraction(*self._rational),) * 3
+            if self._rational
+            else (self.lower, self.value, self.upper)
+        )
+        digits = self.digits
+        if decimal_up(low, digits) != decimal_up(high, digits):
+            digits += 1  # the interval holds a decimal, and its two neighbours are too far apart
+        lower, upper = decimal_down(low, digits), decimal_up(high, digits)
+        if self._safe_side:
+            value = upper if self._safe_side > 0 else lower
+        else:
+            value = decimal_nearest(middle, self.digits)
+        return {"value": value, "lower": lower, "upper": upper}
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(self.lower <= value <= self.upper)
+
+    def __str__(self) -> str:
+        return "[{lower}, {upper}]".format(**self.decimals()) + " (vacuous)" * self.vacuous
+
+    def __repr__(self) -> str:
+        if self.digits <= 60:
+            return f"<Enclosure {self}>"
+        ends = f"[{decimal_down(self.lower, 20)}, {decimal_up(self.upper, 20)}]"
+        return f"<Enclosure of {self.digits} digits, within {ends}>"
+
+    def _repr_html_(self) -> str:
+        texts = self.decimals()
+        rows = [("lower", texts["lower"]), ("upper", texts["upper"] + " (vacuous)" * self.vacuous)]
+        cell = '<td style="text-align:left;word-break:break-all">'
+        body = "".join(
+            f"<tr><th>{name}</th>{cell}<code>{html.escape(text)}</code></td></tr>"
+            for name, text in (*rows, *(("assumed", text) for text in self.assumed))
+        )
+        return f"<table>{body}</table>"
+
+
+def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int = 15) -> Enclosure:
+    """A proven interval around an expression or a bound, of relative width ≤ 10^(1−digits).
+
+    `source` is a catalogue id, `id:quantity`, a statement, a text or a SymPy expression. Values
+    are exact, and a float means the decimal that it prints as. A statement's conditions are
+    checked. If the value may be exactly zero, it raises UndecidedError and says so.
+
+    >>> print(enclose("kl_inv(q, c) - q", {"q": "0.1", "c": "1e-60"}, digits=6))
+    [4.24264e-31, 4.24265e-31]
+    """
+    point = read_point(values)
+    chosen = formula(source, point)
+    bits = bits_for(digits, MAX_QUADRATURE_DIGITS if chosen.needs_quadrature else MAX_DIGITS)
+    chosen = applicable(chosen, point)
+    spare = SPARE_QUADRATURE_BITS if chosen.needs_quadrature else SPARE_BITS
+    value = narrow(chosen.node, point, bits, spare)
+
+    lower, upper = mpf_ends(value, bits + 8)
+    tree = chosen.expression
+    if (chosen.is_bound or getattr(tree, "is_probability", False)) and upper > 1:
+        upper = mpmath.mpf(1)
+    mixed = (c for c in chosen.conditions if not names_in(c).isdisjoint(point))
+    unchecked = [condition for condition in mixed if not names_in(condition) <= point.keys()]
+    return Enclosure(
+        lower,
+        upper,
+        int(digits),
+        tuple(map(describe, (*chosen.assumed, *unchecked))),
+        chosen.is_bound and upper == 1,
+        1 if chosen.is_bound else {kl_inv: 1, kl_inv_lower: -1}.get(type(tree), 0),
+        (int(value.p), int(value.q)) if type(value) is fmpq else None,
+    )
+
+
+def evaluate(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int = 15) -> Any:
+    """The value that `enclose` encloses, as an mpmath number with `digits` digits correct.
+
+    A bound errs upwards. Use `mpmath.nstr(value, digits)` to see all the digits.
+    """
+    return enclose(source, values, digits=digits).value
+
+
+def bits_for(digits: Any, limit: int) -> int:
+    """The relative bits that give so many digits, with five to spare for rounding."""
+    whole = isinstance(digits, numbers.Integral) and not isinstance(digits, bool)
+    if not (whole and 1 <= digits <= limit):
+        reason = " where quadrature is needed" if limit == MAX_QUADRATURE_DIGITS else ""
+        raise InputError(
+            f"digits is {shortened(digits)}; expected an integer from 1 to {limit:,}{reason}"
+        )
+    return math.ceil((int(digits) + 5) * math.log2(10))

@@ -1,0 +1,171 @@
+"""What an id or an expression stands for: a tree, and the conditions under which it applies."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sympy import Basic, Eq, Expr, Ge, Le, Min
+
+from pacmargin.numerics.balls import Node, compile_exact
+from pacmargin.numerics.refinement import needs_quadrature
+from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name
+from pacmargin.theory import symbols
+from pacmargin.theory.functions import integer
+from pacmargin.theory.limits import at_infinite_dimension
+from pacmargin.theory.numbers import shortened
+from pacmargin.theory.parser import assumed_conditions, parse_expression
+from pacmargin.theory.statements import Statement
+
+_ID = re.compile(r"[A-Za-z]{2,}[a-z]*(-[\w.]+)*(:\w*)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    name: str
+    uncapped: Expr
+    conditions: tuple[Basic, ...] = ()
+    assumed: tuple[Basic, ...] = ()
+    is_bound: bool = False  # an upper bound on a risk, so never reported above 1
+
+    @cached_property
+    def expression(self) -> Expr:
+        if not self.is_bound or getattr(self.uncapped, "is_probability", False):
+            return self.uncapped
+        return Min(1, self.uncapped, evaluate=False)
+
+    @cached_property
+    def node(self) -> Node:
+        return compile_exact(self.expression)
+
+    @cached_property
+    def needs_quadrature(self) -> bool:
+        return needs_quadrature(self.uncapped)
+
+    @cached_property
+    def required(self) -> frozenset[str]:
+        return names_in(self.uncapped)
+
+    @cached_property
+    def allowed(self) -> frozenset[str]:
+        return self.required.union(*map(names_in, self.conditions))
+
+    def check_names(self, given: Collection[str]) -> None:
+        if missing := self.required.difference(given):
+            self._suspect_misspelt_id(given)
+        for name in given:
+            if name not in self.allowed:
+                raise unknown_name("variable", name, missing or self.allowed)
+        if missing:
+            raise InputError(f"{self.name} needs a value for {', '.join(sorted(missing))}")
+
+    def _suspect_misspelt_id(self, given: Collection[str]) -> None:
+        text = self.name.strip("'")
+        if len(text) > 4 and _ID.fullmatch(text) and self.required.isdisjoint(given):
+            error = unknown_name("statement", text, _catalogue())
+            if text not in _catalogue() and "did you mean" in str(error):
+                raise error
+
+    @cached_property
+    def at_infinite_dimension(self) -> "Formula":
+        """The limit in d, if there is a finite one; else ∞ is left to the arithmetic."""
+        whole = {integer(x, evaluate=False) for x in self._dimensions}
+        conditions = [condition for condition in self.conditions if condition not in whole]
+        try:
+            limit = at_infinite_dimension(
+                self.uncapped.xreplace(dict.fromkeys(self._dimensions, symbols.d))
+            )
+        except UndecidedError:
+            return replace(self, conditions=tuple(conditions))
+        # SymPy simplifies on the way, so the parts without d must still be defined.
+        conditions += [Eq(part, part, evaluate=False) for part in _parts_without_d(self.uncapped)]
+        return replace(self, uncapped=limit, conditions=tuple(conditions))
+
+    @property
+    def _dimensions(self) -> set[Basic]:
+        trees = (self.uncapped, *self.conditions)
+        return {x for tree in trees for x in tree.free_symbols if x.name == "d"}
+
+
+@lru_cache(maxsize=4096)
+def names_in(tree: Basic) -> frozenset[str]:
+    return frozenset(symbol.name for symbol in tree.free_symbols)
+
+
+def _parts_without_d(tree: Basic) -> list[Basic]:
+    if "d" in names_in(tree) or not isinstance(tree, Expr):
+        return [part for argument in tree.args for part in _parts_without_d(argument)]
+    return [tree] if tree.args else []
+
+
+def formula(source: Any, given: Collection[str] = ()) -> Formula:
+    """Resolve an id, `id:quantity`, a statement or an expression, for these variables."""
+    if not isinstance(source, str | Basic | Statement):
+        return Formula(shortened(source), parse_expression(source))
+    return _resolve(source, "k" in given)
+
+
+@lru_cache(maxsize=512, typed=True)
+def _resolve(source: str | Basic | Statement, in_k: bool) -> Formula:
+    if isinstance(source, Statement):
+        return _of_statement(source, None, in_k)
+    if isinstance(source, str) and (found := _look_up(source)):
+        return _of_statement(*found, in_k)
+    tree = parse_expression(source)
+    return Formula(shortened(source), tree, tuple(assumed_conditions(source)))
+
+
+def _catalogue() -> Mapping[str, Statement]:
+    if TYPE_CHECKING:
+        return {}
+    return import_module("pacmargin.theory.catalogue").CATALOGUE  # slow, and often not needed
+
+
+def _look_up(text: str) -> tuple[Statement, str | None] | None:
+    text = text.strip()
+    if len(text) > 80 or not _ID.fullmatch(text):
+        return None
+    name, colon, quantity = text.partition(":")
+    if name in _catalogue():
+        return _catalogue()[name], quantity if colon else None
+    if colon or name.lower().startswith(("jw-", "mca-")):
+        raise unknown_name("statement", name, _catalogue())
+    return None
+
+
+def statement_of(source: Any) -> Statement:
+    """A statement that may be used as a bound, from itself or its id."""
+    if not isinstance(source, Statement) and str(source) not in _catalogue():
+        raise unknown_name("statement", str(source)[:80], _catalogue())
+    statement = source if isinstance(source, Statement) else _catalogue()[str(source)]
+    if statement.repair:
+        raise InputError(f"{statement.id} is refuted as printed; use {statement.repair}")
+    return statement
+
+
+def _of_statement(statement: Statement, quantity: str | None, in_k: bool) -> Formula:
+    statement = statement_of(statement)
+    choices = dict(statement.quantities)
+    if statement.bound is not None:
+        choices["bound"] = statement.bound.value
+    name = statement.id if quantity is None else f"{statement.id}:{quantity}"
+    if quantity is None:
+        preferred = ("leading",) * in_k + ("bound", "value", "leading")
+        quantity = next((choice for choice in preferred if choice in choices), None)
+    if quantity is None:
+        advice = ", ".join(f"{name}:{choice}" for choice in choices)
+        raise InputError(
+            f"{name} has no value to compute; " + (f"try {advice}" if advice else "it is a claim")
+        )
+    if quantity not in choices:
+        raise unknown_name(f"quantity of {statement.id}", quantity, choices)
+
+    tree = choices[quantity]
+    conditions = [c for x in sorted(tree.free_symbols, key=str) for c in symbols.domain(x)]
+    if symbols.er_S in tree.free_symbols:
+        conditions += [Ge(symbols.er_S, 0, evaluate=False), Le(symbols.er_S, 1, evaluate=False)]
+    conditions += statement.conditions
+    unique = tuple(dict.fromkeys(conditions))
+    return Formula(name, tree, unique, statement.assumed, is_bound=quantity == "bound")

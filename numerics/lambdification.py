@@ -1,0 +1,89 @@
+"""An expression or a bound as a NumPy function that checks its input."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pacmargin.numerics.arrays import array_function
+from pacmargin.numerics.bernoulli import real_array
+from pacmargin.numerics.enclosures import enclose
+from pacmargin.numerics.formulas import Formula, formula, names_in
+from pacmargin.runtime.errors import InputError, PacMarginError
+from pacmargin.theory.numbers import shortened
+
+
+def lambdify(source: Any, variables: Sequence[Any] | None = None) -> Callable[..., Any]:
+    """An expression or id as a float64 function that broadcasts, for plots and searches.
+
+    It takes the variables by keyword, or by position in the order of `variables` (alphabetical
+    unless given), which it keeps as an attribute. Where the value is undefined or a statement's
+    condition fails, it raises. Its rounding has no safe side: publish digits from `enclose`.
+
+    >>> float(lambdify("log(Phibar(x))")(x=40).round(3))
+    -804.608
+    """
+    if isinstance(variables, str):
+        variables = variables.replace(",", " ").split()
+    if variables is not None and not isinstance(variables, list | tuple):
+        raise InputError(f"variables is {shortened(variables)}; expected a list of names")
+    order = tuple(map(str, variables or ()))
+    chosen = formula(source, order)
+    if variables is None:
+        order = tuple(sorted(chosen.required))
+    if len(set(order)) < len(order):
+        raise InputError(f"variables is {shortened(variables)}; expected each name once")
+    chosen.check_names(order)
+
+    def function(*positional: Any, **named: Any) -> Any:
+        if len(positional) > len(order) or named.keys() & order[: len(positional)]:
+            raise InputError(f"{chosen.name} takes one value for each of: {', '.join(order)}")
+        given = dict(zip(order, positional, strict=False)) | named
+        chosen.check_names(given)
+        return _call(source, chosen, {name: real_array(x, name) for name, x in given.items()})
+
+    function.variables = order  # type: ignore[attr-defined]
+    function.__doc__ = f"{chosen.name} as a function of {', '.join(order)}."
+    return function
+
+
+def on_arrays(chosen: Formula, values: dict[str, Any]) -> Any:
+    """The formula's values, with NaN where it is undefined or a condition fails."""
+    infinite = np.asarray(values.get("d", 0)) == np.inf
+    if not infinite.any():
+        return _where_it_applies(chosen, values)
+    limit = _where_it_applies(chosen.at_infinite_dimension, values)
+    return np.where(
+        infinite, limit, np.nan if infinite.all() else _where_it_applies(chosen, values)
+    )
+
+
+def _where_it_applies(chosen: Formula, values: dict[str, Any]) -> Any:
+    result = array_function(chosen.expression)(**values)
+    for condition in chosen.conditions:
+        if names_in(condition) <= values.keys():
+            holds = array_function(condition)(**values) == 1
+            result = result if holds.all() else np.where(holds, result, np.nan)
+    return result
+
+
+def _call(source: Any, chosen: Formula, values: dict[str, Any]) -> Any:
+    try:
+        shape = np.broadcast_shapes(*(x.shape for x in values.values()))
+    except ValueError:
+        shapes = ", ".join(f"{name} has shape {x.shape}" for name, x in values.items())
+        raise InputError(f"{shapes}; expected shapes that broadcast") from None
+    for name, x in values.items():
+        if np.isnan(x).any():
+            raise InputError(f"{name} {'holds' if x.ndim else 'is'} nan; expected numbers")
+    result = np.array(np.broadcast_to(on_arrays(chosen, values), shape), dtype=np.float64)
+
+    # A NaN is either undefined, and Arb says why, or an overflow, and Arb has the value.
+    for index in map(tuple, np.argwhere(np.isnan(result))):
+        point = {name: np.broadcast_to(x, shape)[index].item() + 0 for name, x in values.items()}
+        try:
+            result[index] = float(enclose(source, point).value)
+        except PacMarginError as error:
+            place = f"at index [{', '.join(map(str, index))}]: " if index else ""
+            raise type(error)(f"{place}{error}") from None
+    return result[()]

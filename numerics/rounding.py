@@ -1,0 +1,115 @@
+"""Rounding to a stated side: to a float, an mpmath number or a decimal string.
+
+Each function takes a finite ball, an mpmath number, a rational, an int, a float or ±∞. Rounding
+up starts from a ball's upper end. No working precision needs to be set.
+"""
+
+import math
+from typing import Any
+
+import mpmath
+from flint import arb, fmpq, fmpz
+from mpmath import libmp
+
+from pacmargin.numerics.numbers import ZERO, Imprecise, Number, exponent, number
+from pacmargin.numerics.precision import working_precision
+
+_MAX_EXACT_EXPONENT = 10**5
+
+
+def float_up(value: Any) -> float:
+    """The least float that is not below the value."""
+    return _float(_end(value, 1))
+
+
+def float_down(value: Any) -> float:
+    """The greatest float that is not above the value."""
+    return 0.0 - _float(_end(value, -1))
+
+
+def decimal_up(value: Any, digits: int) -> str:
+    """A decimal of `digits` significant digits that is not below the value."""
+    return _decimal(_end(value, 1), digits, 1)
+
+
+def decimal_down(value: Any, digits: int) -> str:
+    """A decimal of `digits` significant digits that is not above the value."""
+    return _decimal(_end(value, -1), digits, -1)
+
+
+def decimal_nearest(value: Any, digits: int) -> str:
+    return _decimal(_end(value, 1), digits, 1, fmpq(1, 2))
+
+
+def mpf_ends(x: Number, bits: int) -> tuple[mpmath.mpf, mpmath.mpf]:
+    """The ends of a finite ball or of a rational, rounded outwards to `bits` bits."""
+    if type(x) is float:
+        return mpmath.mpf(x), mpmath.mpf(x)
+    if type(x) is fmpq:
+        low, high = (libmp.from_rational(int(x.p), int(x.q), bits, side) for side in "fc")
+    else:
+        middle, radius = _raw_mpf(x.mid()), _raw_mpf(x.rad())
+        low = libmp.mpf_sub(middle, radius, bits, "f")
+        high = libmp.mpf_add(middle, radius, bits, "c")
+    return mpmath.mp.make_mpf(low), mpmath.mp.make_mpf(high)
+
+
+def _raw_mpf(x: arb) -> Any:
+    mantissa, power = x.man_exp()
+    size = int(abs(mantissa))
+    return int(mantissa < 0), libmp.MPZ(size), int(power), size.bit_length()
+
+
+def _end(value: Any, side: int) -> Number:
+    """The upper end of side·value, as a rational, ±∞, or an exact ball if it is too long."""
+    x = number(value)
+    if type(x) is not arb:
+        return side * x
+    if not x.is_finite():
+        if x.is_exact() and not x.is_nan():
+            return side * float(x)
+        raise Imprecise("a value has no finite enclosure")
+    with working_precision(x.bits() + 64):
+        end = (side * x).upper()
+        return end.fmpq() if abs(exponent(end)) < _MAX_EXACT_EXPONENT else end
+
+
+def _float(x: Number) -> float:
+    if type(x) is float:
+        return x
+    with working_precision(64):
+        near = float(arb(x))
+    near = math.nextafter(math.nextafter(near, -math.inf), -math.inf)
+    while near == -math.inf or (near < math.inf and not number(near) >= x):
+        near = math.nextafter(near, math.inf)
+    return near + 0.0
+
+
+def _decimal(x: Number, digits: int, side: int, bias: fmpq = ZERO) -> str:
+    """side·(x rounded up), after taking off `bias` units in the last place."""
+    if type(x) is float or x == 0:
+        return "0" if x == 0 else str(side * x)
+    with working_precision(64):
+        guard = 64 + abs(exponent(x)).bit_length()
+    with working_precision(guard):
+        scale = int((abs(arb(x)).log() / arb(10).log()).lower().floor().unique_fmpz()) - digits + 1
+    with working_precision(4 * digits + guard):
+        while True:
+            scaled = x / fmpq(10) ** scale if type(x) is fmpq else (x / arb(10) ** scale).upper()
+            whole = ((scaled if type(x) is fmpq else scaled.fmpq()) - bias).ceil()
+            if abs(whole) < fmpz(10) ** digits:
+                break
+            scale += 1
+        exact = type(x) is fmpq and scaled == whole
+    text = str(abs(whole))
+    minus = "-" if side * whole < 0 else ""
+    return minus + _place_point(text.rstrip("0") if exact else text, len(text) + scale, digits)
+
+
+def _place_point(text: str, point: int, digits: int) -> str:
+    """The number 0.text × 10^point."""
+    if -6 < point <= 0:
+        return "0." + "0" * -point + text
+    if 0 < point <= digits:
+        return (text[:point].ljust(point, "0") + "." + text[point:]).rstrip(".")
+    return (text[0] + "." + text[1:]).rstrip(".") + f"e{fmpz(point - 1)}"
