@@ -1,0 +1,161 @@
+"""A study's files: results.csv, study.json, the figures, and the page that judges the claims."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+from matplotlib.figure import Figure
+
+from pacmargin.plots.study import Curves, study_figure
+from pacmargin.runtime.errors import InputError
+from pacmargin.runtime.files import load_document, save_document, write_atomically
+from pacmargin.study.claims import CURVES, Claim, Findings, find, judge, mean_curves
+from pacmargin.study.protocol import KERNELS, Protocol
+from pacmargin.study.sets import FOLDS, StudySet
+from pacmargin.study.svm import BOUNDS, ITERATION_CAP, round_up
+
+FORMAT, VERSION = "pacmargin-study", 1
+WARNING = (
+    "These figures are not certificates: as in the paper, features are scaled on the whole set, "
+    "and the choice of a degree is not paid for."
+)
+HEADINGS = [
+    *("Set", "Degree", "Train", "Test", "DD", "DI", "VC", "best"),
+    *("Rank corr.", "Error lost", "Hit cap"),
+]
+
+
+@dataclass(frozen=True)
+class Study:
+    protocol: Protocol
+    sets: Sequence[StudySet]
+    fits: pd.DataFrame
+    findings: list[Findings]
+    claims: list[Claim]
+
+    @classmethod
+    def of(cls, protocol: Protocol, sets: Sequence[StudySet], fits: pd.DataFrame) -> "Study":
+        findings = [find(data.name, len(data.y), fits[fits["set"] == data.name]) for data in sets]
+        return cls(protocol, sets, fits, findings, judge(findings))
+
+    @property
+    def description(self) -> str:
+        protocol = self.protocol
+        return (
+            f"{len(self.fits)} fits: {protocol.repeats} × {FOLDS}-fold cross-validation, degrees "
+            f"{', '.join(map(str, protocol.degrees))}, {KERNELS[protocol.preset]}, C = 1, "
+            f"δ = {float(protocol.delta):g}. {self.fits['hit_cap'].sum()} hit the cap of "
+            f"{ITERATION_CAP:,} iterations."
+        )
+
+    def table(self) -> list[list[str]]:
+        """Under HEADINGS: each set at the degree with the lowest mean DD."""
+        return [
+            [
+                found.name,
+                str(found.degree),
+                *(shown(curve, found.means[curve]) for curve in CURVES),
+                "n/a" if found.correlation is None else f"{found.correlation:z.2f}",
+                "n/a" if found.error_lost is None else f"{found.error_lost:z.3f}",
+                f"{found.hit_cap}/{found.fits}",
+            ]
+            for found in self.findings
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "certificate": False,
+            "warning": WARNING,
+            "settings": self.protocol.settings(),
+            "fits": len(self.fits),
+            "hit_cap": int(self.fits["hit_cap"].sum()),
+            "claims": [asdict(claim) for claim in self.claims],
+            "sets": [
+                {**asdict(found), "notes": list(data.notes)}
+                for found, data in zip(self.findings, self.sets, strict=True)
+            ],
+        }
+
+
+def shown(curve: str, value: float) -> str:
+    return f"{round_up(value, 3) if curve in BOUNDS else value:.3f}"
+
+
+def write_study(study: Study, folder: Path) -> None:
+    table = study.fits.assign(set=study.fits["set"].map(_as_text))
+    write_atomically(folder / "results.csv", table.to_csv(index=False, lineterminator="\n"))
+    _remove_earlier_figures(folder)
+    save_document(folder / "study.json", FORMAT, VERSION, _exact(study.to_dict()))
+    curves, sections = [], []
+    for data, found in zip(study.sets, study.findings, strict=True):
+        fits = study.fits[study.fits["set"] == data.name]
+        curves.append(_curves(data, fits))
+        image = _png(study_figure(curves[-1:]))
+        write_atomically(folder / "figures" / f"{data.name}.png", image)
+        sections.append(
+            {
+                "data": data,
+                "found": found,
+                "means": mean_curves(fits).to_dict("index"),
+                "capped": fits.groupby("degree")["hit_cap"].sum().to_dict(),
+                "image": base64.b64encode(image).decode(),
+            }
+        )
+    write_atomically(folder / "overview.png", _png(study_figure(curves)))
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("pacmargin.study", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    page = templates.get_template("page.html.jinja").render(
+        study=study, sections=sections, headings=HEADINGS, warning=WARNING, shown=shown
+    )
+    write_atomically(folder / "index.html", page)
+
+
+def _curves(data: StudySet, fits: pd.DataFrame) -> Curves:
+    by_degree = fits.groupby("degree")
+    means, spreads = by_degree[CURVES].mean(), by_degree[CURVES].std()
+    return Curves(
+        title=f"{data.name} ({data.X.shape[0]} × {data.X.shape[1]})",
+        degrees=means.index.to_numpy(),
+        means={curve: means[curve].to_numpy() for curve in CURVES},
+        spreads={curve: spreads[curve].to_numpy() for curve in CURVES},
+        hit_cap=by_degree["hit_cap"].any().to_numpy(),
+    )
+
+
+def _png(figure: Figure) -> bytes:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=110)
+    return image.getvalue()
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet would run a set's name that starts like a formula."""
+    return "'" + name if name.lstrip().startswith(("=", "+", "-", "@")) else name
+
+
+def _exact(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _exact(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_exact, value))
+    return str(value) if isinstance(value, float) else value
+
+
+def _remove_earlier_figures(folder: Path) -> None:
+    """They would pass for this study's. Only those that the last study.json lists are touched."""
+    try:
+        sets = load_document(folder / "study.json", {FORMAT: VERSION})["sets"]
+        names = {entry["name"] for entry in sets}
+    except (InputError, KeyError, TypeError):
+        return
+    for path in (folder / "figures").glob("*.png"):
+        if path.stem in names:
+            path.unlink()

@@ -1,0 +1,52 @@
+"""One libsvm fit of the study, and its errors and bounds."""
+
+import math
+import warnings
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+
+from pacmargin.classifiers.models import model_margins
+from pacmargin.classifiers.search import estimate
+
+ITERATION_CAP = 300_000
+DECIMALS = 6
+
+# Each curve of the figures, and the method of `certify` that gives it.
+BOUNDS = {"dd": "jw-thm-3.1", "di": "jw-thm-2.2", "vc": "jw-eq-12-repaired", "best": "best"}
+
+Sample = tuple[NDArray[np.float64], NDArray[np.int64]]
+
+
+def fit_and_test(train: Sample, test: Sample, a: float, b: float, degree: int) -> tuple[SVC, float]:
+    """Fit the kernel (a⟨x,x′⟩ + b)^degree with C = 1. Returns the model and its test error."""
+    model = SVC(kernel="poly", gamma=a, coef0=b, degree=degree, C=1, max_iter=ITERATION_CAP)
+    with warnings.catch_warnings():
+        # The results record each fit that hit the cap.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model.fit(*train)
+    return model, error_rate(model, test)
+
+
+def error_rate(model: SVC, sample: Sample) -> float:
+    X, y = sample
+    return float(np.mean(y * model.decision_function(X) <= 0))
+
+
+def bounds(model: SVC, train: Sample, delta: Fraction) -> dict[str, float]:
+    """The training error, each bound, and the dimension, from one pass over the margins."""
+    margins = model_margins(model, *train)
+    found = {name: estimate(margins, method, delta=delta) for name, method in BOUNDS.items()}
+    return {
+        "train": margins.training_error,
+        **{name: round_up(value, DECIMALS) for name, value in found.items()},
+        "dimension": margins.dimension,
+    }
+
+
+def round_up(value: float, decimals: int) -> float:
+    """Round up the decimal that `value` prints as."""
+    return float(math.ceil(Fraction(str(value)) * 10**decimals) / 10**decimals)
