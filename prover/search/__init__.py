@@ -1,1 +1,5 @@
-"""Looks for proofs and counterexamples. Nothing here is trusted."""
+"""The untrusted part of the prover: it proposes proofs and counterexamples."""
+
+from pacmargin.prover.search.deciding import find_proof
+
+__all__ = ["find_proof"]

@@ -1,0 +1,121 @@
+"""A region is the set of points where some facts are defined and hold. It knows simple signs."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from pacmargin.prover.checker.balls import constant_sign
+from pacmargin.prover.checker.polynomials import Fact, contradictory
+from pacmargin.prover.checker.terms import Term, variable
+
+SIGN_EFFORT = 20_000
+ALLOWED = {">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
+
+
+class Bound(NamedTuple):
+    """A variable is above `term` (side 1) or below it (side -1)."""
+
+    term: Term
+    side: int
+    strict: bool
+
+
+class Region:
+    def __init__(self, facts: tuple[Fact, ...] = ()) -> None:
+        self.facts = facts
+        self._signs: dict[Term, frozenset[int]] = {}
+        self._bounds: dict[str, list[Bound]] = {}
+
+    def __hash__(self) -> int:
+        return hash(self.facts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Region) and self.facts == other.facts
+
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        return frozenset().union(*(fact.term.variables for fact in self.facts))
+
+    def signs(self, term: Term) -> frozenset[int]:
+        """Includes each sign that the term takes in the region."""
+        if term not in self._signs:
+            self._signs[term] = frozenset(self._possible_signs(term))
+        return self._signs[term]
+
+    def sign(self, term: Term) -> int:
+        """1 or -1 if the term surely has that strict sign, and otherwise 0."""
+        signs = self.signs(term)
+        return 1 if signs <= {1} else -1 if signs == {-1} else 0
+
+    def weak_sign(self, term: Term) -> int:
+        """1 if surely term >= 0, -1 if surely term <= 0, and otherwise 0."""
+        signs = self.signs(term)
+        return 1 if -1 not in signs else -1 if 1 not in signs else 0
+
+    def shows(self, fact: Fact) -> bool:
+        if fact.relation == "integer":
+            value = fact.term.rational
+            return fact in self.facts or (value is not None and value.q == 1)
+        return fact in self.facts or self.signs(fact.term) <= ALLOWED[fact.relation]
+
+    def bounds(self, name: str) -> list[Bound]:
+        """The inequalities among the facts that are linear in the variable, solved for it."""
+        if name not in self._bounds:
+            found = []
+            for term, relation in self.facts:
+                line = linear(term, name) if relation in (">", ">=") else None
+                if line and (side := self.sign(line[0])):
+                    found.append(Bound(-line[1] / line[0], side, relation == ">"))
+            self._bounds[name] = found
+        return self._bounds[name]
+
+    def without(self, name: str) -> list[Fact]:
+        """Facts about the other variables: those given, and that lower bounds are below upper."""
+        bounds = self.bounds(name)
+        return [fact for fact in self.facts if name not in fact.term.variables] + [
+            Fact(high.term - low.term, ">" if low.strict or high.strict else ">=")
+            for low in bounds
+            for high in bounds
+            if low.side > high.side
+        ]
+
+    def _possible_signs(self, term: Term) -> set[int]:
+        if not term.variables:
+            sign = constant_sign(term)
+            return {-1, 0, 1} if sign is None else {sign}
+        if term.atom and term.atom.kind == "exp":
+            return {1}
+        facts = self._relevant(term)
+        cases = {1: Fact(term, ">"), -1: Fact(-term, ">")}
+        signs = {s for s, case in cases.items() if not contradictory((*facts, case), SIGN_EFFORT)}
+        if len(signs) == 2 or not contradictory((*facts, Fact(term, "==")), SIGN_EFFORT):
+            signs.add(0)
+        return signs
+
+    def _relevant(self, term: Term) -> list[Fact]:
+        """The facts that are linked to the term by variables and bring no new hard function."""
+        usable = [
+            fact
+            for fact in self.facts
+            if all(
+                atom.kind in ("variable", "root", "abs")
+                or not atom.variables
+                or atom in term.all_atoms
+                for atom in fact.term.all_atoms
+            )
+        ]
+        names = term.variables
+        for _ in self.variables:
+            names = names.union(*(f.term.variables for f in usable if f.term.variables & names))
+        return [fact for fact in usable if fact.term.variables & names]
+
+
+def linear(term: Term, name: str) -> tuple[Term, Term] | None:
+    """The a and b, free of the variable x, with term = a*x + b."""
+    x = variable(name).atoms[0]
+    if name in term.denominator.variables or any(name in a.variables for a in term.atoms if a != x):
+        return None
+    parts = term.coefficients(x)
+    if max(parts, default=0) != 1:
+        return None
+    slope = parts[1] / term.denominator
+    return slope, term - slope * x.term

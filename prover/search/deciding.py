@@ -1,0 +1,135 @@
+"""Shares the time between the searches for a proof and for a counterexample."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import Any, NamedTuple
+
+from pacmargin.prover.checker.goals import Goal
+from pacmargin.prover.checker.reading import Reader, read_claim, relations, truth_at
+from pacmargin.prover.checker.regions import Region
+from pacmargin.prover.checker.replay import read_point
+from pacmargin.prover.checker.terms import Meaningless, Rejected, Term
+from pacmargin.prover.checker.writing import relation_text, text
+from pacmargin.prover.search.engine import Engine, OutOfTime, Step
+from pacmargin.prover.search.refuting import failures
+from pacmargin.runtime.errors import InputError
+from pacmargin.theory.texts import claim_texts
+
+MAX_SLACK = 8
+Texts = dict[str, str]
+
+
+class Outcome(NamedTuple):
+    verdict: str
+    reason: str
+    tree: dict[str, Any] | None = None
+    witness: Texts | None = None
+
+
+def find_proof(claim: object, where: object, seconds: float) -> dict[str, Any] | None:
+    """A tree for `check_proof`, or None. It runs in this process and may overrun its time."""
+    return decide(*claim_texts(claim, where), seconds).tree
+
+
+def decide(claim: str, where: Sequence[str], seconds: float) -> Outcome:
+    try:
+        return _Decision(claim, where, time.monotonic() + seconds).outcome()
+    except Rejected as error:
+        return Outcome("unknown", str(error))
+
+
+def point_text(point: Texts) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in point.items())
+
+
+class _Decision:
+    def __init__(self, claim: str, where: Sequence[str], deadline: float) -> None:
+        self.claim, self.where, self.deadline = claim, where, deadline
+        parts = [part for source in (claim, *where) for part in relations(source)]
+        self.names = frozenset(symbol.name for part in parts for symbol in part.free_symbols)
+        self.engine = Engine()
+
+    def outcome(self) -> Outcome:
+        _, (empty,) = read_claim("0 > 1", self.where)
+        proofs, example = self._race([empty], lambda point: True)
+        if example is None:
+            if proofs:
+                return Outcome("unknown", "the hypotheses contradict each other")
+            return Outcome("unknown", "no point was found that satisfies the hypotheses")
+        if self._is_undefined(read_point(example)):
+            return self._undefined(example)
+        needs, goals = read_claim(self.claim, self.where)
+        # A counterexample is worth having even if definedness stays open, so this has a limit.
+        end, self.deadline = self.deadline, (time.monotonic() + self.deadline) / 2
+        defined, hole = self._race(needs, self._is_undefined)
+        self.deadline = end
+        if hole is not None:
+            return self._undefined(hole)
+        true, witness = self._race(goals, lambda point: truth_at(self.claim, point) is False)
+        if witness is not None:
+            place = f" at {point_text(witness)}" if witness else ""
+            return Outcome("refuted", f"the claim is false{place}", witness=witness)
+        if defined is None:
+            need = next(need for need in needs if need not in self.engine.proved)
+            missing = relation_text(*need.fact)
+            return Outcome("unknown", f"the claim may be undefined: {missing} was not proved")
+        if true is None:
+            return Outcome("unknown", "neither a proof nor a counterexample was found in time")
+        tree = {"example": example, "defined": defined, "true": true}
+        return Outcome("proved", "the checker accepted every step", tree)
+
+    def _undefined(self, point: Texts) -> Outcome:
+        place = f" at {point_text(point)}, which satisfies the hypotheses" if point else ""
+        return Outcome("unknown", f"the claim is undefined{place}")
+
+    def _is_undefined(self, point: dict[str, Term]) -> bool:
+        reader = Reader(Region(), point)
+        try:
+            for part in relations(self.claim):
+                reader.fact(part)
+        except Meaningless:
+            return True
+        return any(need.region.shows(need.fact.negated()) for need in reader.needs)
+
+    def _race(
+        self, goals: list[Goal], confirm: Callable[[dict[str, Term]], bool]
+    ) -> tuple[list[Step] | None, Texts | None]:
+        """Proofs of all the goals, or a confirmed point where one fails, or neither."""
+        hunts = {goal: self._confirmed(goal, confirm) for goal in goals}
+        slack = 0
+        for turn in count():
+            share = 0.02 * 1.5**turn
+            for goal in [goal for goal in goals if goal not in self.engine.proved]:
+                until = min(time.monotonic() + share, self.deadline)
+                for point in hunts[goal]:
+                    if point is not None:
+                        return None, point
+                    if time.monotonic() > until:
+                        break
+            self.engine.deadline = min(time.monotonic() + 3 * share, self.deadline)
+            with suppress(OutOfTime):
+                while slack <= MAX_SLACK:
+                    proofs = [self.engine.prove(goal, slack) for goal in goals]
+                    if all(proofs):
+                        return list(filter(None, proofs)), None
+                    slack += 1
+            spent = slack > MAX_SLACK and all(hunt.gi_frame is None for hunt in hunts.values())
+            if spent or time.monotonic() > self.deadline:
+                break
+        return None, None
+
+    def _confirmed(
+        self, goal: Goal, confirm: Callable[[dict[str, Term]], bool]
+    ) -> Iterator[Texts | None]:
+        seen = []
+        for exact in failures(goal, self.names):
+            texts = None if exact is None else {x: text(exact[x]) for x in sorted(exact)}
+            if texts is not None and texts not in seen:
+                seen.append(texts)
+                with suppress(Rejected, InputError):
+                    point = read_point(texts)
+                    if all(truth_at(source, point) for source in self.where) and confirm(point):
+                        yield texts
+            yield None

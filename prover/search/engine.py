@@ -1,0 +1,196 @@
+"""Looks for a proof tree, depth first, allowing more and more departures from its first choices."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count, islice
+from typing import Any, NamedTuple
+
+from pacmargin.prover.checker import rules
+from pacmargin.prover.checker.goals import Goal
+from pacmargin.prover.checker.intervals import count_boxes
+from pacmargin.prover.checker.replay import apply_step
+from pacmargin.prover.checker.terms import Rejected
+from pacmargin.prover.search.lemmas import by_lemmas
+from pacmargin.prover.search.plans import Plan, hard_atoms, plan
+from pacmargin.prover.search.points import looks_false, survey
+from pacmargin.prover.search.rewriting import by_changing, by_comparing, by_contraposition
+from pacmargin.prover.search.slopes import by_slopes, is_safe_end
+from pacmargin.prover.search.tidying import by_integers, by_turning, opening, tidying
+from pacmargin.runtime.errors import InputError
+
+Step = dict[str, Any]
+MAX_DEPTH = 40
+# z3's effort on a goal with and without transcendental functions, and as a last resort.
+GLANCE, LOOK, STARE = 30_000, 300_000, 2_000_000
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class _Attempt(NamedTuple):
+    """A step that the checker accepts, with what it leaves: goals, or steps already applied."""
+
+    step: Step
+    parts: list["Goal | _Attempt"]
+
+
+class _Choice(NamedTuple):
+    """An attempt and the slack that it costs. Neither it nor a later one costs less than `least`."""
+
+    least: int
+    cost: int
+    attempt: _Attempt | None
+
+
+class Engine:
+    """Keeps what it has learnt, so a search that ran out of time resumes where it stopped."""
+
+    def __init__(self) -> None:
+        self.deadline = 0.0
+        self.proved: dict[Goal, Step] = {}
+        self.failed: dict[Goal, int] = {}
+        self.choices: dict[Goal, tuple[list[_Choice], Iterator[_Choice]]] = {}
+        self.path: list[Goal] = []
+
+    def prove(self, goal: Goal, slack: int) -> Step | None:
+        """A proof that departs from the first choices by at most `slack` on any branch."""
+        if goal in self.proved:
+            return self.proved[goal]
+        if self.failed.get(goal, -1) >= slack or goal in self.path or len(self.path) > MAX_DEPTH:
+            return None
+        self.path.append(goal)
+        try:
+            for cost, attempt in self._choices(goal, slack):
+                if proof := self._finish(attempt, slack - cost):
+                    self.proved[goal] = proof
+                    return proof
+        finally:
+            self.path.pop()
+        self.failed[goal] = slack
+        return None
+
+    def _finish(self, attempt: _Attempt, slack: int) -> Step | None:
+        proofs = []
+        for part in attempt.parts:
+            proof = self.prove(part, slack) if isinstance(part, Goal) else self._finish(part, slack)
+            if proof is None:
+                return None
+            proofs.append(proof)
+        return {**attempt.step, "then": proofs} if proofs else attempt.step
+
+    def _choices(self, goal: Goal, slack: int) -> Iterator[tuple[int, _Attempt]]:
+        """The attempts within the slack. They are worked out one at a time, and only once."""
+        known, more = self.choices.setdefault(goal, ([], _attempts(goal)))
+        for i in count():
+            if time.monotonic() > self.deadline:
+                raise OutOfTime
+            if i == len(known):
+                known.extend(islice(more, 1))
+            if i == len(known) or known[i].least > slack:
+                return
+            _, cost, attempt = known[i]
+            if attempt and cost <= slack:
+                yield cost, attempt
+
+
+def _attempts(goal: Goal) -> Iterator[_Choice]:
+    if _by_algebra(goal, GLANCE if hard_atoms(goal.term) else LOOK):
+        yield _Choice(0, 0, _Attempt({"rule": "algebra"}, []))
+        return
+    tried: list[object] = []
+    viable = 0
+    for choice in _plans(goal):
+        least = min((viable + 1) // 2, 2)
+        if isinstance(choice, int):
+            viable = max(viable, 2 * choice - 1)
+            least = max(least, choice)
+        # This lets the engine stop before the work on a plan that it cannot afford.
+        yield _Choice(least, least, None)
+        if isinstance(choice, Plan) and choice[:2] not in tried:
+            tried.append(choice[:2])
+            if attempt := _attempt(goal, choice):
+                yield _Choice(least, least + choice.detour, attempt)
+                viable += not choice.detour
+                yield _Choice(min((viable + 1) // 2, 2), 0, None)
+
+
+def _plans(goal: Goal) -> Iterator[Plan | int]:
+    """The plans, best first. A number says that those after it need at least that much slack."""
+    with suppress(Rejected):
+        yield from tidying(goal)
+        sample = survey(goal)
+        if goal.relation in ("==", "!="):
+            yield from (
+                plan("sign", of=side) for side in ((1,) if goal.relation == "==" else (1, -1))
+            )
+            yield from by_contraposition(goal)
+            yield from by_turning(goal)
+            return
+        if not sample.points or any(relation == "==" for _, relation in goal.region.facts):
+            yield from by_contraposition(goal)
+        yield from by_integers(goal)
+        single = len(goal.term.variables) == 1
+        yield from _by_intervals(goal, 60) if single else ()
+        ranked = [*by_slopes(goal), *by_comparing(goal)]
+        if len(goal.term.variables) > 2:
+            ranked += [*by_changing(goal), *by_lemmas(goal)]
+        ranked.sort(key=lambda pair: pair[0])
+        for _, plans in ranked[:2]:
+            yield from plans
+        yield from _by_intervals(goal, 600 if single else 150)
+        if len(goal.term.variables) <= 2:
+            ranked = [*ranked[2:], *by_changing(goal), *by_lemmas(goal)]
+        else:
+            ranked = ranked[2:]
+        yield from by_contraposition(goal)
+        for _, plans in sorted(ranked, key=lambda pair: pair[0]):
+            yield from plans
+        yield 1
+        yield from opening(goal, goal.variables)
+        yield 2
+        yield from _by_intervals(goal, 4_000)
+        if _by_algebra(goal, LOOK if hard_atoms(goal.term) else STARE):
+            yield plan("algebra")
+
+
+def _attempt(goal: Goal, choice: Plan) -> _Attempt | None:
+    """The plan applied, unless the checker refuses it or one of its goals looks false."""
+    try:
+        goals = apply_step(goal, choice.step)
+    except (Rejected, InputError):
+        return None
+    parts: list[Goal | _Attempt] = []
+    for i, part in enumerate(goals, -len(goals)):
+        following = _attempt(part, choice.follow[i]) if i in choice.follow else None
+        if i in choice.follow and following is None:
+            return None
+        if not following and (part == goal or _is_hopeless(part)):
+            return None
+        parts.append(following or part)
+    return _Attempt(choice.step, parts)
+
+
+def _is_hopeless(goal: Goal) -> bool:
+    return not (goal.term.is_zero and goal.relation in (">=", "==")) and looks_false(goal)
+
+
+def _by_algebra(goal: Goal, effort: int) -> bool:
+    try:
+        rules.algebra(goal, effort)
+    except Rejected:
+        return False
+    return True
+
+
+def _by_intervals(goal: Goal, boxes: int) -> Iterator[Plan]:
+    names = goal.term.variables
+    if len(goal.variables) == 1 and not all(
+        is_safe_end(goal, x, s) for x in names for s in (1, -1)
+    ):
+        return
+    if 0 not in survey(goal).signs(goal.term):
+        with suppress(Rejected):
+            count_boxes(goal, boxes)
+            yield plan("intervals")

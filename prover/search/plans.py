@@ -1,0 +1,91 @@
+"""A plan is a step to try, with the steps that are already chosen for some of its goals."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from math import prod
+from typing import Any, NamedTuple
+
+from pacmargin.prover.checker.functions import ONE, ZERO
+from pacmargin.prover.checker.goals import Goal
+from pacmargin.prover.checker.terms import Atom, Term
+from pacmargin.prover.checker.writing import text
+
+HARD = ("log", "exp", "Phibar", "kl", "kl_inv", "power")
+
+
+class Plan(NamedTuple):
+    """`follow` counts goals from the last, which is -1. A `detour` makes no evident progress."""
+
+    step: dict[str, Any]
+    follow: Mapping[int, "Plan"]
+    detour: bool = False
+
+
+def plan(rule: str, follow: Mapping[int, Plan] | None = None, **details: Any) -> Plan:
+    written = {key: text(v) if isinstance(v, Term) else v for key, v in details.items()}
+    return Plan({"rule": rule, **written}, follow or {})
+
+
+def after_dividing(divisor: Term, then: Plan) -> Plan:
+    return then if divisor == ONE else plan("divide", {-1: then}, by=divisor)
+
+
+def fresh_name(goal: Goal) -> str:
+    names = (*"yzuvws", *(f"y{i}" for i in range(len(goal.variables))))
+    return next(name for name in names if name not in goal.variables)
+
+
+def hard_atoms(term: Term, name: str | None = None) -> list[Atom]:
+    """The transcendental atoms, at any depth, that vary (with the variable, if one is named)."""
+    varying = (a for a in term.all_atoms if (name in a.variables if name else a.variables))
+    return [atom for atom in varying if atom.kind in HARD]
+
+
+def groups(term: Term, name: str | None = None) -> dict[Term, Term]:
+    """The numerator as a sum of key * value, where the keys hold all that is transcendental."""
+    hard = {atom for atom in term.atoms if hard_atoms(atom.term, name)}
+    found: dict[Term, Term] = {ONE: term.numerator}
+    for atom in (atom for atom in term.atoms if atom in hard):
+        found = {
+            key * atom.term**k: part
+            for key, value in found.items()
+            for k, part in value.coefficients(atom).items()
+            if not part.is_zero
+        }
+    return found
+
+
+@lru_cache(maxsize=20_000)
+def hardness(term: Term, name: str | None = None) -> float:
+    """A guess at the work of finding a term's sign (as a function of the named variable)."""
+    scores = [0.0]
+    for factor, power in term.factors[1]:
+        atoms = hard_atoms(factor, name)
+        if power < 0 or factor.atom:
+            continue
+        score = len(factor.top) / 50
+        if atoms:
+            parts = groups(factor, name)
+            score += sum(
+                (6 if a.kind == "exp" else 10) + 6 * len(hard_atoms(a.args[0])) for a in atoms
+            )
+            score += sum(2 + _degree(value, name) / 4 for value in parts.values())
+            score += sum(3 * k for key in parts for a, k in key.monomials[0][1] if a.kind != "exp")
+            score += 0 if name else 4 * len(factor.variables)
+        scores.append(score)
+    return max(scores) + (sum(scores) - max(scores)) / 4
+
+
+def _degree(polynomial: Term, name: str | None) -> int:
+    degrees = zip(polynomial.atoms, polynomial.top.degrees(), strict=True)
+    return sum(
+        int(k) for atom, k in degrees if (name in atom.variables if name else atom.variables)
+    )
+
+
+def product(factors: list[Term]) -> Term:
+    return prod(factors, start=ONE)
+
+
+def total(terms: list[Term]) -> Term:
+    return sum(terms, ZERO)

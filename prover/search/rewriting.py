@@ -1,0 +1,111 @@
+"""Steps that change a goal's form: logs or squares of both sides, and new variables."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations
+
+from pacmargin.prover.checker import functions as fn
+from pacmargin.prover.checker.goals import Goal
+from pacmargin.prover.checker.replay import apply_step
+from pacmargin.prover.checker.terms import Rejected, Term, variable
+from pacmargin.prover.search.plans import (
+    Plan,
+    fresh_name,
+    groups,
+    hard_atoms,
+    hardness,
+    plan,
+    total,
+)
+from pacmargin.prover.search.points import survey
+from pacmargin.prover.search.solving import zeros
+from pacmargin.prover.search.tidying import opening
+
+
+def by_comparing(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
+    """Groups of plans, each with the hardness of the goal that it leads to."""
+    if goal.term.denominator.atoms:
+        return
+    for function, left in dict.fromkeys(_sides(goal)):
+        with suppress(Rejected):
+            right, sample = left - goal.term, survey(goal)
+            if function == "log":
+                if sample.sign(left) < 1 or sample.sign(right) < 1:
+                    continue
+                score = hardness(fn.log(goal.region, left) - fn.log(goal.region, right)) - 8
+            else:
+                score = hardness(
+                    left**2 - right**2 if function == "square" else fn.exp(goal.region, left) - 1
+                )
+            plans = _comparisons(goal, function, left)
+            detour = function != "square" and score >= hardness(goal.term)
+            yield score, (each._replace(detour=detour) for each in plans)
+
+
+def _sides(goal: Goal) -> Iterator[tuple[str, Term]]:
+    term, sample = goal.term, survey(goal)
+    parts = groups(term)
+    growing = [k * v for k, v in parts.items() if any(a.kind == "exp" for a in k.atoms)]
+    if growing:
+        for part in growing[:3]:
+            yield "log", part if sample.sign(part) > 0 else term - part
+        if len(parts) > 2:
+            yield "log", total([k * v for k, v in parts.items() if sample.sign(k * v) > 0])
+    for atom in term.atoms:
+        if atom.kind == "root" and atom.index == 2 and hard_atoms(atom.term):
+            part = term.coefficients(atom)[1] * atom.term
+            yield "square", part if sample.sign(part) > 0 else term - part
+    logs = hard_atoms(term)
+    if logs and all(a.kind == "log" and a in term.atoms for a in logs):
+        rest = term - total([term.partial(a) * a.term for a in logs])
+        ratios = [(term.partial(a) / term.partial(logs[0])).rational for a in logs]
+        if not rest.variables and not term.partial(logs[0]).atoms and None not in ratios:
+            yield "exp", term
+
+
+def _comparisons(goal: Goal, function: str, left: Term) -> Iterator[Plan]:
+    right = left - goal.term
+    if function == "square" and not survey(goal).sign(right):
+        yield plan("cases", on=right)
+        return
+    yield plan("compare", left=left, by=function)
+    if function == "log":
+        yield from opening(goal, goal.variables)
+
+
+def by_changing(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
+    """New variables that remove a root, a nested function or one of the old variables."""
+    new = fresh_name(goal)
+    for meaning in list(dict.fromkeys(_meanings(goal)))[:16]:
+        for name in sorted(meaning.variables):
+            for inverse in zeros(goal.region, meaning - variable(new), name)[:2]:
+                change = plan("change", variable=name, new=new, meaning=meaning, inverse=inverse)
+                with suppress(Rejected):
+                    *needs, changed = apply_step(goal, change.step)
+                    if not needs and _weight(changed.term) < _weight(goal.term) - 1:
+                        yield hardness(changed.term), iter([change])
+
+
+def _weight(term: Term) -> float:
+    roots = [atom for atom in term.all_atoms if atom.kind == "root" and atom.variables]
+    nested = sum(len(atom.variables) for atom in hard_atoms(term))
+    return hardness(term) + 3 * len(roots) + 2 * nested
+
+
+def _meanings(goal: Goal) -> Iterator[Term]:
+    atoms = [atom for atom in goal.term.all_atoms if atom.args and atom.variables]
+    yield from (atom.term for atom in atoms if atom.kind == "root")
+    for first, second in combinations([a.args[0] for a in atoms if a.kind == "log"], 2):
+        if len(first.variables | second.variables) > 1 and goal.region.sign(second):
+            yield second / first
+    yield from (atom.args[0] for atom in atoms if len(atom.variables) > 1)
+    yield from (atom.term for atom in atoms if atom.kind in ("log", "exp"))
+    for x, y in combinations(map(variable, sorted(goal.term.variables)), 2):
+        yield from (x / y, x * y, x - y)
+
+
+def by_contraposition(goal: Goal) -> Iterator[Plan]:
+    """Exchange the goal with a hypothesis that is harder than it."""
+    for i, (term, relation) in enumerate(goal.region.facts):
+        if relation != "integer" and hard_atoms(term) and hardness(term) > hardness(goal.term):
+            yield plan("contrapose", fact=i)

@@ -1,0 +1,162 @@
+"""Steps by calculus: isolate a function, differentiate, and start from an end or a turning point."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+from pacmargin.numerics.precision import working_precision
+from pacmargin.prover.checker import functions as fn
+from pacmargin.prover.checker.balls import enclosure
+from pacmargin.prover.checker.goals import Goal, region_of
+from pacmargin.prover.checker.terms import Rejected, Term, number, variable
+from pacmargin.prover.checker.writing import text
+from pacmargin.prover.search.plans import Plan, after_dividing, groups, hardness, plan, product
+from pacmargin.prover.search.points import BITS, atom_of, simplest_between, survey
+from pacmargin.prover.search.solving import special_values, zeros
+from pacmargin.prover.search.tidying import opening, splits_at
+
+MAX_MONOMIALS = 600
+
+
+def by_slopes(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
+    """Groups of plans, each with the hardness of the goal that it leads to."""
+    for name in sorted(goal.term.variables):
+        for divisor in _divisors(goal, name):
+            with suppress(Rejected):
+                slope = fn.derivative(goal.term / divisor, name)
+                if len(slope.top) > MAX_MONOMIALS:
+                    continue
+                score = hardness(slope)
+                progress = score < hardness(goal.term)
+                progress = progress or hardness(slope, name) < hardness(goal.term, name)
+                turns = not survey(goal).sign(slope)
+                score += 3 * turns + 3 * (not survey(goal).sign(divisor))
+                plans = _plans(goal, name, divisor, slope)
+                yield score, plans if progress else (p._replace(detour=True) for p in plans)
+
+
+def _divisors(goal: Goal, name: str) -> list[Term]:
+    """What to divide by so that differentiating removes a term or a function."""
+    found = [fn.ONE]
+    for key, coefficient in groups(goal.term, name).items():
+        moving = [f**k for f, k in coefficient.factors[1] if name in f.variables]
+        growth = product([a.term**k for a, k in key.monomials[0][1] if a.kind == "exp"])
+        found += [product(moving) * growth, growth]
+    for atom in goal.term.atoms:
+        if atom.kind in ("log", "Phibar") and name in atom.variables:
+            parts = goal.term.coefficients(atom)
+            leading = parts[max(parts)].factors[1]
+            found.append(product([f**k for f, k in leading if name in f.variables]))
+    return list(dict.fromkeys(found))
+
+
+def _plans(goal: Goal, name: str, divisor: Term, slope: Term) -> Iterator[Plan]:
+    region, sample = goal.region, survey(goal)
+    for factor, _ in divisor.factors[1]:
+        if not sample.sign(factor):
+            yield from splits_at(goal, name, list(zeros(region, factor, name)))
+            if len(factor.variables) > 1:
+                yield plan("cases", on=factor)._replace(detour=True)
+            return
+        if 0 in sample.signs(factor) or (region.weak_sign(factor) and not region.sign(factor)):
+            yield from opening(goal, factor.variables)
+            yield plan("cases", on=factor)
+            return
+    scale = sample.sign(divisor)
+    divisor, slope = scale * divisor, scale * slope
+    quotient = goal.term / divisor
+    if side := sample.sign(slope):
+        for each in (1, -1) if slope.is_zero else (side,):
+            for start in _ends(goal, quotient, name, each):
+                for strict in _strictness(goal):
+                    step = plan("monotone", variable=name, start=start, **strict)
+                    yield after_dividing(divisor, step)
+        yield from opening(goal, goal.variables)
+        yield from _rival_ends(goal, name, side)
+        return
+    bend = fn.derivative(slope, name)
+    if len(bend.top) < MAX_MONOMIALS and sample.sign(bend) < 0:
+        for low in _ends(goal, quotient, name, 1):
+            for high in _ends(goal, quotient, name, -1):
+                for strict in _strictness(goal):
+                    step = plan("concave", variable=name, low=low, high=high, **strict)
+                    yield after_dividing(divisor, step)
+    yield from splits_at(goal, name, _turning_points(goal, name, slope))
+    if len(goal.variables) == 1:
+        yield from _peeled(goal, name, slope)
+    else:
+        turning = [f for f, k in slope.factors[1] if k > 0 and not sample.sign(f)]
+        yield from (plan("cases", on=f) for f in turning if name not in f.variables)
+
+
+def _strictness(goal: Goal) -> list[dict[str, bool]]:
+    return [{}, {"strict": True}] if goal.relation == ">" else [{}]
+
+
+def _ends(goal: Goal, term: Term, name: str, side: int) -> Iterator[dict[str, Any]]:
+    ends = dict.fromkeys(end.term for end in goal.region.bounds(name) if end.side == side)
+    sample = survey(goal)
+    # The nearest end comes first: it is the one that the others are beyond.
+    for end in sorted(ends, key=lambda e: sum(sample.sign(side * (e - f)) <= 0 for f in ends))[:2]:
+        yield {"side": side, "at": text(end), "limit": not _is_defined(goal, term, name, end)}
+    if not ends:
+        yield {"side": side, "at": None, "limit": True}
+
+
+def _is_defined(goal: Goal, term: Term, name: str, value: Term) -> bool:
+    outer = region_of(*goal.region.without(name))
+    try:
+        for need, _ in (n for n in fn.conditions(term, name, smooth=False) if n.relation != ">="):
+            if fn.substitute(outer, need, {atom_of(name): value}).is_zero:
+                return False
+    except Rejected:
+        return False
+    return True
+
+
+def _rival_ends(goal: Goal, name: str, side: int) -> Iterator[Plan]:
+    ends = [end.term for end in goal.region.bounds(name) if end.side == side]
+    for first, second in pairwise(ends):
+        if not survey(goal).sign(first - second):
+            yield plan("cases", on=first - second)
+
+
+def _turning_points(goal: Goal, name: str, slope: Term) -> list[Term]:
+    region, sample, x = goal.region, survey(goal), variable(name)
+    solved = zeros(region, slope, name)
+    found = []
+    for value in dict.fromkeys([*solved, *special_values(region, goal.term, name)]):
+        if sample.sign(x - value):
+            continue
+        with suppress(Rejected):
+            # In one variable, a turning point where the term is not 0 is better left to intervals.
+            plain = len(goal.variables) > 1 or (value in solved and len(text(value)) < 12)
+            there = fn.substitute(region, slope if plain else goal.term, {x.atoms[0]: value})
+            if there.is_zero or sample.vanishes(there):
+                found.append(value)
+    return sorted(found, key=lambda value: not sample.sign(slope * (x - value)))
+
+
+def _peeled(goal: Goal, name: str, slope: Term) -> Iterator[Plan]:
+    """Cut off a monotone stretch at an end that interval arithmetic cannot reach."""
+    sample, x = survey(goal), atom_of(name)
+    signed = [(p[x], s) for p, s in zip(sample.points, sample.signs(slope), strict=True) if s]
+    for side in (1, -1):
+        if is_safe_end(goal, name, side):
+            continue
+        ordered = signed[::side]
+        turn = next(i for i, (_, sign) in enumerate(ordered) if sign != ordered[0][1])
+        with working_precision(BITS):
+            first, last = (ordered[i][0].mid().fmpq() for i in (max(turn - 4, 0), turn - 1))
+        if first != last:
+            ends = sorted(((3 * first + last) / 4, (first + 7 * last) / 8))
+            yield plan("cases", on=x.term - number(simplest_between(*ends)))
+        return
+
+
+def is_safe_end(goal: Goal, name: str, side: int) -> bool:
+    """Whether the only variable's range ends on this side, with the term positive there."""
+    with working_precision(BITS):
+        end = survey(goal).space.limits(atom_of(name), goal.region, {})[side < 0]
+        return end is not None and bool(enclosure(goal.term, {atom_of(name): end}) > 0)

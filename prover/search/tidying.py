@@ -1,0 +1,158 @@
+"""Steps that are always worth taking: they remove equations, kinks and factors of known sign."""
+
+from collections.abc import Iterator
+
+from flint import fmpq
+
+from pacmargin.numerics.precision import working_precision
+from pacmargin.prover.checker.balls import enclosure
+from pacmargin.prover.checker.goals import Goal, region_of
+from pacmargin.prover.checker.polynomials import Fact
+from pacmargin.prover.checker.regions import linear
+from pacmargin.prover.checker.terms import Term, variable
+from pacmargin.prover.search.plans import Plan, fresh_name, hard_atoms, hardness, plan, product
+from pacmargin.prover.search.points import BITS, survey
+from pacmargin.prover.search.solving import special_values, zeros
+
+
+def tidying(goal: Goal) -> Iterator[Plan]:
+    for steps in (_equations, _whole_bounds, _curved_facts, _kinks, _factors):
+        yield from steps(goal)
+
+
+def _equations(goal: Goal) -> Iterator[Plan]:
+    found = []
+    for term, relation in goal.region.facts:
+        for name in sorted(term.variables) if relation == "==" else ():
+            line = linear(term, name)
+            if line and goal.region.sign(line[0]):
+                inside = sum(name in atom.variables for atom in hard_atoms(goal.term))
+                found.append((len(line[0].atoms), inside, name, -line[1] / line[0]))
+    for *_, name, value in sorted(found, key=lambda choice: choice[:3]):
+        yield plan("substitute", variable=name, value=value)
+
+
+def _whole_bounds(goal: Goal) -> Iterator[Plan]:
+    """For integers, n > 0 is n >= 1, and m > n is m >= n + 1."""
+    region = goal.region
+    whole = [t for t, relation in region.facts if relation == "integer" and t.atom and t.variables]
+    for n in whole:
+        for term, side, strict in region.bounds(n.atoms[0].name):
+            if term in whole and strict and not region.shows(Fact(side * (n - term) - 1, ">=")):
+                yield plan("integers", of=side * (n - term), after=0)
+            elif not term.variables:
+                with working_precision(BITS):
+                    end = enclosure(side * term, {})
+                    floor = end.floor().unique_fmpz() if abs(end) < 1e100 else None
+                if floor is not None and (strict or term.rational != side * floor):
+                    if not region.shows(Fact(side * n - floor - 1, ">=")):
+                        yield plan("integers", of=side * n, after=int(floor))
+
+
+def _curved_facts(goal: Goal) -> Iterator[Plan]:
+    """Turn x**2 < 2 or log(x) > 1 into bounds on x, and x != 0 into two cases."""
+    region = goal.region
+    for term, relation in region.facts:
+        if relation == "!=" and not region.sign(term):
+            yield plan("cases", on=term)
+        if relation != "integer" and not any(linear(term, name) for name in term.variables):
+            name = max(term.variables, default="")
+            for value in zeros(region, term, name) if len(term.variables) == 1 else ():
+                gap = variable(name) - value
+                if not any(
+                    (side * gap, r) in region.facts for side in (1, -1) for r in (">", "==")
+                ):
+                    if (
+                        hard_atoms(term)
+                        or relation == "=="
+                        or not region.bounds(name)
+                        or not region.weak_sign(gap)
+                    ):
+                        yield plan("cases", on=gap)
+
+
+def _kinks(goal: Goal) -> Iterator[Plan]:
+    region = goal.region
+    terms = [goal.term, *(fact.term for fact in region.facts)]
+    for atom in (atom for term in terms for atom in term.all_atoms if atom.variables):
+        if atom.kind in ("abs", "power", "kl", "kl_inv"):
+            u = atom.args[0]
+            edges = {"kl": [u, 1 - u], "kl_inv": [1 - u], "power": list(atom.args)}
+            undecided = [e for e in edges.get(atom.kind, [u]) if len(region.signs(e)) > 1]
+            if undecided:
+                yield plan("cases", on=undecided[0])
+            elif atom.kind == "kl_inv":
+                yield plan("invert", value=atom.term, new=fresh_name(goal))
+
+
+def _factors(goal: Goal) -> Iterator[Plan]:
+    region, term, relation = goal
+    if relation in ("==", "!=") or term.is_zero:
+        return
+    factors = term.factors[1]
+    if len(factors) == 1 and factors[0][1] == 1:
+        return
+    known = [(region.sign(f) * f) ** k for f, k in factors if region.sign(f)]
+    if known and len(known) < len(factors):
+        yield plan("divide", by=_monic(product(known)))
+    sample = survey(goal)
+    unknown = [(f, k) for f, k in factors if not region.sign(f)]
+    for factor, k in sorted(unknown, key=lambda pair: (pair[1] > 0, hardness(pair[0]))):
+        if sign := sample.sign(factor):
+            if k > 0 and relation == ">=":
+                yield plan("divide", by=sign * factor, weak=True)
+            else:
+                yield plan("divide", by=sign * factor if k > 0 else (sign * factor) ** -1)
+        elif not hard_atoms(factor):
+            yield plan("cases", on=factor)
+        else:
+            for name in sorted(factor.variables):
+                yield from splits_at(goal, name, list(zeros(region, factor, name)))
+
+
+def _monic(term: Term) -> Term:
+    scale: fmpq = abs(term.factors[0])
+    return term / scale
+
+
+def splits_at(goal: Goal, name: str, values: list[Term]) -> Iterator[Plan]:
+    """Cases at those of the values that cut the region in two."""
+    sample = survey(goal)
+    for value in values:
+        if not sample.sign(variable(name) - value):
+            yield plan("cases", on=variable(name) - value)
+
+
+def opening(goal: Goal, names: frozenset[str]) -> Iterator[Plan]:
+    """Treat an edge of the region as a case of its own, so that the rest has a strict bound."""
+    for term, relation in goal.region.facts:
+        if relation == ">=" and term.variables & names and 0 in goal.region.signs(term):
+            yield plan("cases", on=term)
+
+
+def by_turning(goal: Goal) -> Iterator[Plan]:
+    """For a term that is not 0 but has both signs: the cases between which it changes sign."""
+    for name in sorted(goal.term.variables):
+        values = [
+            *zeros(goal.region, goal.term, name),
+            *special_values(goal.region, goal.term, name),
+        ]
+        gaps = {value: goal.term * (variable(name) - value) for value in values}
+        yield from splits_at(goal, name, [v for v in values if survey(goal).sign(gaps[v])])
+
+
+def by_integers(goal: Goal) -> Iterator[Plan]:
+    """If the goal fails between integers, split the integers there."""
+    whole = [fact for fact in goal.region.facts if fact.relation == "integer"]
+    if not whole:
+        return
+    real = region_of(*(fact for fact in goal.region.facts if fact not in whole))
+    sample = survey(Goal(real, goal.term, goal.relation))
+    failing = [p for p, s in zip(sample.points, sample.signs(goal.term), strict=True) if s == -1]
+    for n, _ in whole if failing else ():
+        with working_precision(BITS):
+            values = [enclosure(n, point) for point in failing if n.variables <= sample.names]
+            floors = {value.floor().unique_fmpz() for value in values if abs(value) < 1e6}
+        ordered = sorted(int(floor) for floor in floors if floor is not None)
+        if ordered:
+            yield plan("integers", of=n, after=ordered[len(ordered) // 2])
