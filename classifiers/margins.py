@@ -53,6 +53,12 @@ class Margins:
     def finite(self) -> Floats:
         return self.values[self.count_up_to(-np.inf) :]
 
+    @property
+    def unsketched(self) -> Sketch:
+        """The whole sample, in the form of a sketch."""
+        finite = self.finite
+        return Sketch(finite, np.full(len(finite), 1 / self.n), 1 - len(finite) / self.n)
+
     @cached_property
     def sketch(self) -> Sketch:
         """Means over bins of equal width in ln|margin|, the scale on which the losses vary."""

@@ -16,6 +16,9 @@ from pacmargin.classifiers.rows import Rows, checked_rows
 from pacmargin.runtime.errors import InputError
 
 MAX_CATEGORIES = 100
+# Scaled values are clipped here, since the solvers stall or overflow on wild ones.
+MAX_SCALED = 1000.0
+MAX_UNSCALED = 1e30
 
 
 def default_pilot_size(rows: int) -> int:
@@ -83,7 +86,7 @@ class DenseMap:
         for start, words, column in zip(starts, self.vocabularies, table.categories, strict=False):
             # get_indexer gives −1 for a stranger, which lands on the first coordinate.
             mapped[np.arange(len(column)), start + 1 + words.get_indexer(column)] = 1
-        return checked_rows(mapped, "X, once scaled,")
+        return np.clip(mapped, -MAX_SCALED, MAX_SCALED, out=mapped)
 
 
 class SparseMap:
@@ -106,9 +109,9 @@ class SparseMap:
         columns = rows.indices.astype(np.int64) - self.first
         columns[(columns < 0) | (columns > last)] = last
         with np.errstate(over="ignore"):
-            parts = (rows.data / self.scale[columns], columns, rows.indptr)
-        mapped = sparse.csr_array(parts, shape=(rows.shape[0], self.width))
-        return with_small_indices(checked_rows(mapped, "X, once scaled,"))
+            entries = np.clip(rows.data / self.scale[columns], -MAX_SCALED, MAX_SCALED)
+        mapped = sparse.csr_array((entries, columns, rows.indptr), (rows.shape[0], self.width))
+        return with_small_indices(checked_rows(mapped))
 
 
 class IdentityMap:
@@ -119,6 +122,8 @@ class IdentityMap:
 
     def __call__(self, table: Table) -> Rows:
         rows = table.numbers.astype(np.float64, copy=False)
+        if max(rows.max(), -rows.min()) > MAX_UNSCALED:
+            raise InputError(f"pilot_size is 0, so X must be scaled; it exceeds {MAX_UNSCALED:g}")
         if self.width is None:
             return rows
         rows = sparse.csr_array(rows)

@@ -1,0 +1,98 @@
+"""Certificates for fitted models, and for margins from anywhere else."""
+
+from typing import Any
+
+import numpy as np
+
+from pacmargin.classifiers.certificate import Certificate, issue
+from pacmargin.classifiers.margins import Margins
+from pacmargin.classifiers.methods import Plan, checked_delta, checked_method
+from pacmargin.classifiers.models import model_margins
+from pacmargin.classifiers.rows import checked_vector
+from pacmargin.classifiers.space import checked_dimension
+from pacmargin.runtime.errors import InputError
+
+# A cosine computed in float32 can exceed 1 by this much.
+_OVERSHOOT = 1e-6
+
+
+def certify(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    delta: Any = 0.05,
+    method: str = "best",
+    fixed_beforehand: bool = False,
+    intercept: float | None = None,
+    intercept_scale: float = 1.0,
+    diagonal: Any = None,
+    train_gram: Any = None,
+) -> Certificate:
+    """Bound the true error of a fitted binary classifier, from the rows it was trained on.
+
+    The weights may depend on (X, y) in any way. The kernel and the scaling of X may not.
+
+    Parameters
+    ----------
+    model : a fitted SVC, NuSVC, LinearSVC, LogisticRegression or SGDClassifier, alone or in a
+        pipeline or a search; or a weight vector, whose positive class is the later label.
+    X, y : independent rows (dense, sparse or pandas) and their labels.
+    delta : the probability with which the bound may fail.
+    method : "best", or the id of a bound such as "jw-thm-3.1".
+    fixed_beforehand : states that the pipeline's fitted steps, gamma="scale" and any searched
+        kernel came from rows other than these. Without it they are refused.
+    intercept : the intercept of a weight vector.
+    intercept_scale : the size of the coordinate that carries the intercept; choose it in advance.
+    diagonal, train_gram : for a precomputed kernel, K(x, x) for each row, and the matrix that the
+        model was fitted on. Neither is needed when X is that matrix.
+
+    Examples
+    --------
+    >>> certify([1.0, 0.0], [[1, 0.2], [-1, 0.3]] * 500, [1, -1] * 500).bound < 0.02
+    True
+    """
+    method, delta = checked_method(method), checked_delta(delta)
+    if not isinstance(fixed_beforehand, bool | np.bool_):
+        raise InputError(f"fixed_beforehand is {fixed_beforehand!r}; expected True or False")
+    margins = model_margins(
+        model,
+        X,
+        y,
+        fixed_beforehand=fixed_beforehand,
+        intercept=intercept,
+        intercept_scale=intercept_scale,
+        diagonal=diagonal,
+        train_gram=train_gram,
+    )
+    assumptions = ["The kernel, the features and their scaling were fixed before seeing the rows."]
+    if fixed_beforehand:
+        assumptions.append("The user states that all but the weights came from other data.")
+    if margins.space is not None and margins.space.kernel == "precomputed":
+        assumptions.append("The precomputed kernel is positive semidefinite, and exact as given.")
+    return issue(margins, Plan.single(method, delta, margins), 0, assumptions)
+
+
+def certify_margins(
+    margins: Any, d: Any, *, delta: Any = 0.05, method: str = "best"
+) -> Certificate:
+    """Bound the true error of a linear classifier w in `d` dimensions from its margins.
+
+    Each margin is y⟨w,x⟩/(‖w‖‖x‖), or −inf for a row with x = 0, and is taken as exact. `d` is
+    the dimension of the whole feature space, never a rank of the sample; math.inf is always safe.
+    """
+    method, delta = checked_method(method), checked_delta(delta)
+    dimension, values = checked_dimension(d), checked_vector(margins, "margins")
+    lost = values == -np.inf
+    strays = np.flatnonzero(~(lost | (np.abs(values) <= 1 + _OVERSHOOT)))
+    if len(strays):
+        raise InputError(
+            f"margins has {values[strays[0]]} in row {strays[0]} (from 0); expected normalised "
+            "margins y⟨w,x⟩/(‖w‖‖x‖) in [-1, 1], or -inf for a zero row"
+        )
+    sample = Margins(np.where(lost, values, np.clip(values, -1, 1)), dimension)
+    assumption = (
+        "The margins are exact, and belong to one weight vector in a feature space of this "
+        "dimension that was fixed before seeing the rows."
+    )
+    return issue(sample, Plan.single(method, delta, sample), 0, [assumption])

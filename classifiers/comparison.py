@@ -1,0 +1,84 @@
+"""The other methods on a certificate's margins, as a table and as a figure."""
+
+import math
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from pacmargin.classifiers.evidence import Evidence, gather
+from pacmargin.classifiers.formulas import applies, formula
+from pacmargin.classifiers.margins import Floats, Margins
+from pacmargin.classifiers.methods import BEST, METHODS, PAPER, VC, Plan
+from pacmargin.classifiers.search import sketched_bound
+from pacmargin.numerics.rounding import float_up
+from pacmargin.runtime.errors import InputError
+from pacmargin.runtime.progress import progress
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PLOTTED = ("free-margin", PAPER, "jw-thm-2.2")
+
+
+def table(margins: Margins, evidence: Evidence) -> pd.DataFrame:
+    methods = [x for x in (*METHODS, VC) if x == BEST or applies(x, margins.dimension)]
+    if margins.dimension == math.inf:
+        methods.remove(VC)
+    rows = {}
+    with progress("Comparing methods", len(methods)) as advance:
+        for method in methods:
+            try:
+                other = gather(margins, _with_method(evidence, method), evidence.chosen)
+                # Six decimals are what pandas shows, so it has nothing left to round down.
+                bound = Fraction(math.ceil(other.proven_bound() * 10**6), 10**6)
+            except InputError:  # the sample is too small for the statement's conditions
+                continue
+            finally:
+                advance(1)
+            values = [other.values.get(name, math.nan) for name in ("mu", "theta", "gamma")]
+            status = "cited" if method == VC else "proved"
+            rows[method] = [float_up(bound), bound == 1, *map(float, values), status]
+    columns = ["bound", "vacuous", "mu", "theta", "gamma", "status"]
+    frame = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+    return frame.rename_axis("method").sort_values("bound", kind="stable")
+
+
+def figure(margins: Margins, evidence: Evidence, bound: float) -> "Figure":
+    from pacmargin.plots.certificates import margins_and_bounds  # Matplotlib is slow to import
+
+    values = {name: float(value) for name, value in evidence.values.items()}
+    finite = margins.finite
+    reach = float(np.abs(finite).max(initial=0)) or 1.0
+    low, high = min(finite.min(initial=0), -reach / 10), max(finite.max(initial=0), reach / 10)
+    points = np.linspace(low, high, 400)
+    centre = values.get("mu", 1 / values.get("gamma", 1))
+    mu = np.geomspace(min(0.5, centre / 2), max(30 * centre, 100), 120)
+    curves = {}
+    for method in _PLOTTED:
+        # The certified point lies on its own statement's curve, at its own share of δ.
+        own = method == evidence.share.statement
+        plan = evidence.plan if own else _with_method(evidence, method)
+        curves[method] = mu, _curve(margins, plan, evidence.chosen, method, mu)
+    return margins_and_bounds(
+        finite,
+        (points, evidence.formula.loss(margin=points, n=margins.n, **values)),
+        curves,
+        (evidence.plan.method, values.get("mu"), bound),
+        margins.training_error,
+    )
+
+
+def _curve(margins: Margins, plan: Plan, chosen: int, statement: str, mu: Floats) -> Floats:
+    """The statement's bound at each μ, with its other parameters at their best."""
+    bound = formula(statement, margins.dimension)
+    shares = [share for share in plan.shares(chosen) if share.statement == statement]
+    thetas = np.linspace(0, 4, 41 if "theta" in bound.uniform else 1)
+    objective = sketched_bound(bound, shares, margins)
+    values = objective(np.arange(len(shares))[:, None, None], np.log(mu)[:, None], thetas)
+    return np.asarray(values.min(axis=(0, 2)))
+
+
+def _with_method(evidence: Evidence, method: str) -> Plan:
+    return Plan(method, evidence.plan.delta, evidence.plan.candidates)

@@ -1,0 +1,222 @@
+"""The saved form of a certificate, and its check.
+
+The check trusts the description of the sample (its grid, n and d), and nothing else: it draws up
+the δ account afresh, tests the statement's conditions, and proves the bound again.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from decimal import ROUND_CEILING, Decimal
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+from pacmargin.classifiers.evidence import Evidence
+from pacmargin.classifiers.grid import MAX_CELLS, Grid, rounded
+from pacmargin.classifiers.methods import Candidate, Plan, Share, checked_delta, checked_method
+from pacmargin.classifiers.space import Dimension, FeatureSpace, checked_dimension
+from pacmargin.runtime.errors import InputError, PacMarginError
+from pacmargin.theory.numbers import exact_number, shortened
+
+FORMAT = "pacmargin-certificate"
+VERSION = 1
+
+MAX_ROWS = 10**12
+MAX_CANDIDATES = 2000
+MAX_NUMBER_BITS = 4000
+MAX_COSTLY_CELLS = 5000
+
+
+@dataclass(frozen=True)
+class Check:
+    valid: bool
+    reason: str
+
+
+def exact_text(value: Fraction) -> str:
+    """A short decimal if `value` is one, and else a ratio."""
+    decimal = rounded(value, 30)
+    return str(decimal) if decimal == value else str(value)
+
+
+def share_entry(share: Share) -> dict[str, Any]:
+    return {
+        "kernel": share.kernel,
+        "statement": share.statement,
+        "fixed": {name: exact_text(value) for name, value in share.fixed.items()},
+        "delta": exact_text(share.delta),
+    }
+
+
+def document_body(evidence: Evidence, bound: Decimal, assumptions: Sequence[str]) -> dict[str, Any]:
+    plan, grid, space = evidence.plan, evidence.grid, evidence.space
+    return {
+        "bound": str(bound),
+        "method": plan.method,
+        "delta": exact_text(plan.delta),
+        "n": str(grid.n),
+        "training_errors": str(grid.errors),
+        "dimension": str(evidence.dimension),
+        "kernel": evidence.share.kernel,
+        "statement": evidence.share.statement,
+        "parameters": {name: exact_text(value) for name, value in evidence.values.items()},
+        "assumptions": list(assumptions),
+        "space": space and {key: None if x is None else str(x) for key, x in asdict(space).items()},
+        "candidates": [{"kernel": c.name, "dimension": str(c.dimension)} for c in plan.candidates],
+        "account": [share_entry(share) for share in plan.account],
+        "zero_rows": str(grid.lost),
+        "margins": [exact_text(point) for point in grid.points],
+        "counts": [str(count) for count in grid.counts],
+    }
+
+
+def check_document(document: Mapping[str, Any]) -> Check:
+    """Whether a saved certificate's contents support its bound."""
+    try:
+        claimed = _number(_field(document, "bound"), "bound")
+        _require(claimed <= 1, "the bound is above 1")
+        evidence = _evidence(document)
+        proven = evidence.proven_bound()
+    except PacMarginError as error:
+        return Check(False, str(error))
+    figure = rounded(proven, 10, ROUND_CEILING)
+    if claimed < proven:
+        return Check(False, f"the contents support {figure}, not {exact_text(claimed)}")
+    return Check(
+        True,
+        f"{evidence.share.statement} gives {figure} from these {evidence.grid.n:,} margins, "
+        f"and the δ account adds up to {exact_text(evidence.plan.delta)}",
+    )
+
+
+def _evidence(document: Mapping[str, Any]) -> Evidence:
+    stamp = _field(document, "format"), _field(document, "version")
+    _require(stamp == (FORMAT, VERSION), f"the file is not a {FORMAT} of version {VERSION}")
+    plan = _plan(document)
+    names, kernel = [candidate.name for candidate in plan.candidates], _field(document, "kernel")
+    _require(kernel in names, f"the kernel {shortened(kernel)} is not among the candidates")
+    chosen = names.index(kernel)
+    dimension, space = _dimension(document), _space(_field(document, "space"))
+    _require(dimension == plan.candidates[chosen].dimension, "the dimension is not the candidate's")
+    _require((space.name if space else None) == kernel, "the feature space is not the kernel's")
+    _require(not space or space.dimension == dimension, "the dimension is not the feature space's")
+
+    values, statement = _numbers(document, "parameters"), _field(document, "statement")
+    shares = [
+        share
+        for share in plan.shares(chosen)
+        if share.statement == statement and share.fixed.items() <= values.items()
+    ]
+    _require(bool(shares), "no share of δ pays for this statement with these parameters")
+    free = {name: value for name, value in values.items() if name not in shares[0].fixed}
+    evidence = Evidence(plan, chosen, shares[0], free, _grid(document), space)
+    expected = evidence.formula.uniform
+    _require(set(free) == set(expected), f"the free parameters must be {', '.join(expected)}")
+    _require(
+        not evidence.formula.is_costly or len(evidence.grid.points) <= MAX_COSTLY_CELLS,
+        f"the grid is over this statement's limit of {MAX_COSTLY_CELLS:,} cells",
+    )
+    return evidence
+
+
+def _plan(document: Mapping[str, Any]) -> Plan:
+    entries = _list(document, "candidates", MAX_CANDIDATES)
+    names = [_field(entry, "kernel") for entry in entries]
+    _require(
+        names == [None]
+        or (all(isinstance(x, str) for x in names) and 0 < len({*names}) == len(names)),
+        "the candidates must be one or more kernels with distinct names",
+    )
+    plan = Plan(
+        checked_method(_field(document, "method")),
+        checked_delta(_field(document, "delta")),
+        tuple(map(Candidate, names, map(_dimension, entries))),
+    )
+    stated = tuple(
+        Share(
+            _field(entry, "kernel"),
+            _field(entry, "statement"),
+            _numbers(entry, "fixed"),
+            _number(_field(entry, "delta"), "a share of delta"),
+        )
+        for entry in _list(document, "account", 100 * len(names))
+    )
+    # Shares that merely add up to δ could have been set after seeing the data.
+    _require(
+        stated == plan.account,
+        f"the δ account is not the one that {plan.method} sets in advance "
+        f"for delta = {exact_text(plan.delta)}",
+    )
+    return plan
+
+
+def _grid(document: Mapping[str, Any]) -> Grid:
+    points = [_number(point, "a margin") for point in _list(document, "margins", MAX_CELLS)]
+    counts = [_count(count, "a count") for count in _list(document, "counts", MAX_CELLS)]
+    _require(len(points) == len(counts), "margins and counts differ in length")
+    _require(all(abs(point) <= 1 for point in points), "a margin is outside [-1, 1]")
+    _require(all(a < b for a, b in pairwise(points)), "the margins do not increase")
+    n, errors, lost = (
+        _count(_field(document, name), name) for name in ("n", "training_errors", "zero_rows")
+    )
+    grid = Grid(tuple(points), tuple(counts), lost)
+    _require(n == grid.n > 0, f"n is {n}, but the counts add up to {grid.n}")
+    _require(errors == grid.errors, f"training_errors is {errors}, but the grid has {grid.errors}")
+    return grid
+
+
+def _space(entry: Any) -> FeatureSpace | None:
+    if entry is None:
+        return None
+    inputs, degree = (_count(_field(entry, name), name) for name in ("inputs", "degree"))
+    gamma, coef0 = (_float(entry, name) for name in ("gamma", "coef0"))
+    scale = None if _field(entry, "intercept_scale") is None else _float(entry, "intercept_scale")
+    return FeatureSpace(_field(entry, "kernel"), inputs, scale, gamma, coef0, degree)
+
+
+def _require(holds: bool, complaint: str) -> None:
+    if not holds:
+        raise InputError(complaint)
+
+
+def _field(entry: Any, name: str) -> Any:
+    _require(isinstance(entry, Mapping) and name in entry, f"the field {name!r} is missing")
+    return entry[name]
+
+
+def _list(entry: Any, name: str, limit: int) -> list[Any]:
+    items = _field(entry, name)
+    _require(isinstance(items, list) and len(items) <= limit, f"{name} is no list of ≤ {limit:,}")
+    return list(items)
+
+
+def _number(value: Any, name: str) -> Fraction:
+    number = exact_number(value, name)
+    bits = max(number.numerator.bit_length(), number.denominator.bit_length())
+    _require(bits <= MAX_NUMBER_BITS, f"{name} is over the limit of {MAX_NUMBER_BITS:,} bits")
+    return number
+
+
+def _numbers(entry: Any, name: str) -> dict[str, Fraction]:
+    values = _field(entry, name)
+    _require(isinstance(values, Mapping), f"{name} is not a table of numbers")
+    return {key: _number(value, f"{shortened(key)} in {name}") for key, value in values.items()}
+
+
+def _float(entry: Any, name: str) -> float:
+    number = _number(_field(entry, name), name)
+    _require(abs(number) < 1e300, f"{name} is out of range")
+    return float(number)
+
+
+def _count(value: Any, name: str) -> int:
+    number = _number(value, name)
+    if number.denominator != 1 or not 0 <= number <= MAX_ROWS:
+        raise InputError(f"{name} is {shortened(value)}; expected 0 to {MAX_ROWS:,}")
+    return int(number)
+
+
+def _dimension(entry: Any) -> Dimension:
+    value = _field(entry, "dimension")
+    is_digits = isinstance(value, str) and value.isdecimal() and len(value) < 1000
+    return checked_dimension(int(value) if is_digits else value)
