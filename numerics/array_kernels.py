@@ -49,7 +49,17 @@ def _xi_table() -> Floats:
 
 def clopper_pearson(q: Floats, n: Floats, delta: Floats) -> Floats:
     errors = np.floor(n * q * (1 + 2.0**-51))  # q stands for errors/n, which it only rounds
-    return np.where(errors < n, special.betainccinv(errors + 1, n - errors, delta), 1.0)
+    a, b = errors + 1, n - errors
+    # The Cornish–Fisher quantile of Beta(a, b), where SciPy's is slow and less accurate.
+    mean, z = a / (n + 1), -special.ndtri(delta)
+    spread = np.sqrt(mean * (b / (n + 1))) / np.sqrt(n + 2)
+    skew = 2 * (1 - 2 * mean) / (spread * (n + 3))
+    kurtosis = 1.5 * skew**2 - 6 / n
+    second = kurtosis * (z**3 - 3 * z) / 24 - skew**2 * (2 * z**3 - 5 * z) / 36
+    bound: Floats = mean + spread * (z + skew * (z**2 - 1) / 6 + second)
+    few = np.minimum(a, b) < 1e6 * np.maximum(z * z / 10, 1)
+    bound[few] = special.betainccinv(a[few], b[few], delta[few])
+    return np.where(b > 0, bound, 1.0)
 
 
 def truncated_loss(mu: Floats, m: Floats, t: Floats) -> Floats:

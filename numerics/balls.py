@@ -181,7 +181,7 @@ def _any_is(decisive: bool, nodes: list[Node], values: Mapping[str, Number]) -> 
             errors.append(error)
             continue
         if truth is decisive:
-            return decisive
+            return bool(decisive)
         unknown = unknown or truth is None
     if errors:
         raise Imprecise(str(errors[0])) if unknown else errors[0]

@@ -14,6 +14,7 @@ from pacmargin.numerics.refinement import Point, numbers_at, truth
 from pacmargin.numerics.rounding import decimal_up
 from pacmargin.runtime.errors import InputError, UndecidedError
 from pacmargin.theory.functions import integer
+from pacmargin.theory.notation import text
 
 _PER_DECADE = 9000  # suggestions have four digits,
 _ALL_INTEGERS = 10**18  # but are exact for integers up to here
@@ -34,7 +35,7 @@ def with_conditions_checked(formula: Formula, point: Point) -> Formula:
     for condition in checked:
         holds = truth(compile_exact(condition), point)
         if holds is None:
-            raise UndecidedError(f"cannot tell whether {describe(condition)}: it may be a tie")
+            raise UndecidedError(f"cannot tell whether {text(condition)}: it may be a tie")
         if not holds:
             raise InputError(_complaint(formula, condition, checked, point))
     return formula
@@ -56,10 +57,9 @@ def is_whole(name: str, conditions: Sequence[Basic]) -> bool:
     return any(isinstance(c, integer) and str(c.args[0]) == name for c in conditions)
 
 
-def describe(condition: Basic) -> str:
-    if isinstance(condition, integer):
-        return f"{condition.args[0]} is an integer"
-    return str(condition).replace("**", "^")
+def is_lattice(condition: Basic) -> bool:
+    """Whether it confines variables to a grid, as integer(γ·n) does."""
+    return isinstance(condition, integer) and not condition.args[0].is_Symbol
 
 
 def _complaint(formula: Formula, condition: Basic, checked: list[Basic], point: Point) -> str:
@@ -67,14 +67,13 @@ def _complaint(formula: Formula, condition: Basic, checked: list[Basic], point: 
     with working_precision(128):
         exact = numbers_at(point)
         given = ", ".join(f"{name} is {shown(exact[name])}" for name in names)
-    needs = f"an integer {condition.args[0]}" if isinstance(condition, integer) else None
-    message = f"{given}; {formula.name} needs {needs or describe(condition)}"
+    message = f"{given}; {formula.name} needs {text(condition)}"
     failing = [c for c in checked if not satisfied([c], exact)]
     if any(isinstance(c, integer) for c in failing):
         return message
     # A plain range such as delta < 1 already says what would do.
     names = [name for name in names if len(names) > 1 or is_whole(name, checked)]
-    nearest = [text for name in names if (text := _nearest(name, failing, checked, exact))]
+    nearest = [hint for name in names if (hint := _nearest(name, failing, checked, exact))]
     return message + ("; the nearest that would do: " + ", or ".join(nearest) if nearest else "")
 
 

@@ -11,8 +11,8 @@ from typing import Any
 import mpmath
 from flint import fmpq
 
-from pacmargin.numerics.conditions import applicable, describe
-from pacmargin.numerics.formulas import formula, names_in
+from pacmargin.numerics.conditions import applicable
+from pacmargin.numerics.formulas import formula
 from pacmargin.numerics.refinement import SPARE_BITS, SPARE_QUADRATURE_BITS, narrow, read_point
 from pacmargin.numerics.rounding import decimal_down, decimal_nearest, decimal_up, mpf_ends
 from pacmargin.runtime.errors import InputError
@@ -108,13 +108,11 @@ def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int
     tree = chosen.expression
     if (chosen.is_bound or getattr(tree, "is_probability", False)) and upper > 1:
         upper = mpmath.mpf(1)
-    mixed = (c for c in chosen.conditions if not names_in(c).isdisjoint(point))
-    unchecked = [condition for condition in mixed if not names_in(condition) <= point.keys()]
     return Enclosure(
         lower,
         upper,
         int(digits),
-        tuple(map(describe, (*chosen.assumed, *unchecked))),
+        chosen.assumptions(point),
         chosen.is_bound and upper == 1,
         1 if chosen.is_bound else {kl_inv: 1, kl_inv_lower: -1}.get(type(tree), 0),
         (int(value.p), int(value.q)) if type(value) is fmpq else None,

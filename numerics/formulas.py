@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property, lru_cache
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sympy import Basic, Eq, Expr, Ge, Le, Min
+from sympy import Basic, Eq, Expr, Ge, Le, Min, oo
 
 from pacmargin.numerics.balls import Node, compile_exact
 from pacmargin.numerics.refinement import needs_quadrature
@@ -15,6 +15,7 @@ from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name
 from pacmargin.theory import symbols
 from pacmargin.theory.functions import integer
 from pacmargin.theory.limits import at_infinite_dimension
+from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import shortened
 from pacmargin.theory.parser import assumed_conditions, parse_expression
 from pacmargin.theory.statements import Statement
@@ -27,7 +28,7 @@ class Formula:
     name: str
     uncapped: Expr
     conditions: tuple[Basic, ...] = ()
-    assumed: tuple[Basic, ...] = ()
+    assumed: tuple[str, ...] = ()
     is_bound: bool = False  # an upper bound on a risk, so never reported above 1
 
     @cached_property
@@ -52,21 +53,30 @@ class Formula:
     def allowed(self) -> frozenset[str]:
         return self.required.union(*map(names_in, self.conditions))
 
-    def check_names(self, given: Collection[str]) -> None:
-        if missing := self.required.difference(given):
+    def assumptions(self, given: Collection[str]) -> tuple[str, ...]:
+        """The hypotheses that these variables cannot check, less the plain ranges of others."""
+        unchecked = [
+            text(condition)
+            for condition in self.conditions
+            if (missing := names_in(condition).difference(given))
+            and (missing != names_in(condition) or isinstance(condition, Eq))
+        ]
+        return (*self.assumed, *unchecked)
+
+    def check_names(self, given: Collection[str], also: frozenset[str] = frozenset()) -> None:
+        if missing := (self.required | also).difference(given):
             self._suspect_misspelt_id(given)
         for name in given:
-            if name not in self.allowed:
+            if name not in self.allowed and name not in also:
                 raise unknown_name("variable", name, missing or self.allowed)
         if missing:
             raise InputError(f"{self.name} needs a value for {', '.join(sorted(missing))}")
 
     def _suspect_misspelt_id(self, given: Collection[str]) -> None:
-        text = self.name.strip("'")
-        if len(text) > 4 and _ID.fullmatch(text) and self.required.isdisjoint(given):
-            error = unknown_name("statement", text, _catalogue())
-            if text not in _catalogue() and "did you mean" in str(error):
-                raise error
+        word = self.name.strip("'").replace("_", "-")
+        typed = self.name.startswith("'") and self.required.isdisjoint(given)
+        if typed and _ID.fullmatch(word) and get_close_matches(word, _catalogue(), 1, 0.75):
+            raise unknown_name("statement", self.name.strip("'"), _catalogue())
 
     @cached_property
     def at_infinite_dimension(self) -> "Formula":
@@ -78,7 +88,10 @@ class Formula:
                 self.uncapped.xreplace(dict.fromkeys(self._dimensions, symbols.d))
             )
         except UndecidedError:
-            return replace(self, conditions=tuple(conditions))
+            # Those of the catalogue's bounds that have none grow without end, and say nothing.
+            diverges = self.is_bound and self.name in _catalogue()
+            tree = oo if diverges else self.uncapped
+            return replace(self, uncapped=tree, conditions=tuple(conditions))
         # SymPy simplifies on the way, so the parts without d must still be defined.
         conditions += [Eq(part, part, evaluate=False) for part in _parts_without_d(self.uncapped)]
         return replace(self, uncapped=limit, conditions=tuple(conditions))
@@ -104,30 +117,29 @@ def formula(source: Any, given: Collection[str] = ()) -> Formula:
     """Resolve an id, `id:quantity`, a statement or an expression, for these variables."""
     if not isinstance(source, str | Basic | Statement):
         return Formula(shortened(source), parse_expression(source))
-    return _resolve(source, "k" in given)
+    return _resolve(source, "k" in given, "gamma" in given)
 
 
 @lru_cache(maxsize=512, typed=True)
-def _resolve(source: str | Basic | Statement, in_k: bool) -> Formula:
+def _resolve(source: str | Basic | Statement, in_k: bool, in_gamma: bool) -> Formula:
     if isinstance(source, Statement):
-        return _of_statement(source, None, in_k)
+        return _of_statement(source, None, in_k, in_gamma)
     if isinstance(source, str) and (found := _look_up(source)):
-        return _of_statement(*found, in_k)
+        return _of_statement(*found, in_k, in_gamma)
     tree = parse_expression(source)
     return Formula(shortened(source), tree, tuple(assumed_conditions(source)))
 
 
 def _catalogue() -> Mapping[str, Statement]:
-    if TYPE_CHECKING:
-        return {}
-    return import_module("pacmargin.theory.catalogue").CATALOGUE  # slow, and often not needed
+    from pacmargin.theory.catalogue import CATALOGUE  # slow to build, and often not needed
+
+    return CATALOGUE
 
 
-def _look_up(text: str) -> tuple[Statement, str | None] | None:
-    text = text.strip()
-    if len(text) > 80 or not _ID.fullmatch(text):
+def _look_up(source: str) -> tuple[Statement, str | None] | None:
+    if len(source) > 80 or not _ID.fullmatch(source.strip()):
         return None
-    name, colon, quantity = text.partition(":")
+    name, colon, quantity = source.strip().partition(":")
     if name in _catalogue():
         return _catalogue()[name], quantity if colon else None
     if colon or name.lower().startswith(("jw-", "mca-")):
@@ -145,7 +157,9 @@ def statement_of(source: Any) -> Statement:
     return statement
 
 
-def _of_statement(statement: Statement, quantity: str | None, in_k: bool) -> Formula:
+def _of_statement(
+    statement: Statement, quantity: str | None, in_k: bool, in_gamma: bool
+) -> Formula:
     statement = statement_of(statement)
     choices = dict(statement.quantities)
     if statement.bound is not None:
@@ -163,9 +177,16 @@ def _of_statement(statement: Statement, quantity: str | None, in_k: bool) -> For
         raise unknown_name(f"quantity of {statement.id}", quantity, choices)
 
     tree = choices[quantity]
-    conditions = [c for x in sorted(tree.free_symbols, key=str) for c in symbols.domain(x)]
+    # n, d and δ describe the problem, so they may be given to a bound that does not use them.
+    variables = tree.free_symbols | {symbols.n, symbols.d, symbols.delta}
+    conditions = [c for x in sorted(variables, key=str) for c in symbols.domain(x)]
     if symbols.er_S in tree.free_symbols:
         conditions += [Ge(symbols.er_S, 0, evaluate=False), Le(symbols.er_S, 1, evaluate=False)]
     conditions += statement.conditions
-    unique = tuple(dict.fromkeys(conditions))
-    return Formula(name, tree, unique, statement.assumed, is_bound=quantity == "bound")
+    if in_gamma and not in_k:
+        tree = tree.xreplace({symbols.k: symbols.n * symbols.gamma**2})
+        conditions = [c for c in conditions if not c.has(symbols.k)]
+    assumed = tuple(map(text, statement.assumed))
+    if quantity == "leading":
+        assumed += ("the O(·) term is negligible; these leading terms alone are no bound",)
+    return Formula(name, tree, tuple(dict.fromkeys(conditions)), assumed, quantity == "bound")

@@ -1,7 +1,7 @@
 """How large a sample a bound needs, and where one bound overtakes another."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +13,7 @@ from pacmargin.numerics.conditions import (
     checkable,
     first_true,
     gallop,
+    is_lattice,
     is_whole,
     satisfied,
     with_conditions_checked,
@@ -20,16 +21,17 @@ from pacmargin.numerics.conditions import (
 from pacmargin.numerics.enclosures import bits_for
 from pacmargin.numerics.formulas import Formula, formula, names_in
 from pacmargin.numerics.lambdification import on_arrays
-from pacmargin.numerics.numbers import Undefined, ball, number, order
-from pacmargin.numerics.precision import working_precision
-from pacmargin.numerics.refinement import Point, numbers_at, read_point, read_value, truth
+from pacmargin.numerics.numbers import Undefined, number, order
+from pacmargin.numerics.refinement import Point, floats_at, read_point, read_value, truth
 from pacmargin.numerics.rounding import decimal_nearest, mpf_ends
 from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name
+from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import shortened
 
 MAX_SAMPLE_SIZE = 10**100
 MAX_CROSSOVER_DIGITS = 1000
 _WINDOW = 4096
+_LATTICE_REACH = 100_000
 
 
 def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target: Any) -> int:
@@ -48,10 +50,12 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
     chosen = _varying(formula(source, point), "n", point)
     if "n" not in chosen.required:
         raise InputError(f"{chosen.name} does not depend on n")
-    rough = _floats(point | {"the target": goal})
+    rough = floats_at(point | {"the target": goal})
     rough_goal = rough.pop("the target")
     if chosen.is_bound and not 0 < rough_goal < 1:
         raise InputError(f"target is {shortened(target)}; expected a risk between 0 and 1")
+    lattice = [c for c in checkable(chosen, point | {"n": 1}) if is_lattice(c)]
+    chosen = replace(chosen, conditions=tuple(c for c in chosen.conditions if c not in lattice))
     conditions = checkable(chosen, point | {"n": 1})
 
     def reaches(n: int) -> bool:
@@ -88,8 +92,15 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
         behind = np.union1d(np.arange(-_WINDOW, 0.0) + n, np.linspace(n / 2, n - 1, _WINDOW) // 1)
         earlier = first_among(behind[behind >= 1]) if n < 2**53 else None
         if earlier is None:
-            return n
+            break
         n = earlier
+    for size in range(n, n + _LATTICE_REACH):
+        if satisfied(lattice, point | {"n": fmpq(size)}) and reaches(size):
+            return size
+    raise UndecidedError(
+        f"{chosen.name} reaches the target at n = {n}, but needs {text(lattice[0])}, "
+        f"which none of the next {_LATTICE_REACH:,} sizes gives"
+    )
 
 
 @dataclass(frozen=True)
@@ -135,7 +146,7 @@ def crossover(
     variable: Any,
     values: Mapping[Any, Any] | None = None,
     *,
-    between: tuple[Any, Any] = ("1e-9", "1e60"),
+    between: tuple[Any, Any] = ("1e-9", "1e20"),
     digits: int = 15,
 ) -> Crossover:
     """Where two bounds or expressions change order as one variable runs `between` two ends.
@@ -158,7 +169,7 @@ def crossover(
     pair = [_varying(f, name, {x: point[x] for x in point.keys() & f.allowed}) for f in pair]
     conditions = [c for f in pair for c in checkable(f, point | {name: 1})]
     whole = is_whole(name, conditions)
-    conditions = [c for c in conditions if name in names_in(c)]
+    conditions = [c for c in conditions if name in names_in(c) and not is_lattice(c)]
 
     def side(x: fmpq, spare: int = 256) -> int | None:
         here = point | {name: x}
@@ -201,7 +212,7 @@ def _change(
 
 def _grid(between: Any, whole: bool) -> list[fmpq]:
     ends = [read_value(x, "between") for x in between] if isinstance(between, tuple | list) else []
-    rough = list(_floats({str(i): x for i, x in enumerate(ends)}).values())
+    rough = list(floats_at({str(i): x for i, x in enumerate(ends)}).values())
     if len(ends) != 2 or not -1e300 <= rough[0] < rough[1] <= 1e300:
         raise InputError(f"between is {shortened(between)}; expected (low, high), within ±1e300")
     low, high = rough
@@ -218,8 +229,3 @@ def _varying(chosen: Formula, name: str, point: Point) -> Formula:
     """Check all that does not depend on the variable."""
     chosen.check_names([*point, *({name} & chosen.allowed)])
     return with_conditions_checked(chosen, point)
-
-
-def _floats(point: Point) -> dict[str, float]:
-    with working_precision(64):
-        return {name: float(ball(x)) for name, x in numbers_at(point).items()}

@@ -74,6 +74,11 @@ def numbers_at(point: Point) -> dict[str, Number]:
     }
 
 
+def floats_at(point: Point) -> dict[str, float]:
+    with working_precision(64):
+        return {name: float(arb(x)) for name, x in numbers_at(point).items()}
+
+
 def needs_quadrature(tree: Basic) -> bool:
     return bool(tree.has(cone_loss, truncated_loss))
 

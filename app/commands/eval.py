@@ -6,8 +6,10 @@ from pacmargin.commands.common import Exit, json_option, print_json
 from pacmargin.runtime.errors import InputError
 
 
-# An expression may start with a minus sign, which must not be taken for an option.
-@click.command("eval", context_settings={"ignore_unknown_options": True})
+# An expression may start with a minus sign, and must not be read as options: -theta has -h.
+@click.command(
+    "eval", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
 @click.argument("source", metavar="ID_OR_EXPR")
 @click.argument("assignments", nargs=-1, metavar="[NAME=VALUE]...")
 @click.option(
@@ -24,6 +26,9 @@ def command(source: str, assignments: tuple[str, ...], digits: int, as_json: boo
 
     Values are exact, and d may be inf. A bound is rounded up.
     """
+    if "-h" in (source, *assignments):
+        click.echo(click.get_current_context().get_help())
+        return Exit.HOLDS
     for argument in (source, *assignments):
         if argument.startswith("--"):
             raise click.NoSuchOption(argument, possibilities=["--digits", "--json"])
