@@ -43,8 +43,6 @@ def study_figure(sets: Sequence[Curves]) -> Figure:
         _draw(panel, curves)
         if at % columns == 0:
             panel.set_ylabel("error")
-        if at + columns >= len(sets):
-            panel.set_xlabel("degree t")
         handles, labels = panel.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
     for panel in axes[len(sets) :]:
@@ -71,5 +69,5 @@ def _draw(panel: Axes, curves: Curves) -> None:
     if curves.hit_cap.any():
         capped = curves.degrees[curves.hit_cap]
         panel.plot(capped, np.full(len(capped), 1.06), "kx", ms=5, label="a fit hit the cap")
-    panel.set(xticks=curves.degrees, ylim=(-0.02, 1.1))
+    panel.set(xticks=curves.degrees, xlabel="degree t", ylim=(-0.02, 1.1))
     panel.set_title(curves.title, parse_math=False, fontsize="medium")

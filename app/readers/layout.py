@@ -93,10 +93,11 @@ def find_layout(text: str, options: Options, *, one_column: bool = False) -> Lay
     header = None if options.header is False else _find_header(sample, top, columns, options)
     if header:
         return Layout(delimiter, width, header, sample[: sample.index(header)])
-    # With no header to end them, only lone pieces of text are safely taken for titles.
+    # With no header to end them, only short pieces of text are safely taken for titles.
     titles = []
     for row in sample[:top]:
-        if width == 1 or row.filled > 1 or columns.votes(row).data or is_number(max(row.cells)):
+        short = row.filled == 1 or len(row.cells) < width - 1
+        if width == 1 or not short or columns.votes(row).data or any(map(is_number, row.cells)):
             break
         titles.append(row)
     return Layout(delimiter, width, None, titles)
@@ -187,6 +188,14 @@ class _Columns:
         full = row.fits(self.width) and 2 * row.filled > self.width
         return full and votes.data > 0 and not votes.words and not votes.new
 
+    def is_plain_names(self, row: Row) -> bool:
+        """A name may equal one of its column's categories, as `a` does."""
+        votes = self.votes(row)
+        label = row.cells[self.width - 1]
+        named = self.kind(self.width - 1, label) in ("words", "new")
+        evident = votes.words > votes.known or (named and (votes.words or label in LABEL_NAMES))
+        return not votes.data or (not votes.numbers and bool(evident))
+
     def kind(self, at: int, cell: str) -> str | None:
         if not cell:
             return None
@@ -205,11 +214,14 @@ def _find_header(sample: list[Row], top: int, columns: _Columns, options: Option
         candidates = [row for row in sample if row.fits(columns.width)][: len(candidates) + 1]
     if not candidates:
         return None
+    # A first row of data with a rare category is a candidate too, and may be the fuller one.
+    names = [row for row in candidates if 2 * row.filled > columns.width]
+    candidates = [row for row in names if columns.is_plain_names(row)] or candidates
     most = max(row.filled for row in candidates)
     fullest = [row for row in candidates if row.filled == most]
     row = fullest[0]
     for later in fullest[1:]:
-        if _is_title_of(row, later, sample) and not columns.votes(later).data:
+        if _is_title_of(row, later, sample, columns.width) and columns.is_plain_names(later):
             row = later
     if options.header:
         return row
@@ -218,13 +230,14 @@ def _find_header(sample: list[Row], top: int, columns: _Columns, options: Option
     return row if _is_header(row, columns) else None
 
 
-def _is_title_of(row: Row, later: Row, sample: list[Row]) -> bool:
+def _is_title_of(row: Row, later: Row, sample: list[Row], width: int) -> bool:
     """Of two full rows above the data, whether the later one is the header."""
     names = {*LABEL_NAMES, *MARGIN_NAMES}
     if names.intersection(map(folded, row.cells)):
         return False
     apart = later.number > sample[sample.index(later) - 1].number + 1
-    marked = row.cells[0].startswith(("#", "sep="))
+    # One comma in a title makes it as wide as a table of two columns.
+    marked = row.cells[0].startswith(("#", "sep=")) or width == 2
     return apart or marked or bool(names.intersection(map(folded, later.cells)))
 
 
@@ -232,7 +245,7 @@ def _is_header(row: Row, columns: _Columns) -> bool:
     votes = columns.votes(row)
     if columns.width == 1 and _DAMAGED_NUMBER.search(row.cells[0]):
         return False
-    if not votes.data or (not votes.numbers and votes.words > votes.known):
+    if columns.is_plain_names(row):
         return True
     # pandas calls unnamed columns 0, 1, 2, …, and leaves its index without a name.
     counting = [str(at) for at in range(columns.width)]
@@ -244,7 +257,8 @@ def _is_header(row: Row, columns: _Columns) -> bool:
         return True
     if not like_names and (row.cells != counting or columns.width < 3):
         return False
-    if not votes.words and votes.known and (votes.numbers or votes.known > votes.new):
+    labelled = columns.kind(columns.width - 1, row.cells[columns.width - 1]) != "new"
+    if votes.new and not votes.words and row.cells[0] and labelled:
         return False
     odd = [c for at, c in enumerate(row.cells[: columns.width]) if columns.kind(at, c) == "words"]
     raise InputError(

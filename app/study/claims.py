@@ -14,13 +14,16 @@ LARGE_ROWS = 2000
 # Our reading of "highly correlated" and of "can be used to choose the degree".
 LEAST_CORRELATION = 0.5
 MOST_ERROR_LOST = 0.01
+# Two bounds tie when both are 1, and DD ties with DI when the dimension is huge.
+TIE, CLEAR_GAP = 1e-6, 0.01
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """DD against a rival on the mean curves. Degrees where both are 1 are not compared."""
+    """DD against a rival on the mean curves. Degrees where they tie are not compared."""
 
     below: int
+    clearly_below: int
     compared: int
     lowest_dd: float
     lowest_rival: float
@@ -100,8 +103,9 @@ def find(name: str, rows: int, fits: pd.DataFrame) -> Findings:
 
 def _compare(dd: pd.Series, rival: pd.Series) -> Comparison:
     return Comparison(
-        below=int((dd < rival).sum()),
-        compared=int(((dd < 1) | (rival < 1)).sum()),
+        below=int((rival - dd > TIE).sum()),
+        clearly_below=int((rival - dd > CLEAR_GAP).sum()),
+        compared=int(((rival - dd).abs() > TIE).sum()),
         lowest_dd=round_up(dd.min(), DECIMALS),
         lowest_rival=round_up(rival.min(), DECIMALS),
     )
@@ -112,16 +116,19 @@ def judge(findings: Sequence[Findings]) -> list[Claim]:
     large = [found for found in findings if found.rows >= LARGE_ROWS]
     claimed, kind = (large, "large set") if large else (list(findings), "small set")
     caveat = "" if large else f" The paper claims this only for {LARGE_ROWS} rows or more."
+    against_di = [found for found in findings if found.against_di.compared]
     against_vc = [found for found in claimed if found.against_vc.compared]
     ranked = [found for found in claimed if found.error_lost is not None]
     return [
         _claim(
             "dd-below-di",
             "DD is below DI",
-            "The mean DD is below the mean DI at every degree where either is below 1.",
-            [found for found in findings if found.against_di.compared],
+            f"The mean DD is below the mean DI at every degree where they differ by {TIE:f}.",
+            against_di,
             lambda found: found.against_di.below == found.against_di.compared,
             "set",
+            f" The gap exceeds {CLEAR_GAP} in {sum(f.against_di.clearly_below for f in findings)} "
+            f"of {sum(f.against_di.compared for f in findings)} comparisons, degree by degree.",
         ),
         _claim(
             "dd-below-vc",
@@ -160,7 +167,7 @@ def _claim(
     good = [found.name for found in judged if holds(found)]
     bad = [found.name for found in judged if not holds(found)]
     if not judged:
-        evidence = "The curves give nothing to compare: bounds of 1, or a single degree."
+        evidence = "The curves give nothing to compare: they tie, or have a single degree."
         return Claim(id, title, rule, "undecided", evidence, good, bad)
     evidence = f"True on {len(good)} of {len(judged)} {kind}{'s' * (len(judged) > 1)}.{detail}"
     return Claim(id, title, rule, _verdict(len(good), len(bad)), evidence, good, bad)

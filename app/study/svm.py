@@ -13,9 +13,9 @@ from pacmargin.classifiers.models import model_margins
 from pacmargin.classifiers.search import estimate
 
 ITERATION_CAP = 300_000
-DECIMALS = 6
+DECIMALS = 9
 
-# Each curve of the figures, and the method of `certify` that gives it.
+# Each curve of the figures, and the method that gives it.
 BOUNDS = {"dd": "jw-thm-3.1", "di": "jw-thm-2.2", "vc": "jw-eq-12-repaired", "best": "best"}
 
 Sample = tuple[NDArray[np.float64], NDArray[np.int64]]

@@ -170,6 +170,14 @@ def test_a_header_repeated_by_joining_files_is_placed(refusal):
     assert "row 8, column 1 ('length')" in refusal(CLEAN * 2, header=True)
 
 
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("header", [True, False])
+def test_a_rare_category_in_the_first_row(read, header, index):
+    table = pd.read_csv(io.StringIO(CLEAN.replace("red", "pink", 1) + BODY))
+    features = read(table.to_csv(header=header, index=index)).features
+    assert features.iloc[:, -1].tolist() == ["pink", *COLOURS[1:], *COLOURS]
+
+
 def test_a_fault_far_down_is_found(refusal):
     assert "row 3008, column 2" in refusal(CLEAN + BODY * 500 + "1,x,red,no\n")
 
