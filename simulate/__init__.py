@@ -1,1 +1,7 @@
-"""Checks by simulation that a bound holds with probability 1 − δ."""
+"""Distributions, learners, posterior sampling and coverage verdicts."""
+
+from pacmargin.simulate.api import coverage
+from pacmargin.simulate.posteriors import gibbs_risk, sample_posterior
+from pacmargin.simulate.results import Coverage
+
+__all__ = ["Coverage", "coverage", "gibbs_risk", "sample_posterior"]

@@ -59,10 +59,14 @@ def unit_vector(name: str, value: Any, length: int | None = None) -> Array:
     return normalised(vector / np.abs(vector).max())
 
 
+def first_axis(length: int) -> Array:
+    return np.eye(1, length).ravel()
+
+
 def normalised(vector: Array) -> Array:
     """The direction of `vector`, or the first axis if it has none."""
     length = math.sqrt(vector @ vector)
-    return vector / length if length else np.eye(1, vector.size)[0]
+    return vector / length if length else first_axis(vector.size)
 
 
 def named(
@@ -107,3 +111,9 @@ def call_users(name: str, function: Callable[..., Any], *arguments: Any, rng: An
 
 def name_of(thing: Any) -> str:
     return str(getattr(thing, "__name__", type(thing).__name__))
+
+
+def generator(seed: Any) -> np.random.Generator:
+    if isinstance(seed, np.random.Generator):
+        return seed
+    return np.random.default_rng(whole("seed", seed, 0, 2**128))

@@ -12,7 +12,7 @@ from pacmargin.simulate.checks import Array
 Loss = Callable[[Array], Array]
 
 CHUNK = 2048
-ROUNDING = 1e-12  # allowed relative error of a sum of losses
+ROUNDING = 1e-9  # allowed relative error of a sum of up to millions of losses
 TINY = 1e-290  # allowed absolute error, for terms that underflow
 
 _NODES, _GAUSS_WEIGHTS = legendre.leggauss(8)
@@ -69,7 +69,8 @@ def grouped(margins: Array, *weights: Array) -> list[Discrete]:
     """One law for each vector of weights. They share their values, and so their losses."""
     values = np.unique(margins)
     places = np.searchsorted(values, margins)
-    return [Discrete(values, np.bincount(places, each, values.size)) for each in weights]
+    totals = (np.bincount(places, each, values.size) for each in weights)
+    return [Discrete(values, np.asarray(total, np.float64)) for total in totals]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,15 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from pacmargin.runtime.errors import InputError
-from pacmargin.simulate.checks import Array, call_users, named, normalised, unit_vector, within
+from pacmargin.simulate.checks import (
+    Array,
+    call_users,
+    first_axis,
+    named,
+    normalised,
+    unit_vector,
+    within,
+)
 from pacmargin.simulate.tables import Population, Table
 
 
@@ -28,12 +36,16 @@ Learner = Callable[[Task], Array]
 
 def fixed(task: Task) -> Array:
     """The first axis, whatever the sample."""
-    return np.eye(1, task.sample.width)[0]
+    return first_axis(task.sample.width)
 
 
 def mean_difference(task: Task) -> Array:
     """The sample mean of yx/‖x‖."""
-    return normalised(task.sample.mean)
+    return normalised(task.sample.total())
+
+
+def _excess(task: Task) -> Array:
+    return task.sample.total() - task.sample.n * task.population.mean
 
 
 def adversary(task: Task) -> Array:
@@ -42,12 +54,12 @@ def adversary(task: Task) -> Array:
     For small μ the Gibbs loss is linear in the margin, so this maximises er_D − er_S. On atoms
     with coin-flip labels it is proportional to the signed label counts.
     """
-    return normalised(task.sample.mean - task.population.mean)
+    return normalised(_excess(task))
 
 
 def majority(task: Task) -> Array:
     """The signs of the adversary's coordinates. On atoms this maximises the gap for large μ."""
-    return normalised(np.where(task.sample.mean >= task.population.mean, 1.0, -1.0))
+    return normalised(np.where(_excess(task) >= 0, 1.0, -1.0))
 
 
 def memoriser(task: Task, *, slack: float = 0.1) -> Array:
@@ -116,7 +128,7 @@ LEARNERS: dict[str, Callable[..., Array]] = {
 }
 
 
-def _constant(w_hat: Array, task: Task) -> Array:
+def constant(w_hat: Array, task: Task) -> Array:
     return w_hat
 
 
@@ -147,4 +159,4 @@ def learner(source: Any, width: int) -> Learner:
         raise InputError(f"learner is the class {source.__name__}; pass an instance of it")
     if callable(source) or hasattr(source, "fit"):
         return partial(_users, source)
-    return partial(_constant, unit_vector("learner", source, width))
+    return partial(constant, unit_vector("learner", source, width))

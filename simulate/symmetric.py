@@ -113,7 +113,7 @@ class GaussianClasses(_Symmetric):
     def knots(self, cosine: float, sine: float) -> Array:
         along = self.separation * cosine + _SPREAD
         bulk = along / np.sqrt(along**2 + self.d - 1 + (self.separation * sine) ** 2)
-        return np.concatenate([bulk, _ENDS]) if self.d < 6 else bulk
+        return np.concatenate([bulk, _ENDS if self.d < 6 else []])
 
 
 class Sphere(_Symmetric):
@@ -152,7 +152,7 @@ class Sphere(_Symmetric):
 
     def knots(self, cosine: float, sine: float) -> Array:
         bulk = _SPREAD / np.sqrt(_SPREAD**2 + self.d - 1)
-        return np.concatenate([bulk, _ENDS, [-sine, sine]]) if self.d < 6 else bulk
+        return np.concatenate([bulk, [*_ENDS, -sine, sine] if self.d < 6 else []])
 
 
 class HardMargin(_Symmetric):
@@ -181,4 +181,4 @@ class HardMargin(_Symmetric):
     def knots(self, cosine: float, sine: float) -> Array:
         bulk = np.concatenate([_SPREAD / np.sqrt(_SPREAD**2 + self.d - 2), [-1, 1]])
         unit = np.concatenate([bulk, _ENDS]) if self.d < 7 else bulk
-        return self.margin * cosine + self.radius * sine * unit
+        return np.asarray(self.margin * cosine + self.radius * sine * unit)

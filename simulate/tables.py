@@ -55,7 +55,7 @@ class Population(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Table(Population):
-    """Rows X with labels y = ±1 and probabilities. A sample also knows its size n."""
+    """Rows X with labels y = ±1 and probabilities. A sample has its size n and `counts` too."""
 
     X: Any
     y: Array
@@ -64,7 +64,8 @@ class Table(Population):
     zero_rows: Any
     d: int
     width: int
-    n: int = 0
+    n: int
+    counts: Array
 
     @staticmethod
     def of(X: Any, y: Array, probabilities: Array | None = None, d: int | None = None) -> "Table":
@@ -79,14 +80,15 @@ class Table(Population):
         directions = sparse.diags_array(scale) @ X if sparse.issparse(X) else X * scale[:, None]
         if probabilities is None:
             probabilities = np.full(y.size, 1 / y.size)
-        width = X.shape[1]
-        return Table(X, y, probabilities, directions, zero_rows, d or width, width, y.size)
+        width, ones = X.shape[1], np.ones(y.size)
+        return Table(X, y, probabilities, directions, zero_rows, d or width, width, y.size, ones)
 
     def draw(self, n: int, rng: np.random.Generator) -> "Table":
         return self.with_counts(rng.multinomial(n, self.probabilities), n)
 
     def with_counts(self, counts: Any, n: int) -> "Table":
-        return replace(self, probabilities=counts / n, n=n)
+        counts = counts.astype(np.float64)
+        return replace(self, probabilities=counts / n, n=n, counts=counts)
 
     def scores(self, vectors: Array) -> Array:
         scores: Array = self.directions @ vectors
@@ -112,6 +114,10 @@ class Table(Population):
     def mean(self) -> Array:
         return np.asarray(self.directions.T @ self.probabilities)
 
+    def total(self) -> Array:
+        """A sample's sum of yx/‖x‖. On basis vectors it is exact, so equal margins stay equal."""
+        return np.asarray(self.counts @ self.directions)
+
     def rows(self, n: int) -> int:
         return self.y.size
 
@@ -128,7 +134,7 @@ class Table(Population):
                 f"n is {self.n:,}; your own learner or procedure can be given at most "
                 f"{int(MAX_ENTRIES / stored):,} of these rows"
             )
-        counts = np.rint(self.probabilities * self.n).astype(np.int64)
+        counts = self.counts.astype(np.int64)
         order = rng.permutation(np.repeat(np.arange(counts.size), counts))
         return self.as_given(self.X[order]), self.y[order].astype(np.int64)
 

@@ -1,0 +1,76 @@
+"""Figures of simulations: how much of its budget a bound uses, and how often it fails."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from pacmargin.plots.style import BLUE, COLOURS, GREY, RED, panels
+
+
+def coverage_figure(
+    title: str, counts: Any, edges: Any, rate: float, interval: tuple[float, float], delta: float
+) -> Figure:
+    figure, (shares, rates) = panels(2, size=(4.6, 3.2))
+    figure.suptitle(textwrap.shorten(title, 100), parse_math=False)
+    colours = np.where(edges[:-1] >= 1, RED, BLUE)
+    shares.bar(edges[:-1], counts, np.diff(edges), align="edge", color=colours)
+    _mark_budget(shares)
+    shares.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    shares.set_ylabel("trials")
+    if counts.any() and counts.max() > 1000 * counts[counts > 0].min():
+        shares.set_yscale("log")
+    colour = RED if interval[0] > delta else BLUE
+    spread = [[rate - interval[0]], [interval[1] - rate]]
+    rates.errorbar(
+        rate,
+        0,
+        xerr=spread,
+        fmt="o",
+        capsize=6,
+        color=colour,
+        clip_on=False,
+        label="seen, with 95% interval",
+    )
+    rates.axvline(delta, color=GREY, linestyle="--", label=f"allowed: {delta:.3g}")
+    rates.set(
+        xlim=(0, 1.1 * max(interval[1], delta)), ylim=(-1, 2), yticks=[], xlabel="failure rate"
+    )
+    rates.legend(loc="upper center")
+    return figure
+
+
+def demonstration_figure(
+    shares: Mapping[str, Sequence[float]],
+    violated: Sequence[bool],
+    risks: Mapping[str, Mapping[str, Sequence[float]]],
+) -> Figure:
+    """Each run's least, median and largest share; and Gibbs risks against μ, two ways."""
+    figure, (runs, curves) = panels(2, size=(5.4, 3.8))
+    for row, (low, middle, high) in enumerate(shares.values()):
+        colour = RED if violated[row] else BLUE
+        runs.plot([low, high], [row, row], color=colour, linewidth=2)
+        runs.plot(middle, row, "o", color=colour)
+    runs.set_yticks(range(len(shares)), [textwrap.fill(name, 32) for name in shares], fontsize=8)
+    runs.set(
+        xscale="log", ylim=(len(shares) - 0.5, -0.5), title="Range and median; red is violated"
+    )
+    _mark_budget(runs)
+    for (name, curve), colour in zip(risks.items(), COLOURS, strict=False):
+        curves.plot(curve["mu"], curve["closed_form"], color=colour, label=name)
+        errors = 2 * np.asarray(curve["standard_error"])
+        curves.errorbar(curve["mu"], curve["sampled"], errors, fmt=".", color=colour)
+    curves.set(xscale="log", xlabel="μ", ylabel="true Gibbs risk")
+    curves.set_title("Closed form (line), drawn w (±2 s.e.)")
+    curves.legend()
+    return figure
+
+
+def _mark_budget(axes: Axes) -> None:
+    axes.axvline(1, color=GREY, linestyle="--")
+    axes.set_xlabel("share of the budget used")
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")

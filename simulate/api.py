@@ -1,0 +1,156 @@
+"""`coverage`: how often does a bound fail?"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pacmargin.runtime.errors import InputError
+from pacmargin.runtime.files import PathLike
+from pacmargin.runtime.runner import MAX_JOBS
+from pacmargin.simulate import runs
+from pacmargin.simulate.attacks import attack
+from pacmargin.simulate.checks import name_of, whole
+from pacmargin.simulate.claims import Claim, budget_claim, statement_claim
+from pacmargin.simulate.conjectures import leads
+from pacmargin.simulate.distributions import population
+from pacmargin.simulate.experiments import Experiment
+from pacmargin.simulate.grids import SIZES, chosen_values
+from pacmargin.simulate.procedures import ProcedureExperiment
+from pacmargin.simulate.results import FALSE_ALARM, Coverage
+from pacmargin.simulate.scenarios import DEFAULT_DELTA, DEFAULT_N, Scenario, affordable_trials
+from pacmargin.simulate.tables import MAX_N
+from pacmargin.theory import Statement
+from pacmargin.theory.numbers import exact_number, shortened
+
+MAX_DRAWS = 100_000
+
+
+def coverage(
+    claim: Any = None,
+    *,
+    budget: Any = None,
+    distribution: Any = None,
+    learner: Any = None,
+    n: int | None = None,
+    d: int | None = None,
+    delta: Any = None,
+    values: Mapping[str, Any] | None = None,
+    trials: int | None = None,
+    seed: int = 0,
+    sampled: bool = False,
+    draws: int = 100,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    checkpoint: PathLike | None = None,
+    resume: bool = False,
+) -> Coverage:
+    """Count how often a claim fails over random training sets.
+
+    `claim` is a statement, its id, or a procedure `(X, y) -> (classifier, bound)`. Or give
+    `budget`, an expression in mu, d, n and delta, to test n·kl(er_S(Q) ‖ er_D(Q)) ≤ budget.
+
+    `distribution` is a name such as "atoms:noise=0.1", a table `(X, y)`, or your own sampler.
+    `learner` is a name, a vector, a function `(X, y) -> w` or a linear estimator. With neither,
+    a search looks for a scenario that breaks the claim, and runs it on fresh draws.
+
+    `values` sets the claim's other variables, such as theta. With `sampled`, Gibbs risks come
+    from `draws` draws of w a trial. Finished batches are kept in the folder `checkpoint`, and
+    `resume` goes on from them. The result depends on `seed`, and not on `jobs` or `scheduler`.
+
+    A true claim gets the verdict "violated" with probability at most 1e-6. "consistent" is no
+    proof: `ruled_out` says how large a failure rate the run excludes in its scenario.
+    """
+    if (claim is None) == (budget is None):
+        raise InputError("give either a statement or a budget to simulate, and not both")
+    given = Scenario(
+        distribution,
+        learner,
+        n=None if n is None else whole("n", n, 1, MAX_N),
+        d=None if d is None else whole("d", d, 1, MAX_N),
+        delta=None if delta is None else _probability(delta),
+        draws=whole("draws", draws, 1, MAX_DRAWS) if sampled else 0,
+        trials=None if trials is None else whole("trials", trials, 1, runs.MAX_TALLIED_TRIALS),
+        seed=whole("seed", seed, 0, 2**128),
+    )
+    if resume and checkpoint is None:
+        raise InputError("resume needs the checkpoint folder of the run to go on from")
+    resources = runs.Resources(whole("jobs", jobs, 1, MAX_JOBS), scheduler, checkpoint, resume)
+    if callable(claim):
+        if learner is not None or values or sampled:
+            raise InputError("a procedure does its own learning: drop learner, values and sampled")
+        return _of_procedure(claim, given, resources)
+    if not isinstance(claim, str | Statement | None):
+        raise InputError(
+            f"claim is {shortened(claim)}; it must be an id, a Statement or a function"
+        )
+
+    compiled = budget_claim(budget) if claim is None else statement_claim(claim)
+    given = replace(given, values=chosen_values(compiled, values))
+    subject = [claim] if isinstance(claim, str) else None
+    subject = ["--budget", compiled.name] if claim is None else subject
+    if distribution is not None or learner is not None:
+        scenarios, searched = [given.filled(distribution="atoms", learner="adversary")], 0
+    elif compiled.budget:
+        scenarios, searched = leads(compiled, compiled.budget, given)
+    else:
+        scenario, searched = attack(compiled, given)
+        scenarios = [scenario]
+    return replace(_first_violated(compiled, scenarios, subject, resources), searched=searched)
+
+
+def _first_violated(
+    claim: Claim, scenarios: list[Scenario], subject: list[str] | None, resources: runs.Resources
+) -> Coverage:
+    """The scenarios were chosen without these draws, so a union bound covers all the runs."""
+    results = []
+    for index, scenario in enumerate(scenarios):
+        if index and resources.checkpoint is not None:
+            parent = Path(resources.checkpoint)
+            resources = replace(resources, checkpoint=parent / "next")
+        experiment = scenario.experiment(claim)
+        fixed = {x: experiment.values[x].item() for x in claim.fixed if x not in SIZES}
+        complete = replace(scenario, values=fixed | scenario.values)
+        result = _run(claim.name, claim.text, experiment, complete, subject, resources)
+        results.append(replace(result, _level=FALSE_ALARM / len(scenarios)))
+        if results[-1].verdict == "violated":
+            break
+    return min(results, key=lambda result: result.p_value)
+
+
+def _of_procedure(procedure: Any, given: Scenario, resources: runs.Resources) -> Coverage:
+    scenario = given.filled(distribution="atoms")
+    data = population(scenario.distribution, given.d, runs.stream(given.seed, runs.SETUP))
+    n = given.n or DEFAULT_N
+    data.rows(n)
+    experiment = ProcedureExperiment(procedure, data, n, given.delta or DEFAULT_DELTA)
+    return _run(name_of(procedure), "", experiment, scenario, None, resources)
+
+
+def _run(
+    name: str,
+    text: str,
+    experiment: Experiment,
+    scenario: Scenario,
+    subject: list[str] | None,
+    resources: runs.Resources,
+) -> Coverage:
+    trials = scenario.trials or affordable_trials(experiment.cost)
+    sizes = {"n": experiment.n, "d": experiment.population.d, "trials": trials}
+    scenario = scenario.filled(**sizes, delta=DEFAULT_DELTA)
+    settings = {"claim": name, "formulas": text, **scenario.described()}
+    tally = runs.run(experiment, trials, scenario.seed, settings, resources)
+    return Coverage(
+        claim=name,
+        delta=experiment.allowed,
+        scenario=scenario.described(),
+        command=scenario.command(subject) if subject else None,
+        **vars(tally),
+    )
+
+
+def _probability(delta: Any) -> float:
+    number = exact_number(delta, "delta")
+    if not 1e-300 <= number <= 1 - 1e-15:
+        raise InputError(f"delta is {shortened(delta)}; it must be from 1e-300 to below 1")
+    return float(number)

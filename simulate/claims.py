@@ -1,0 +1,216 @@
+"""A statement or a conjectured budget, compiled to functions of a trial's mean losses."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sympy import And, Basic, Eq, Expr, Ge, Le, Not, Symbol
+from sympy.core.relational import Relational
+
+from pacmargin.numerics.arrays import array_function
+from pacmargin.runtime.errors import InputError
+from pacmargin.simulate.budgets import Budget
+from pacmargin.simulate.checks import Array
+from pacmargin.simulate.laws import TINY, Loss
+from pacmargin.simulate.posteriors import Drawing
+from pacmargin.theory import Statement, statement, symbols
+from pacmargin.theory.functions import cone_loss, indicator, integer, kl_inv, truncated_loss
+from pacmargin.theory.observable import Observable, observable
+from pacmargin.theory.risks import at_most
+from pacmargin.theory.terms import Apply, BigO, Expect, samples, unit_margin, w_hat, z
+
+Values = Mapping[str, Any]
+Function = Callable[..., Array]
+
+MAX_SHARE = 1e9  # stands for a budget that is zero or negative
+TOLERANCE = 1e-9  # relative: a closer call is left to the claim
+
+
+@dataclass(frozen=True, eq=False)
+class MeanLoss:
+    """A loss of the margin. The claim sees its mean over the sample or the distribution."""
+
+    function: Function
+    names: tuple[str, ...]
+    jumps: tuple[Function, ...]  # margins other than zero at which it may be steep
+    drawing: Drawing | None
+    cost: float  # of one value, in units of one Φ̄
+
+    @staticmethod
+    def of(loss: Expr) -> "MeanLoss":
+        margin = symbols.margin
+        levels = {node.args[2] for node in loss.atoms(cone_loss)}
+        for relation in (r for node in loss.atoms(indicator) for r in node.atoms(Relational)):
+            levels |= {sign * x for x in relation.args if not x.has(margin) for sign in (1, -1)}
+        names = tuple(sorted(symbol.name for symbol in loss.free_symbols - {margin}))
+        jumps = tuple(array_function(level) for level in levels if level != 0)
+        cost = 200 if loss.has(cone_loss) else 60 if loss.has(truncated_loss) else 1
+        return MeanLoss(array_function(loss), names, jumps, Drawing.of(loss), cost)
+
+    def at(self, values: Values) -> Loss:
+        grid = {name: np.asarray(values[name])[..., None] for name in self.names}
+        return lambda margins: self.function(margin=margins, **grid)
+
+    def steps(self, values: Values) -> list[float]:
+        levels = {float(x) for jump in self.jumps for x in np.ravel(jump(**values))}
+        return sorted(level for level in levels if abs(level) < 1)
+
+
+@dataclass(frozen=True)
+class Inequality:
+    """used ≤ allowed. The share of the budget is measured from `base`."""
+
+    used: Function
+    allowed: Function
+    base: str | None
+
+    @staticmethod
+    def of(name: str, relation: Basic, sample: set[Symbol], true: set[Symbol]) -> "Inequality":
+        if getattr(relation, "rel_op", "") not in ("<", "<=", ">", ">="):
+            raise InputError(f"{name} concludes {relation}; only inequalities can be simulated")
+        # In "risk ≤ bound", what is budgeted is the risk's excess over the training loss.
+        bases = relation.gts.free_symbols & sample
+        is_bound = relation.lts.has(*true) and not relation.lts.has(*sample)
+        base = bases.pop().name if is_bound and len(bases) == 1 else None
+        return Inequality(array_function(relation.lts), array_function(relation.gts), base)
+
+    def shares(self, values: Values) -> Array:
+        used, allowed = self.used(**values), self.allowed(**values)
+        base = values[self.base] if self.base else 0
+        with np.errstate(all="ignore"):
+            ratio = np.where(allowed > base, (used - base) / (allowed - base), 0)
+            fails = used > allowed + TOLERANCE * np.abs(allowed)
+            shares = np.where(fails, np.where(ratio > 1, ratio, MAX_SHARE), np.fmin(ratio, 1))
+        return np.where(np.isnan(used) | np.isnan(allowed), np.nan, np.clip(shares, 0, MAX_SHARE))
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    name: str
+    text: str
+    inequalities: tuple[Inequality, ...]
+    conditions: tuple[tuple[str, frozenset[str], Function], ...]  # text, symbols, truth
+    sample: Mapping[str, MeanLoss]
+    true: Mapping[str, MeanLoss]
+    fixed: tuple[str, ...]
+    uniform: tuple[str, ...]
+    independent: bool  # ŵ must not depend on the sample
+    failure: Function
+    bound: tuple[Function, MeanLoss] | None  # on a risk, in er_S: what a learner can minimise
+    budget: Budget | None = None
+
+    def shares(self, values: Values) -> Array:
+        """The share of its budget that the claim uses: above 1 it fails, at NaN it says nothing."""
+        # A true risk that has been rounded to 0 or 1 would make kl infinite.
+        values = {**values, **{x: np.clip(values[x], TINY, 1 - 1e-15) for x in self.true}}
+        shares = reduce(np.fmax, (part.shares(values) for part in self.inequalities))
+        for _, _, holds in self.conditions:
+            shares = np.where(holds(**values) == 1, shares, np.nan)
+        return np.asarray(shares)
+
+    def surely_fails(self, values: Values, ranges: Mapping[str, tuple[Array, Array]]) -> Any:
+        """Whether it fails however the mean losses lie in their `ranges`."""
+        verdicts = (self.shares({**values, **means}) > 1 for means in self._extremes(ranges))
+        return reduce(np.logical_and, verdicts)
+
+    def _extremes(self, ranges: Mapping[str, tuple[Array, Array]]) -> Iterator[Values]:
+        for corner in product(*ranges.values()):
+            yield dict(zip(ranges, corner, strict=True))
+        # kl is least where its arguments meet, which may be inside the box.
+        for name in self.sample:
+            yield {other: np.clip(ranges[name][0], *ends) for other, ends in ranges.items()}
+
+
+def statement_claim(source: Any) -> Claim:
+    stated = source if isinstance(source, Statement) else statement(source)
+    if stated.failure is None:
+        return _tail_claim(stated)
+    if stated.conclusion.has(BigO):
+        raise InputError(f"{stated.id} has an unstated constant, so it cannot be simulated")
+    reading, bound = observable(stated), stated.bound
+    known = {*reading.fixed, *reading.uniform, symbols.er_S}
+    usable = bound and bound.loss is not None and bound.value.free_symbols <= known
+    target = (bound.value, bound.loss) if bound and usable else None
+    return _compiled(stated.id, reading, stated.failure, target)
+
+
+def _tail_claim(stated: Statement) -> Claim:
+    """P_S[event] ≤ p says that the event's opposite fails with probability at most p."""
+    chance = stated.conclusion.lts if isinstance(stated.conclusion, Le | Ge) else None
+    if (
+        not isinstance(chance, Expect)
+        or chance.args[0] != samples
+        or chance.args[1].func != indicator
+    ):
+        raise InputError(
+            f"{stated.id} bounds no probability of failure over the sample, so there is nothing "
+            "to count; check it with verify"
+        )
+    failure = Symbol("_failure", real=True)
+    formulas = (Not(chance.args[1].args[0]), Eq(failure, stated.conclusion.gts), *stated.hypotheses)
+    # An abstract loss of one example becomes the 0-1 loss of ŵ.
+    losses = {x: at_most(unit_margin, 0) for x in chance.atoms(Apply) if x.args[1:] == (z,)}
+    conclusion, *hypotheses = (formula.xreplace(losses) for formula in formulas)
+    reading = observable(
+        Statement(stated.id, conclusion=conclusion, hypotheses=hypotheses, failure=failure)
+    )
+    (definition,) = (part for part in reading.conditions if part.has(failure))
+    conditions = tuple(part for part in reading.conditions if part != definition)
+    fixed = tuple(symbol for symbol in reading.fixed if symbol != failure)
+    return _compiled(
+        stated.id, replace(reading, conditions=conditions, fixed=fixed), definition.rhs, None
+    )
+
+
+def budget_claim(source: Any) -> Claim:
+    """Theorem 3.1 with the conjectured budget in place of its own."""
+    budget = Budget.of(source)
+    model = observable(statement("jw-thm-3.1"))
+    limit = Symbol("budget", real=True)
+    (er_S, loss), n = next(iter(model.sample.items())), symbols.n
+    reading = Observable(
+        n * model.claim.lts <= limit, (), model.sample, model.true, model.fixed, model.uniform
+    )
+    name = source.strip() if isinstance(source, str) else str(source)
+    return _compiled(name, reading, symbols.delta, (kl_inv(er_S, limit / n), loss), budget)
+
+
+def _compiled(
+    name: str,
+    reading: Observable,
+    failure: Expr,
+    bound: tuple[Expr, Expr] | None,
+    budget: Budget | None = None,
+) -> Claim:
+    losses = {
+        loss: MeanLoss.of(loss) for loss in (*reading.sample.values(), *reading.true.values())
+    }
+    sides = set(reading.sample), set(reading.true)
+    return Claim(
+        name,
+        f"{reading} {failure}",
+        tuple(Inequality.of(name, part, *sides) for part in And.make_args(reading.claim)),
+        tuple(
+            (str(part), frozenset(x.name for x in part.free_symbols), _truth(part))
+            for part in reading.conditions
+        ),
+        {symbol.name: losses[loss] for symbol, loss in reading.sample.items()},
+        {symbol.name: losses[loss] for symbol, loss in reading.true.items()},
+        tuple(x.name for x in reading.fixed if x != w_hat),
+        tuple(x.name for x in reading.uniform if x != w_hat),
+        w_hat not in reading.uniform,
+        array_function(failure),
+        bound and (array_function(bound[0]), MeanLoss.of(bound[1])),
+        budget,
+    )
+
+
+def _truth(condition: Basic) -> Function:
+    if not isinstance(condition, integer):
+        return array_function(condition)
+    # In floating point, n·(i/n) need not be i.
+    number = array_function(condition.args[0])
+    return lambda **values: np.isclose(x := number(**values), np.rint(x), rtol=1e-14, atol=0)

@@ -1,0 +1,104 @@
+"""The report's simulations: true bounds hold, planted faults are caught, and draws agree."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pacmargin.simulate.api import coverage
+from pacmargin.simulate.posteriors import GibbsRisk, gibbs_risk
+from pacmargin.simulate.results import Coverage
+from pacmargin.theory.risks import confidence, dimension_term
+from pacmargin.theory.symbols import d, mu
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FRIENDLY = {"distribution": "gaussian", "learner": "mean-difference", "n": 1000, "d": 10}
+_HOSTILE = {"distribution": "atoms", "learner": "adversary", "n": 100_000, "d": 20_000}
+_COIN = {"distribution": "atoms", "learner": "fixed", "n": 1000, "d": 1}
+_UNSEEN = {"distribution": "atoms:noise=0", "learner": "adversary", "n": 100, "d": 540}
+_MUS = (0.3, 1, 2, 4, 8, 30, 1000)
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    is_true: bool
+    result: Coverage
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    cases: list[Case]
+    risks: dict[str, dict[float, GibbsRisk]]  # by posterior and μ
+
+    def to_dict(self) -> dict[str, Any]:
+        cases = [
+            {"title": case.title, "is_true": case.is_true, **case.result.to_dict()}
+            for case in self.cases
+        ]
+        return {"cases": cases, "gibbs_risks": self._curves()}
+
+    def plot(self) -> "Figure":
+        from pacmargin.plots.coverage import demonstration_figure
+
+        shares = {
+            case.title: [case.result.share_quantiles[key] for key in ("min", "median", "max")]
+            for case in self.cases
+        }
+        caught = [case.result.verdict == "violated" for case in self.cases]
+        return demonstration_figure(shares, caught, self._curves())
+
+    def _curves(self) -> dict[str, dict[str, list[float]]]:
+        return {
+            name: {"mu": list(curve)}
+            | {key: [getattr(risk, key) for risk in curve.values()] for key in GibbsRisk._fields}
+            for name, curve in self.risks.items()
+        }
+
+
+def demonstration(seed: int = 0) -> Demonstration:
+    def case(title: str, is_true: bool, scenario: dict[str, Any], **options: Any) -> Case:
+        settings: dict[str, Any] = {"trials": 100, "seed": seed, **scenario, **options}
+        return Case(title, is_true, coverage(**settings))
+
+    theorem, thin = "jw-thm-3.1", dimension_term * 11 / 20 + confidence
+    cases = [
+        case("Theorem 2.2, Gaussian classes", True, _FRIENDLY, claim="jw-thm-2.2"),
+        case("Theorem 3.1, Gaussian classes", True, _FRIENDLY, claim=theorem),
+        case("Theorem 3.1, w really drawn", True, _FRIENDLY, claim=theorem, n=200, sampled=True),
+        case("Theorem 3.1, adversary", True, _HOSTILE, claim=theorem),
+        case("Theorem 3.1, one coin", True, _COIN, claim=theorem, trials=1000),
+        case("No KL term, Gaussian classes (too friendly)", False, _FRIENDLY, budget=confidence),
+        case("No KL term, adversary", False, _HOSTILE, budget=confidence, n=1000, d=100),
+        case("0.55 times the KL term, adversary", False, _HOSTILE, budget=thin),
+        case(
+            "A tenth of d, adversary",
+            False,
+            _HOSTILE,
+            budget=dimension_term.subs(d, d / 10) + confidence,
+            n=10_000,
+            d=2000,
+        ),
+        case(
+            "μ in place of μ², adversary",
+            False,
+            _HOSTILE,
+            budget=dimension_term.subs(mu**2, mu) + confidence,
+            n=1000,
+            d=300,
+        ),
+        case("No confidence term, one coin", False, _COIN, budget=dimension_term, trials=1000),
+        case("Equation (12) as printed, d > 2n", False, _UNSEEN, claim="jw-eq-12"),
+    ]
+    w_hat = np.array([3.0, 1, *[0] * 8])
+    risks = {
+        name: {
+            size: gibbs_risk(w_hat, size, "gaussian", truncated=truncated, draws=4000, seed=rng)
+            for size in _MUS
+        }
+        for rng in [np.random.default_rng(seed)]
+        for name, truncated in (("N(μŵ, I)", False), ("truncated Gaussian", True))
+    }
+    return Demonstration(cases, risks)

@@ -1,0 +1,189 @@
+"""A trial draws a sample, lets the learner choose ŵ, and tests the claim on the whole grid."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypedDict
+
+import numpy as np
+from scipy import sparse
+
+from pacmargin.simulate import learners
+from pacmargin.simulate.checks import Array
+from pacmargin.simulate.claims import Claim, MeanLoss, Values
+from pacmargin.simulate.laws import Discrete, Law, average, rounded_outwards
+from pacmargin.simulate.tables import Population, Table
+
+RECHECKED_POINTS = 6
+
+
+class Outcome(TypedDict):
+    """Of a batch. A share is above 1 for a violation, and None where the claim does not apply."""
+
+    shares: list[float | None]
+    dismissed: int  # apparent violations that noise or rounding could explain
+    worst: dict[str, float]  # the largest share, with the grid point and mean losses behind it
+
+
+class Experiment(ABC):
+    population: Population
+    n: int
+
+    @property
+    @abstractmethod
+    def allowed(self) -> float:
+        """The claimed probability of failure."""
+
+    @property
+    @abstractmethod
+    def cost(self) -> float:
+        """Rough seconds a trial, from the sizes alone, so that runs are planned reproducibly."""
+
+    @abstractmethod
+    def run(self, trials: int, rng: np.random.Generator) -> Outcome: ...
+
+
+@dataclass(frozen=True)
+class _Trial:
+    seen: Discrete
+    true: Law
+    means: dict[str, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class ClaimExperiment(Experiment):
+    claim: Claim
+    population: Population
+    learner: learners.Learner
+    n: int
+    values: dict[str, Array]
+    draws: int = 0  # of w a trial; with none, the closed forms are used
+    known: dict[str, Array] = field(default_factory=dict)  # true risks of a ŵ fixed beforehand
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*(value.shape for value in self.values.values()))
+
+    @property
+    def allowed(self) -> float:
+        return float(np.max(self.claim.failure(**self.values, **self.known)))
+
+    @property
+    def cost(self) -> float:
+        data, grid = self.population, math.prod(self.shape)
+        rows = data.rows(self.n)
+        if isinstance(data, Table) and sparse.issparse(data.X):
+            entries, margins = 3 * rows, min(rows, 20 + 12 * math.sqrt(self.n / data.width))
+        else:
+            entries, margins = rows * data.width, rows + (0 if isinstance(data, Table) else 1000)
+        losses = {*self.claim.sample.values(), *self.claim.true.values()}
+        sizes = {loss: math.prod(self.values[x].size for x in loss.names) for loss in losses}
+        if self.draws:
+            points = sum(size for loss, size in sizes.items() if loss.drawing)
+            work = self.draws * points * (entries + 10 * data.width + 300) / 10
+        else:
+            work = margins * sum(loss.cost * size for loss, size in sizes.items())
+        return 1e-4 + 4e-8 * entries + 2e-8 * (work + 20 * grid)
+
+    def run(self, trials: int, rng: np.random.Generator) -> Outcome:
+        return self.judge(
+            [self.observe(self.population.draw(self.n, rng), rng) for _ in range(trials)]
+        )
+
+    def learn(self, sample: Table, rng: np.random.Generator) -> Array:
+        return self.learner(learners.Task(sample, self.population, rng, self._least_bound))
+
+    def observe(self, sample: Table, rng: np.random.Generator) -> _Trial:
+        w_hat = self.learn(sample, rng)
+        seen, true = self.population.laws(sample, w_hat)
+        means = self._drawn_means(sample, w_hat, rng) if self.draws else {}
+        # Where a loss and the margins are shared, the loss is computed once.
+        groups: dict[tuple[MeanLoss, int], dict[str, Discrete]] = {}
+        for name, loss, law in self._terms(seen, true):
+            if name not in means:
+                rule = law.rule(loss.steps(self.values))
+                groups.setdefault((loss, id(rule.values)), {})[name] = rule
+        for (loss, _), rules in groups.items():
+            weights = np.array([rule.weights for rule in rules.values()]).T
+            found = average(loss.at(self.values), next(iter(rules.values())).values, weights)
+            means |= {name: found[..., column] for column, name in enumerate(rules)}
+        return _Trial(seen, true, means)
+
+    def judge(self, trials: Sequence[_Trial]) -> Outcome:
+        ones = (1,) * len(self.shape)
+        means = {
+            name: np.clip([trial.means[name] for trial in trials], 0, 1).reshape(
+                -1, *(first.shape or ones)
+            )
+            for name, first in trials[0].means.items()
+        }
+        shares = np.broadcast_to(self.claim.shares(self.values | means), (len(trials), *self.shape))
+        shares = np.nan_to_num(shares.reshape(len(trials), -1), nan=-1)
+        apparent = np.flatnonzero(shares.max(axis=1) > 1)
+        if apparent.size:
+            ranges = {name: rounded_outwards(x[apparent], x[apparent]) for name, x in means.items()}
+            sure = self.claim.surely_fails(self.values, ranges)
+            sure = np.broadcast_to(sure, (apparent.size, *self.shape)).reshape(apparent.size, -1)
+            for index, failing in zip(apparent.tolist(), sure, strict=True):
+                kept = self._confirmed(trials[index], np.flatnonzero(failing), shares[index])
+                row = np.minimum(shares[index], 1)
+                row[kept] = shares[index, kept]
+                shares[index] = row
+        largest = shares.max(axis=1)
+        trial, point = divmod(int(shares.argmax()), shares.shape[1])
+        worst = self._point(self.values | {name: x[trial] for name, x in means.items()}, point)
+        shown = {x: worst[x] for x in (*self.claim.uniform, *means) if math.isfinite(worst[x])}
+        return {
+            "shares": [None if share < 0 else share for share in largest.tolist()],
+            "dismissed": int((largest[apparent] <= 1).sum()),
+            "worst": {"share": float(largest[trial]), **shown} if largest[trial] >= 0 else {},
+        }
+
+    def _confirmed(self, trial: _Trial, points: Any, shares: Array) -> Any:
+        """Those of the failing grid points that neither quadrature nor noise can explain."""
+        if not points.size or (not self.draws and isinstance(trial.true, Discrete)):
+            return points
+        ranked = points[np.argsort(-shares[points], kind="stable")]
+        for place in np.unique(np.linspace(0, ranked.size - 1, RECHECKED_POINTS).astype(int)):
+            values = self._point(self.values, ranked[place])
+            ranges = {
+                name: law.bracket(loss.at(values), loss.steps(values))
+                for name, loss, law in self._terms(trial.seen, trial.true)
+            }
+            if self.claim.surely_fails(values, ranges):
+                return ranked[place : place + 1]
+        return points[:0]
+
+    def _terms(self, seen: Law, true: Law) -> list[tuple[str, MeanLoss, Law]]:
+        sides = (self.claim.sample, seen), (self.claim.true, true)
+        return [(name, loss, law) for losses, law in sides for name, loss in losses.items()]
+
+    def _point(self, values: Values, index: int) -> dict[str, float]:
+        return {
+            x: float(np.broadcast_to(grid, self.shape).flat[index]) for x, grid in values.items()
+        }
+
+    def _drawn_means(
+        self, sample: Table, w_hat: Array, rng: np.random.Generator
+    ) -> dict[str, Array]:
+        noise = rng.standard_normal((self.draws, w_hat.size))
+        unseen = 2 * rng.standard_gamma((self.population.d - w_hat.size) / 2, self.draws)
+        sides = (self.claim.sample, sample), (self.claim.true, self.population)
+        return {
+            name: loss.drawing.estimate(data, w_hat, noise, unseen, self.values)
+            for losses, data in sides
+            for name, loss in losses.items()
+            if loss.drawing
+        }
+
+    def _least_bound(self, sample: Table, w_hat: Array) -> tuple[float, float]:
+        """For the learner that minimises it. A claim that is no bound gives the training error."""
+        seen = sample.margins(w_hat)
+        if self.claim.bound is None:
+            return float(seen.cdf(np.zeros(1))[0]), 64.0
+        bound, loss = self.claim.bound
+        er_S = np.clip(average(loss.at(self.values), seen.values, seen.weights), 0, 1)
+        bounds = np.nan_to_num(np.broadcast_to(bound(er_S=er_S, **self.values), self.shape), nan=2)
+        return float(bounds.min()), self._point(self.values, int(bounds.argmin())).get("mu", 64.0)

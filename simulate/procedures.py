@@ -1,0 +1,76 @@
+"""Coverage of a whole procedure, which turns a training set into a classifier and a bound."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pacmargin.runtime.errors import InputError
+from pacmargin.simulate.checks import call_users, finite_array, first_axis, unit_vector, within
+from pacmargin.simulate.claims import MAX_SHARE
+from pacmargin.simulate.experiments import Experiment, Outcome
+from pacmargin.simulate.laws import Continuous, rounded_outwards
+from pacmargin.simulate.tables import Population, Table
+from pacmargin.theory.numbers import shortened
+
+
+@dataclass(frozen=True, eq=False)
+class ProcedureExperiment(Experiment):
+    procedure: Callable[..., Any]
+    population: Population
+    n: int
+    delta: float
+
+    @property
+    def allowed(self) -> float:
+        return self.delta
+
+    @property
+    def cost(self) -> float:
+        return 0.02
+
+    def run(self, trials: int, rng: np.random.Generator) -> Outcome:
+        risks, bounds = np.array([self._trial(rng) for _ in range(trials)]).T
+        law = self.population.margins(first_axis(self.population.width))
+        error = law.error if isinstance(law, Continuous) else 0
+        fails = rounded_outwards(risks, risks)[0] - error > bounds
+        with np.errstate(all="ignore"):
+            ratios = np.where(bounds > 0, risks / bounds, np.where(fails, np.inf, 1))
+        shares = np.minimum(ratios, np.where(fails, MAX_SHARE, 1))
+        worst = shares.argmax()
+        return {
+            "shares": shares.tolist(),
+            "dismissed": int(((risks > bounds) & ~fails).sum()),
+            "worst": {"share": shares[worst], "risk": risks[worst], "bound": bounds[worst]},
+        }
+
+    def _trial(self, rng: np.random.Generator) -> tuple[float, float]:
+        sample = self.population.draw(self.n, rng)
+        procedure = copy.deepcopy(self.procedure)
+        answer = call_users("procedure(X, y)", procedure, *sample.examples(rng), rng=rng)
+        if not isinstance(answer, tuple | list) or len(answer) != 2:
+            raise InputError(
+                f"the procedure returned {shortened(answer)}; it must return (classifier, bound)"
+            )
+        bound = within("the procedure's bound", answer[1], -np.inf, np.inf)
+        return self._risk(answer[0], sample), float(np.clip(bound, -MAX_SHARE, MAX_SHARE))
+
+    def _risk(self, classifier: Any, sample: Table) -> float:
+        data = self.population
+        decide = getattr(classifier, "decision_function", getattr(classifier, "predict", None))
+        if decide is None:
+            w_hat = unit_vector("the procedure's classifier", classifier, data.width)
+            return float(data.margins(w_hat).cdf(np.zeros(1))[0])
+        if not isinstance(data, Table):
+            raise InputError(
+                f"the true risk of a {type(classifier).__name__} is known only on a finite "
+                "distribution; use one, or return a weight vector"
+            )
+        scores = finite_array("the classifier's output", decide(sample.as_given(data.X)))
+        if scores.shape != data.y.shape:
+            raise InputError(
+                f"the classifier's output has shape {scores.shape}; it must have {data.y.shape}"
+            )
+        return float(data.probabilities @ (data.y * scores <= 0))
