@@ -281,7 +281,14 @@ class _Copier:
             return _rational(tree, "number")
         if isinstance(tree, functions.indicator):
             return _apply(tree.func, [_conjunction(self.conditions(tree.args[0], depth + 1))])
-        known = (Add, Mul, Pow, *(function for function, _ in _FUNCTIONS.values()))
+        known = (
+            Add,
+            Mul,
+            Pow,
+            sympy.floor,
+            sympy.ceiling,
+            *(function for function, _ in _FUNCTIONS.values()),
+        )
         if tree.func not in known and not isinstance(tree, functions.RealFunction):
             raise unknown_name("function or constant", tree.func.__name__, _FUNCTIONS)
         if tree.func is sympy.log and len(tree.args) > 1:

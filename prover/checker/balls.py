@@ -62,8 +62,10 @@ def _function(atom: Atom, u: Any = None, v: Any = None) -> Any:
             return (u / atom.index).exp()
         case "log":
             return u.log()
-        case "Phibar":
+        case "Phibar" if isinstance(u, arb_series):
             return (u / arb(2).sqrt()).erfc() / 2
+        case "Phibar":
+            return arb(ball_kernels.Phibar(u)) if u.is_finite() else arb.nan()
         case "root" if isinstance(u, arb_series) or u > 0:
             return (u.log() / atom.index).exp()
         case "root":

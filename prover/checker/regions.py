@@ -82,8 +82,10 @@ class Region:
         if not term.variables:
             sign = constant_sign(term)
             return {-1, 0, 1} if sign is None else {sign}
-        if term.atom and term.atom.kind == "exp":
+        if Fact(term, ">") in self.facts or (term.atom and term.atom.kind == "exp"):
             return {1}
+        if Fact(-term, ">") in self.facts:
+            return {-1}
         facts = self._relevant(term)
         cases = {1: Fact(term, ">"), -1: Fact(-term, ">")}
         signs = {s for s, case in cases.items() if not contradictory((*facts, case), SIGN_EFFORT)}

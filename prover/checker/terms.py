@@ -7,7 +7,8 @@ Every operation has one contract: where its inputs are defined, so is its result
 from collections.abc import Callable
 from functools import cache, cached_property
 from math import gcd, lcm
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 
@@ -25,22 +26,33 @@ class Meaningless(Rejected):
 
 
 class Atom:
-    """A variable, pi, or a function's value. `index` is the k of u**(1/k) and of exp(u/k)."""
+    """A variable, pi, or a function's value. `index` is the k of u**(1/k) and of exp(u/k).
 
-    def __init__(self, kind: str, *args: "Term", index: int = 1, name: str = "") -> None:
-        self.kind, self.args, self.index, self.name = kind, args, index, name
-        self.depth: int = max((a.depth + 1 for u in args for a in u.atoms), default=len(args))
-        self.family: str = name or f"{kind}({','.join(u.key for u in args)})"
-        self.key = f"{self.family}#{index}"
-        self.variables: frozenset[str] = frozenset([name] if name else []).union(
-            *(u.variables for u in args)
-        )
+    Equal atoms are one object, which makes them quick to compare.
+    """
 
-    def __hash__(self) -> int:
-        return hash(self.key)
+    kind: str
+    args: tuple["Term", ...]
+    index: int
+    name: str
+    family: str
+    depth: int
+    variables: frozenset[str]
+    _living: ClassVar[WeakValueDictionary[tuple[str, int], "Atom"]] = WeakValueDictionary()
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Atom) and self.key == other.key
+    def __new__(cls, kind: str, *args: "Term", index: int = 1, name: str = "") -> "Atom":
+        family = name or f"{kind}({','.join(u.key for u in args)})"
+        if known := cls._living.get((family, index)):
+            return known
+        self = super().__new__(cls)
+        self.kind, self.args, self.index, self.name, self.family = kind, args, index, name, family
+        self.depth = max((a.depth + 1 for u in args for a in u.atoms), default=len(args))
+        self.variables = frozenset([name] if name else []).union(*(u.variables for u in args))
+        return cls._living.setdefault((family, index), self)
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.family}#{self.index}"
 
     @cached_property
     def term(self) -> "Term":
@@ -246,8 +258,12 @@ def _reindexed(term: Term, i: int) -> Term | None:
     kin = [other for other in term.atoms if other.family == atom.family]
     if len(kin) > 1:
         index = lcm(*(other.index for other in kin))
-        finest = Atom(atom.kind, *atom.args, index=index).term
-        return term.map(lambda a: finest ** (index // a.index) if a in kin else a.term)
+        finest, ring = Atom(atom.kind, *atom.args, index=index), _ring(1)
+        # Built directly: normalising such a power would turn it back into the coarser atom.
+        powers_of = {
+            a: Term((finest,), ring.gen(0) ** (index // a.index), ring.gen(0) ** 0) for a in kin
+        }
+        return term.map(lambda a: powers_of.get(a, a.term))
     step = gcd(atom.index, *powers)
     if step > 1:
         steps = [step if other == atom else 1 for other in term.atoms]

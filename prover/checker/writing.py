@@ -1,6 +1,6 @@
 """Terms as text that the parser reads back."""
 
-from math import prod
+from math import lcm, prod
 
 from pacmargin.prover.checker.terms import Atom, Term, number
 
@@ -8,9 +8,11 @@ from pacmargin.prover.checker.terms import Atom, Term, number
 def text(term: Term) -> str:
     if term.bottom.is_one():
         return _polynomial(term)
-    top, bottom = _polynomial(term), _polynomial(term.denominator)
-    top = f"({top})" if len(term.top) > 1 else top
-    return f"{top}/{bottom}" if term.denominator.atom else f"{top}/({bottom})"
+    scale = lcm(*(int(c.q) for c in (*term.top.coeffs(), *term.bottom.coeffs())))
+    above, below = term.numerator * scale, term.denominator * scale
+    top, bottom = _polynomial(above), _polynomial(below)
+    top = f"({top})" if len(above.top) > 1 else top
+    return f"{top}/{bottom}" if below.atom else f"{top}/({bottom})"
 
 
 def _polynomial(term: Term) -> str:

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count, islice
+from itertools import chain, count, islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from pacmargin.prover.checker import rules
@@ -20,6 +21,7 @@ from pacmargin.prover.search.tidying import by_integers, by_turning, opening, ti
 from pacmargin.runtime.errors import InputError
 
 Step = dict[str, Any]
+_first = itemgetter(0)
 MAX_DEPTH = 40
 # z3's effort on a goal with and without transcendental functions, and as a last resort.
 GLANCE, LOOK, STARE = 30_000, 300_000, 2_000_000
@@ -133,19 +135,19 @@ def _plans(goal: Goal) -> Iterator[Plan | int]:
         yield from by_integers(goal)
         single = len(goal.term.variables) == 1
         yield from _by_intervals(goal, 60) if single else ()
-        ranked = [*by_slopes(goal), *by_comparing(goal)]
-        if len(goal.term.variables) > 2:
-            ranked += [*by_changing(goal), *by_lemmas(goal)]
-        ranked.sort(key=lambda pair: pair[0])
-        for _, plans in ranked[:2]:
-            yield from plans
+        if not hard_atoms(goal.term):
+            yield from by_contraposition(goal)
+        ranked = sorted([*by_slopes(goal), *by_comparing(goal)], key=_first)
+        fruitful = 0
+        while ranked and fruitful < 2:
+            plans = ranked.pop(0)[1]
+            if first := next(plans, None):
+                fruitful += not first.detour
+                yield from chain([first], plans)
         yield from _by_intervals(goal, 600 if single else 150)
-        if len(goal.term.variables) <= 2:
-            ranked = [*ranked[2:], *by_changing(goal), *by_lemmas(goal)]
-        else:
-            ranked = ranked[2:]
         yield from by_contraposition(goal)
-        for _, plans in sorted(ranked, key=lambda pair: pair[0]):
+        # These cost more to work out, so they wait until they are wanted.
+        for _, plans in sorted([*ranked, *by_lemmas(goal), *by_changing(goal)], key=_first):
             yield from plans
         yield 1
         yield from opening(goal, goal.variables)

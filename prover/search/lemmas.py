@@ -22,11 +22,20 @@ class Lemma(NamedTuple):
 
 _DENSITY = "exp(-x**2/2)/sqrt(2*pi)"
 _OPEN = ("0 < q < 1", "0 < p < 1")
+
+
+def _below_log(x: str) -> str:
+    """A Padé approximant that is below log(x) for all x > 0, by O((x - 1)**6)."""
+    return "(x - 1)*(10*x**2 + 19*x + 1)/(3*x*(x**2 + 6*x + 3))".replace("x", x)
+
+
+_BELOW_KL = f"q*{_below_log('(q/p)')} + (1 - q)*{_below_log('((1 - q)/(1 - p))')}"
 LEMMAS = (
-    Lemma("log", "log(x) <= x - 1", ("x > 0",)),
     Lemma("log", "log(x) >= 1 - 1/x", ("x > 0",)),
     Lemma("log", "log(x) >= 2*(x - 1)/(x + 1)", ("x >= 1",)),
     Lemma("log", "log(x) <= (x - 1/x)/2", ("x >= 1",)),
+    Lemma("log", "log(x) >= (x - 1)*(5*x + 1)/(2*x*(x + 2))", ("x > 0",)),
+    Lemma("log", f"log(x) >= {_below_log('x')}", ("x > 0",)),
     Lemma("exp", "exp(x) >= 1 + x", ()),
     Lemma("exp", "exp(x) >= 1 + x + x**2/2", ("x >= 0",)),
     Lemma("exp", "exp(x) <= 1 + x + x**2/2", ("x <= 0",)),
@@ -37,6 +46,7 @@ LEMMAS = (
     Lemma("kl", "kl(q, p) >= 2*(p - q)**2", _OPEN),
     Lemma("kl", "kl(q, p) >= (p - q)**2/(2*p)", ("0 < q <= p < 1",)),
     Lemma("kl", "kl(q, p) >= (p - q)**2/(2*q)", ("0 < p <= q < 1",)),
+    Lemma("kl", f"kl(q, p) >= {_BELOW_KL}", _OPEN),
     Lemma("kl", "kl(q, p) <= (p - q)**2/(p*(1 - p))", _OPEN),
 )
 
@@ -66,8 +76,8 @@ def _instances(goal: Goal) -> Iterator[tuple[str, dict[str, Term]]]:
         ratios = {a: term.partial(a) / term.partial(first) for a in term.atoms if a.kind == "log"}
         simple = {a: r.rational for a, r in ratios.items() if r.rational in (1, -1, 2, -2)}
         product = fn.exp(region, sum((a.term * r for a, r in simple.items()), fn.ZERO))
-        products += [product, product**-1, first.args[0]]
-    products += [u / v for u, v in permutations(arguments[:4], 2)]
+        products += [product, product**-1]
+    products += [u / v for u, v in permutations(arguments, 2) if len(arguments) < 4]
     yield from (("log", {"x": x}) for x in dict.fromkeys(products))
     for key in groups(term):
         if key.atoms and all(atom.kind == "exp" for atom in key.atoms):
@@ -81,18 +91,18 @@ def _use(
     goal: Goal, lemma: Lemma, values: dict[str, Term]
 ) -> Iterator[tuple[float, Iterator[Plan]]]:
     reader, sample = Reader(goal.region, values), survey(goal)
-    for hypothesis in (part for source in lemma.where for part in relations(source)):
-        if looks_false(Goal(goal.region, *reader.fact(hypothesis))):
-            return
+    hypotheses = [reader.fact(part) for source in lemma.where for part in relations(source)]
+    if any(looks_false(Goal(goal.region, *hypothesis)) for hypothesis in hypotheses):
+        return
     instance = reader.fact(relations(lemma.claim)[0]).term
     key = next((atom for atom in instance.atoms if atom in hard_atoms(goal.term)), None)
     if key is None or key not in goal.term.atoms:
         return
     weight = goal.term.partial(key) / instance.partial(key)
     rest = goal.term - weight * instance
-    if sample.sign(weight) < 1 or hardness(rest) >= hardness(goal.term):
+    if len(hard_atoms(rest)) >= len(hard_atoms(goal.term)) and lemma.about != "Phibar":
         return
-    if not looks_false(Goal(goal.region, rest, goal.relation)):
+    if sample.sign(weight) > 0 and not looks_false(Goal(goal.region, rest, goal.relation)):
         written = {name: text(value) for name, value in values.items()}
         use = plan("lemma", claim=lemma.claim, where=list(lemma.where), values=written)
         weak = not goal.region.sign(weight)

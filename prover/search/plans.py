@@ -61,7 +61,7 @@ def hardness(term: Term, name: str | None = None) -> float:
     scores = [0.0]
     for factor, power in term.factors[1]:
         atoms = hard_atoms(factor, name)
-        if power < 0 or factor.atom:
+        if power < 0 or power % 2 == 0 or factor.atom:
             continue
         score = len(factor.top) / 50
         if atoms:

@@ -218,9 +218,14 @@ class Survey:
         signs = self.signs(term)
         return 1 if -1 not in signs else -1 if 1 not in signs else 0
 
-    def vanishes(self, term: Term) -> bool:
-        signs = self.signs(term)
-        return 0 in signs and 1 not in signs and -1 not in signs
+    def vanishes_at(self, term: Term, x: Atom, value: Term) -> bool:
+        """Whether the term seems to be 0 wherever the variable takes that value."""
+        signs = set()
+        with working_precision(BITS):
+            for point in self.points[:: len(self.points) // 8 + 1]:
+                moved = {y: v for y, v in point.items() if y.name} | {x: enclosure(value, point)}
+                signs.add(_sign(enclosure(term, moved), moved))
+        return signs - {None} == {0}
 
 
 def _sign(ball: arb, point: Values) -> int | None:

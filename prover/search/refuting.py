@@ -203,7 +203,8 @@ def _closed_forms(region: Region, term: Term, names: list[str], chosen: Exact) -
         values = [value for fact in region.facts for value in zeros(region, fact.term, name)]
         values += zeros(region, term, name)
         with suppress(Rejected):
-            for part in dict.fromkeys([fn.ONE, *groups(term, name).values()]):
+            parts = [part for part in groups(term, name).values() if len(part.top) < 5]
+            for part in dict.fromkeys([fn.ONE, *parts]):
                 values += zeros(region, fn.derivative(term / part, name), name)
         values += special_values(region, term, name)
         branches += [_fixing(region, term, names, chosen, name, v) for v in dict.fromkeys(values)]

@@ -11,7 +11,15 @@ from pacmargin.prover.checker.balls import enclosure
 from pacmargin.prover.checker.goals import Goal, region_of
 from pacmargin.prover.checker.terms import Rejected, Term, number, variable
 from pacmargin.prover.checker.writing import text
-from pacmargin.prover.search.plans import Plan, after_dividing, groups, hardness, plan, product
+from pacmargin.prover.search.plans import (
+    Plan,
+    after_dividing,
+    groups,
+    hard_atoms,
+    hardness,
+    plan,
+    product,
+)
 from pacmargin.prover.search.points import BITS, atom_of, simplest_between, survey
 from pacmargin.prover.search.solving import special_values, zeros
 from pacmargin.prover.search.tidying import opening, splits_at
@@ -28,7 +36,7 @@ def by_slopes(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
                 if len(slope.top) > MAX_MONOMIALS:
                     continue
                 score = hardness(slope)
-                progress = score < hardness(goal.term)
+                progress = score < hardness(goal.term) or name not in slope.variables
                 progress = progress or hardness(slope, name) < hardness(goal.term, name)
                 turns = not survey(goal).sign(slope)
                 score += 3 * turns + 3 * (not survey(goal).sign(divisor))
@@ -38,17 +46,22 @@ def by_slopes(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
 
 def _divisors(goal: Goal, name: str) -> list[Term]:
     """What to divide by so that differentiating removes a term or a function."""
-    found = [fn.ONE]
-    for key, coefficient in groups(goal.term, name).items():
-        moving = [f**k for f, k in coefficient.factors[1] if name in f.variables]
+    term, found = goal.term, []
+    parts = groups(term, name)
+    for key, coefficient in parts.items() if len(parts) > 1 else ():
         growth = product([a.term**k for a, k in key.monomials[0][1] if a.kind == "exp"])
-        found += [product(moving) * growth, growth]
-    for atom in goal.term.atoms:
-        if atom.kind in ("log", "Phibar") and name in atom.variables:
-            parts = goal.term.coefficients(atom)
-            leading = parts[max(parts)].factors[1]
-            found.append(product([f**k for f, k in leading if name in f.variables]))
-    return list(dict.fromkeys(found))
+        found += [_moving(coefficient, name) * growth, growth]
+    for atom in term.atoms:
+        # Beside exp(x), x itself plays the part of a logarithm.
+        beside_exp = atom.name == name and any(a.kind == "exp" for a in hard_atoms(term, name))
+        if name in atom.variables and (atom.kind in ("log", "Phibar") or beside_exp):
+            powers = term.coefficients(atom)
+            found.append(_moving(powers[max(powers)], name))
+    return list(dict.fromkeys([fn.ONE, *found]))
+
+
+def _moving(polynomial: Term, name: str) -> Term:
+    return product([f**k for f, k in polynomial.factors[1] if name in f.variables])
 
 
 def _plans(goal: Goal, name: str, divisor: Term, slope: Term) -> Iterator[Plan]:
@@ -82,7 +95,7 @@ def _plans(goal: Goal, name: str, divisor: Term, slope: Term) -> Iterator[Plan]:
                 for strict in _strictness(goal):
                     step = plan("concave", variable=name, low=low, high=high, **strict)
                     yield after_dividing(divisor, step)
-    yield from splits_at(goal, name, _turning_points(goal, name, slope))
+    yield from splits_at(goal, name, _turning_points(goal, name, slope, bend))
     if len(goal.variables) == 1:
         yield from _peeled(goal, name, slope)
     else:
@@ -122,19 +135,22 @@ def _rival_ends(goal: Goal, name: str, side: int) -> Iterator[Plan]:
             yield plan("cases", on=first - second)
 
 
-def _turning_points(goal: Goal, name: str, slope: Term) -> list[Term]:
+def _turning_points(goal: Goal, name: str, slope: Term, bend: Term) -> list[Term]:
     region, sample, x = goal.region, survey(goal), variable(name)
     solved = zeros(region, slope, name)
+    guesses = [*solved, *special_values(region, goal.term, name)]
+    if len(goal.variables) > 1 and len(bend.top) < 60:
+        # A term that touches 0 twice is often symmetric about a point of least curvature.
+        centres = zeros(region, fn.derivative(bend, name), name)
+        guesses += [*centres, *(2 * centre for centre in centres)]
     found = []
-    for value in dict.fromkeys([*solved, *special_values(region, goal.term, name)]):
+    for value in dict.fromkeys(guesses):
         if sample.sign(x - value):
             continue
-        with suppress(Rejected):
-            # In one variable, a turning point where the term is not 0 is better left to intervals.
-            plain = len(goal.variables) > 1 or (value in solved and len(text(value)) < 12)
-            there = fn.substitute(region, slope if plain else goal.term, {x.atoms[0]: value})
-            if there.is_zero or sample.vanishes(there):
-                found.append(value)
+        # In one variable, a turning point where the term is not 0 is better left to intervals.
+        plain = len(goal.variables) > 1 or (value in solved and len(text(value)) < 12)
+        if sample.vanishes_at(slope if plain else goal.term, x.atoms[0], value):
+            found.append(value)
     return sorted(found, key=lambda value: not sample.sign(slope * (x - value)))
 
 

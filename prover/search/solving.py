@@ -13,6 +13,8 @@ from pacmargin.prover.checker.terms import Atom, Rejected, Term
 def zeros(region: Region, term: Term, name: str) -> tuple[Term, ...]:
     """Values of the variable, in terms of the others, at which a factor may be 0."""
     found: list[Term] = []
+    if len(term.top) > 150 or term.top.total_degree() > 30:
+        return ()
     for factor, power in term.factors[1]:
         if power > 0 and name in factor.variables:
             with suppress(Rejected):

@@ -52,23 +52,15 @@ def _whole_bounds(goal: Goal) -> Iterator[Plan]:
 def _curved_facts(goal: Goal) -> Iterator[Plan]:
     """Turn x**2 < 2 or log(x) > 1 into bounds on x, and x != 0 into two cases."""
     region = goal.region
+    curved = [f for f in region.facts if not any(linear(f.term, x) for x in f.term.variables)]
+    straight = region_of(*(fact for fact in region.facts if fact not in curved))
     for term, relation in region.facts:
         if relation == "!=" and not region.sign(term):
             yield plan("cases", on=term)
-        if relation != "integer" and not any(linear(term, name) for name in term.variables):
-            name = max(term.variables, default="")
-            for value in zeros(region, term, name) if len(term.variables) == 1 else ():
-                gap = variable(name) - value
-                if not any(
-                    (side * gap, r) in region.facts for side in (1, -1) for r in (">", "==")
-                ):
-                    if (
-                        hard_atoms(term)
-                        or relation == "=="
-                        or not region.bounds(name)
-                        or not region.weak_sign(gap)
-                    ):
-                        yield plan("cases", on=gap)
+    for term, relation in curved:
+        for name in term.variables if len(term.variables) == 1 and relation != "integer" else ():
+            gaps = [variable(name) - value for value in zeros(region, term, name)]
+            yield from (plan("cases", on=gap) for gap in gaps if not straight.weak_sign(gap))
 
 
 def _kinks(goal: Goal) -> Iterator[Plan]:

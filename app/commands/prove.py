@@ -1,0 +1,57 @@
+"""`pacmargin prove`."""
+
+import re
+from pathlib import Path
+
+import click
+
+from pacmargin.commands.common import Exit, json_option, print_json
+
+_EXITS = {"proved": Exit.HOLDS, "refuted": Exit.FAILS, "unknown": Exit.UNDECIDED}
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # A leading space keeps a claim such as -log(x) > 0 from being read as options.
+        guarded = [
+            f" {word}" if re.match(r"-(?!-).*[<>=≤≥≠]", word, re.DOTALL) else word for word in args
+        ]
+        return super().parse_args(ctx, guarded)
+
+
+@click.command("prove", cls=_Command)
+@click.argument("claim")
+@click.option("--where", multiple=True, metavar="COND", help="A hypothesis. May be repeated.")
+@click.option("--timeout", default=10.0, show_default=True, metavar="S", help="Seconds to spend.")
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Save the proof here."
+)
+@click.option("--latex", is_flag=True, help="Print the result as LaTeX.")
+@json_option
+def command(
+    claim: str,
+    where: tuple[str, ...],
+    timeout: float,
+    output: Path | None,
+    latex: bool,
+    as_json: bool,
+) -> Exit:
+    """Prove or refute an inequality.
+
+    Example: pacmargin prove "log(1 + x) <= x" --where "x > -1"
+    """
+    from pacmargin.prover.proving import prove
+
+    decision = prove(claim, where, timeout=timeout)
+    if as_json:
+        witness = decision.witness and {x: str(value) for x, value in decision.witness.items()}
+        result = {"verdict": decision.verdict, "witness": witness, "reason": decision.reason}
+        result |= {"claim": decision.claim, "where": decision.where, "steps": decision.steps}
+        print_json(result | ({"latex": decision.latex()} if latex else {}))
+    else:
+        click.echo(decision.latex() if latex else str(decision))
+    if output and decision:
+        decision.save(output)
+    elif output:
+        click.echo(f"pacmargin: there is no proof, so {output} was not written", err=True)
+    return _EXITS[decision.verdict]

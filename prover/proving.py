@@ -1,0 +1,133 @@
+"""`prove`: decides an inequality in a worker process, and has the checker replay the proof."""
+
+import html
+import json
+import math
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sympy import Expr
+
+from pacmargin.prover import saved
+from pacmargin.prover.checker import Rejected
+from pacmargin.prover.checker.replay import replay
+from pacmargin.prover.search.deciding import Outcome, decide
+from pacmargin.prover.steps import Step, formula_latex, numbered_steps
+from pacmargin.runtime.errors import InputError
+from pacmargin.runtime.files import PathLike, save_document
+from pacmargin.runtime.timeout import TimedOut, WorkerDied, run_with_timeout
+from pacmargin.theory.numbers import shortened
+from pacmargin.theory.parser import parse_expression
+from pacmargin.theory.texts import claim_texts
+
+MAX_HYPOTHESES = 50
+# The rest of the time is for the replay.
+SEARCH_SHARE = 0.9
+
+
+@dataclass(frozen=True, repr=False)
+class Decision:
+    """What `prove` found.
+
+    `verdict` is "proved", "refuted" or "unknown", and `reason` says why. If refuted, `witness` maps
+    each variable's name to an exact SymPy number. If proved, `steps` are the lines of the proof.
+    """
+
+    claim: str
+    where: tuple[str, ...]
+    verdict: str
+    reason: str
+    witness: Mapping[str, Expr] | None = None
+    _tree: dict[str, Any] | None = field(default=None, compare=False)
+    _steps: tuple[Step, ...] = field(default=(), compare=False)
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        return tuple(f"({number}) {step}" for number, step in enumerate(self._steps, 1))
+
+    def latex(self) -> str:
+        """The verdict, and the proof as a numbered list. It needs amsmath and amssymb."""
+        claim = f"${formula_latex(self.claim)}$"
+        given = ", ".join(f"${formula_latex(hypothesis)}$" for hypothesis in self.where)
+        lines = [rf"\textbf{{{self.verdict.capitalize()}:}} {claim}{given and ' for '}{given}."]
+        if self.witness:
+            point = (f"${formula_latex(f'{x} = {value}')}$" for x, value in self.witness.items())
+            lines.append(f"It fails at {', '.join(point)}.")
+        items = [rf"\item[({i})] {step.latex()}" for i, step in enumerate(self._steps, 1)]
+        return "\n".join(
+            lines + ([r"\begin{enumerate}", *items, r"\end{enumerate}"] if items else [])
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write the proof as JSON, for `pacmargin check`."""
+        if self._tree is None:
+            raise InputError(f"there is no proof to save: the verdict is {self.verdict}")
+        body = {"claim": self.claim, "where": list(self.where), "proof": self._tree}
+        save_document(path, saved.FORMAT, saved.VERSION, body)
+
+    def __bool__(self) -> bool:
+        """True only if proved, so that `assert prove(...)` cannot pass by accident."""
+        return self.verdict == "proved"
+
+    def __repr__(self) -> str:
+        return f"<{self.verdict}: {self._question()}; {self.reason}>"
+
+    def __str__(self) -> str:
+        return "\n".join([f"{self.verdict}: {self._question()}", self.reason, *self.steps])
+
+    def _repr_markdown_(self) -> str:
+        given = ", ".join(f"${formula_latex(hypothesis)}$" for hypothesis in self.where)
+        head = f"**{self.verdict}**: ${formula_latex(self.claim)}${given and ' for '}{given}"
+        reason = html.escape(self.reason).replace("*", r"\*").replace("_", r"\_")
+        items = [f"{number}. {step.latex()}" for number, step in enumerate(self._steps, 1)]
+        return "\n".join([head, "", reason[0].upper() + reason[1:] + ".", "", *items])
+
+    def _question(self) -> str:
+        return self.claim + (f" where {', '.join(self.where)}" if self.where else "")
+
+
+def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision:
+    """Prove or refute a claim about real numbers, under the hypotheses in `where`.
+
+    Both are texts or SymPy relations. After `timeout` seconds the verdict is "unknown".
+
+    >>> prove("log(1 + x) <= x", where=["x > -1"]).verdict
+    'proved'
+    >>> prove("log(1 + x) < x", where=["x > -1"]).witness
+    {'x': 0}
+    """
+    if (
+        isinstance(timeout, bool)
+        or not isinstance(timeout, numbers.Real)
+        or not 0 < timeout < math.inf
+    ):
+        raise InputError(f"timeout is {shortened(timeout)}; expected a positive number of seconds")
+    text, hypotheses = claim_texts(claim, where)
+    if len(hypotheses) > MAX_HYPOTHESES:
+        raise InputError(f"where has {len(hypotheses)} conditions; the limit is {MAX_HYPOTHESES}")
+    seconds = float(timeout)
+    try:
+        outcome, steps = run_with_timeout(_work, text, hypotheses, seconds, seconds=seconds)
+    except TimedOut:
+        outcome, steps = Outcome("unknown", f"the time limit of {seconds:g} s was reached"), ()
+    except WorkerDied as error:
+        outcome, steps = Outcome("unknown", str(error)), ()
+    witness = outcome.witness and {
+        x: parse_expression(v).doit() for x, v in outcome.witness.items()
+    }
+    return Decision(
+        text, tuple(hypotheses), outcome.verdict, outcome.reason, witness, outcome.tree, steps
+    )
+
+
+def _work(claim: str, where: list[str], seconds: float) -> tuple[Outcome, tuple[Step, ...]]:
+    outcome = decide(claim, where, seconds * SEARCH_SHARE)
+    if outcome.tree is None:
+        return outcome, ()
+    try:
+        checked = replay(claim, where, json.loads(json.dumps(outcome.tree)))
+    except Rejected as error:
+        return Outcome("unknown", f"the checker rejected the proof that was found: {error}"), ()
+    return outcome, numbered_steps(claim, where, *checked)
