@@ -48,6 +48,15 @@ class _Trial:
     margins: Margins
     bound: float
 
+    def row(self, plan: Plan) -> dict[str, Any]:
+        return {
+            "kernel": plan.candidates[self.candidate].name,
+            "C": self.model.C,
+            "dimension": float(self.margins.dimension),
+            "training_error": self.margins.training_error,
+            "estimate": self.bound,
+        }
+
 
 class CertifiedSVC(ClassifierMixin, BaseEstimator):
     """A binary SVM whose `certificate_` bounds its true error with probability 1 − `delta`.
@@ -71,7 +80,7 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
     ----------
     certificate_ : the `Certificate`.
     kernel_ : the name of the chosen kernel, such as "poly 2".
-    candidates_ : a table of all that was tried.
+    candidates_ : a table of all that was tried, with an unproven estimate of each bound.
     pilot_rows_ : the positions of the rows that the bound leaves out.
     classes_ : the two labels; a positive decision value means the second.
     """
@@ -117,12 +126,7 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
         feature_map = learn_map(table.take(pilot), self.n_features)
         rows = feature_map(table)
         gamma = _gamma(rows[pilot])
-        spaces = [
-            FeatureSpace(kernel, rows.shape[1], 1.0, *((gamma, 1.0, degree) if degree else ()))
-            if kernel != "rbf"
-            else FeatureSpace(kernel, rows.shape[1], 1.0, gamma)
-            for kernel, degree in kernels
-        ]
+        spaces = [_space(kernel, degree, rows.shape[1], gamma) for kernel, degree in kernels]
         candidates = tuple(Candidate(space.name, space.dimension) for space in spaces)
         plan = Plan(method, delta, candidates)
         trials = _try_all(plan, spaces, penalties, rows, signs, order, certified)
@@ -133,13 +137,7 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
             validate_data(self, X if hasattr(X, "shape") else table.numbers, skip_check_array=True)
         self.classes_, self.pilot_rows_, self.certificate_ = classes, pilot, certificate
         self.kernel_ = candidates[best.candidate].name
-        self.candidates_ = pd.DataFrame(
-            [
-                (candidates[t.candidate].name, t.model.C, t.margins.training_error, t.bound)
-                for t in trials
-            ],
-            columns=["kernel", "C", "training_error", "bound"],
-        )
+        self.candidates_ = pd.DataFrame([trial.row(plan) for trial in trials])
         self._categorical, self._map, self._svm = categorical, feature_map, best.model
         self._any_width = sparse.issparse(rows)
         return self
@@ -226,6 +224,12 @@ def _gamma(pilot: Rows) -> float:
     return 1 / mean if mean > 1e-12 else 1 / int(pilot.shape[1])
 
 
+def _space(kernel: str, degree: int, inputs: int, gamma: float) -> FeatureSpace:
+    if kernel == "poly":
+        return FeatureSpace(kernel, inputs, gamma=gamma, coef0=1.0, degree=degree)
+    return FeatureSpace(kernel, inputs, gamma=gamma if kernel == "rbf" else 1.0)
+
+
 def _try_all(
     plan: Plan,
     spaces: list[FeatureSpace],
@@ -238,6 +242,7 @@ def _try_all(
     # The pilot rows may help to train, since the bound holds for all weights at once.
     firsts = [np.argmax(signs < 0), np.argmax(signs > 0)]
     subset = np.union1d(order[:MAX_KERNEL_ROWS], firsts)
+    shares = [plan.shares(place) for place in range(len(spaces))]
     certified_rows, trials = rows[certified], []
     with progress("Training and certifying", len(spaces) * len(penalties)) as advance:
         for place, space in enumerate(spaces):
@@ -245,7 +250,7 @@ def _try_all(
             for C in penalties:
                 model = _train(space, C, *sample)
                 margins = model_margins(model, certified_rows, signs[certified])
-                bound = choose(margins, plan.shares(place)).estimate
+                bound = choose(margins, shares[place]).estimate
                 trials.append(_Trial(place, model, margins, min(bound, 1.0)))
                 advance(1)
     return trials

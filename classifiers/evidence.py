@@ -12,8 +12,8 @@ from pacmargin.classifiers.search import Choice, choose
 from pacmargin.classifiers.space import Dimension, FeatureSpace
 
 # The most that the grid may add to a bound; on average it adds half of this.
-GRID_COST = 2e-4
-RELATIVE_GRID_COST = 2e-3
+GRID_COST = 5e-5
+RELATIVE_GRID_COST = 1e-3
 # Each cell of the grid costs an integral here.
 COSTLY_GRID_COST = 9e-4
 

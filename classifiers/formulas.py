@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from flint import arb
-from sympy import And, Basic, Expr
+from sympy import Basic, Expr
 
 from pacmargin.classifiers.grid import Grid
 from pacmargin.classifiers.margins import Floats
@@ -18,6 +18,7 @@ from pacmargin.numerics.balls import ball_function, compile_exact
 from pacmargin.numerics.numbers import number
 from pacmargin.numerics.precision import working_precision
 from pacmargin.runtime.errors import InputError, UndecidedError
+from pacmargin.runtime.progress import progress
 from pacmargin.theory import symbols
 from pacmargin.theory.catalogue import classifier_bound
 from pacmargin.theory.functions import cone_loss, indicator
@@ -58,23 +59,29 @@ class Formula:
         bounds: Floats = array_function(self._value)(d=float(self.dimension), **values)
         return bounds
 
-    def allows(self, **values: Any) -> Any:
-        """Where the statement's inequalities hold. Floats cannot judge the other conditions."""
-        inequalities = And(*(c for c in self._conditions if c.is_Relational), evaluate=False)
-        return array_function(inequalities)(d=float(self.dimension), **values) == 1
-
     def proven_value(self, grid: Grid, values: Mapping[str, Fraction], spare: bool) -> Fraction:
         """An upper bound on `value`, capped at 1. `spare` adds the enclosures' widths once more."""
         exact = {name: number(x) for name, x in {**values, "d": self.dimension}.items()}
         self._require_conditions(exact)
-        loss = compile_exact(self._loss)
-        with working_precision(COSTLY_LOSS_BITS if self.is_costly else LOSS_BITS):
-            losses = [loss({**exact, "margin": number(point)}) for point in grid.points]
+        losses = self._proven_losses(grid, exact)
         with working_precision(VALUE_BITS):
             total = sum((x * count for x, count in zip(losses, grid.counts, strict=True)), arb(0))
             # Every value grows with er_S, so the upper end of the mean loss is the worst case.
             mean = _upper_end((total + grid.lost) / grid.n, spare)
             return _upper_end(ball_function(self._value)(**exact, er_S=mean), spare)
+
+    def _proven_losses(self, grid: Grid, exact: Mapping[str, Any]) -> list[Any]:
+        loss = compile_exact(self._loss)
+        if not self.is_costly:
+            with working_precision(LOSS_BITS):
+                return [loss({**exact, "margin": number(point)}) for point in grid.points]
+        losses = []
+        with progress("Enclosing the losses", len(grid.points)) as advance:
+            for point in grid.points:
+                with working_precision(COSTLY_LOSS_BITS):
+                    losses.append(loss({**exact, "margin": number(point)}))
+                advance(1)
+        return losses
 
     def _require_conditions(self, exact: Mapping[str, Any]) -> None:
         with working_precision(VALUE_BITS):

@@ -16,11 +16,13 @@ from pacmargin.classifiers.formulas import Formula, formula
 from pacmargin.classifiers.grid import DIGITS, rounded
 from pacmargin.classifiers.margins import Floats, Margins, Sketch
 from pacmargin.classifiers.methods import Plan, Share, checked_delta
+from pacmargin.numerics.optimisation import optimise
+from pacmargin.theory.catalogue import classifier_bound
+from pacmargin.theory.numbers import exact_number
 
 LOG_MU_STEP, MAX_MU_POINTS = 1 / 3, 150
 THETA_STEP, MAX_THETA = 0.5, 6.0
 STARTS, ZOOMS, COSTLY_ZOOMS = 3, 10, 4
-MAX_THRESHOLDS = 20_000
 PARAMETER_DIGITS = 6
 
 _STENCIL = np.linspace(-1, 1, 5)
@@ -56,36 +58,22 @@ def choose(margins: Margins, shares: Sequence[Share]) -> Choice:
 
 
 def _search_thresholds(bound: Formula, shares: list[Share], margins: Margins) -> Choice:
-    """Try the last γ below each margin among 1/n, 2/n, …, 1, which every such bound allows."""
-    (share,), n = shares, margins.n
-    positive = margins.values[margins.count_up_to(0.0) :]
-    positive = positive[:: len(positive) // MAX_THRESHOLDS + 1]
-    # The grid will lower the margins a little, and they must stay above γ.
-    steps = np.ceil(positive * (1 - 10.0 ** (2 - DIGITS)) * n) - 1
-    steps = np.union1d(steps[steps > 0], [n]) if "gamma" in bound.uniform else np.zeros(1)
-
-    def lowest(steps: Floats, reaches: Floats) -> tuple[Floats, Floats, float]:
-        """The best step and the best reach μγ, which varies far less than μ."""
-        gamma = steps[:, None] / n
-        errors = np.searchsorted(margins.values, gamma, side="right") / n
-        values = {"gamma": gamma, "n": n, "delta": float(share.delta)}
-        if "mu" in bound.uniform:
-            values["mu"] = reaches / gamma
-        table = np.where(bound.allows(**values), bound.value(er_S=errors, **values), np.nan)
-        row, column = np.unravel_index(_defined(table).argmin(), table.shape)
-        return steps[[row]], reaches[[column]], float(_defined(table)[row, column])
-
-    _, reach, _ = lowest(steps[:: len(steps) // 300 + 1], np.geomspace(0.5, 16, 36))
-    step, _, _ = lowest(steps, reach)
-    step, reach, value = lowest(step, reach * np.geomspace(0.8, 1.25, 101))
-    found = {"gamma": Fraction(int(step[0]), n)}
-    if "mu" in bound.uniform:
-        found["mu"] = Fraction(rounded(float(reach[0] * n / step[0]), PARAMETER_DIGITS))
-    return Choice(share, {name: found[name] for name in bound.uniform}, value)
+    (share,) = shares
+    if not bound.uniform:
+        value = bound.value(er_S=margins.training_error, n=margins.n, delta=float(share.delta))
+        return Choice(share, {}, float(_defined(value)))
+    # The grid will lower the margins a little, and those above γ must stay there.
+    lowered = margins.values * (1 - 10.0 ** (2 - DIGITS))
+    best = optimise(classifier_bound(bound.id), lowered, {"delta": share.delta})
+    parameters = {name: exact_number(best.parameters[name], name) for name in bound.uniform}
+    return Choice(share, parameters, best.bound)
 
 
 def _search_posteriors(bound: Formula, shares: list[Share], margins: Margins) -> Choice:
-    """Scan μ on a logarithmic grid, since the bound may have several minima; then zoom in."""
+    """Scan μ on a logarithmic grid, since the bound may have several minima; then zoom in.
+
+    Unlike `optimise`, this takes all shares in one pass, which makes it many times faster.
+    """
     objective = sketched_bound(bound, shares, margins)
     log_mu = log_mu_range(margins)
     theta_step = THETA_STEP if "theta" in bound.uniform else 0.0

@@ -20,6 +20,7 @@ from pacmargin.classifiers.formulas import formula
 from pacmargin.classifiers.margins import Margins
 from pacmargin.classifiers.methods import METHODS
 from pacmargin.classifiers.search import estimate
+from pacmargin.numerics.optimisation import optimise
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.catalogue import CLASSIFIER_METHODS, classifier_bound
 
@@ -177,6 +178,18 @@ def test_the_grid_costs_under_a_thousandth(method):
     assert found.bound == pytest.approx(estimate(Margins(margins, 12), method), abs=2e-3)
     lowered = np.repeat([float(x) for x in evidence.grid.points], evidence.grid.counts)
     assert np.all(lowered <= np.sort(margins))
+
+
+@pytest.mark.parametrize("method", ["free-margin", "jw-prop-2.5-repaired", "mca-thm-3"])
+def test_the_search_agrees_with_the_general_optimiser(method):
+    margins = margins_of(2000, 0.4, 0.2)
+    found = certify_margins(margins, 300, method=method)
+    known = {"d": 300} if method == "free-margin" else {}
+    optima = [
+        optimise(classifier_bound(method), margins, {"delta": share.delta, **share.fixed, **known})
+        for share in found.account
+    ]
+    assert found.bound == pytest.approx(min(optimum.bound for optimum in optima), abs=1e-4)
 
 
 @pytest.mark.parametrize("margins", [[0.5], [-np.inf] * 9, [0.0] * 500, [-1.0] * 500, [1e-320] * 9])

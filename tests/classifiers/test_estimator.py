@@ -39,7 +39,7 @@ def test_the_kernel_is_chosen_by_the_bound_and_paid_for():
     certificate = model.certificate_
     assert (model.kernel_, certificate.dimension) == ("poly 2", 6)
     assert len(model.candidates_) == 8
-    assert certificate.bound == pytest.approx(model.candidates_.bound.min(), abs=2e-4)
+    assert certificate.bound == pytest.approx(model.candidates_.estimate.min(), abs=2e-4)
     for kernel in ["linear", "poly 2", "poly 3", "rbf"]:
         shares = [share.delta for share in certificate.account if share.kernel == kernel]
         assert sum(shares) == Fraction(1, 80)
