@@ -16,9 +16,10 @@ if TYPE_CHECKING:
         kl_inv,
         kl_inv_lower,
         lambdify,
+        optimise,
         sample_size,
     )
-    from pacmargin.prover import prove
+    from pacmargin.prover import prove, verify
     from pacmargin.runtime.errors import PacMarginError
     from pacmargin.simulate import coverage, sample_posterior
     from pacmargin.theory import statement
@@ -36,10 +37,12 @@ _HOMES = {
     "kl_inv": "numerics",
     "kl_inv_lower": "numerics",
     "lambdify": "numerics",
+    "optimise": "numerics",
     "prove": "prover",
     "sample_posterior": "simulate",
     "sample_size": "numerics",
     "statement": "theory",
+    "verify": "prover",
 }
 _LAYERS = ("classifiers", "numerics", "prover", "simulate", "theory")
 
@@ -56,10 +59,12 @@ __all__ = [
     "kl_inv",
     "kl_inv_lower",
     "lambdify",
+    "optimise",
     "prove",
     "sample_posterior",
     "sample_size",
     "statement",
+    "verify",
 ]
 
 

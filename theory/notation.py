@@ -1,16 +1,22 @@
 """Formulas and statements as text and as LaTeX."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
+from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, Any
 
-from sympy import And, Basic, Symbol
+from sympy import And, Basic, Eq, Symbol
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from pacmargin.theory.symbols import domain
+from pacmargin.theory.symbols import domain, er_S, gamma, k, n
+from pacmargin.theory.terms import Tends
 
 if TYPE_CHECKING:
     from pacmargin.theory.statements import Statement
+
+Show = Callable[[Any], str]
+Marked = list[tuple[str, bool]]
 
 _LATEX_NAMES = {
     "w_hat": r"\hat{w}",
@@ -55,53 +61,101 @@ def latex(term: Any) -> str:
     return str(_Latex({"ln_notation": True}).doprint(term))
 
 
-def premises(statement: "Statement") -> list[Basic]:
-    """The signs that the symbols assume, where no hypothesis says more, and the hypotheses."""
-    limited = {h.gts for h in statement.hypotheses if hasattr(h, "gts") and h.lts.is_number}
-    signs = [
-        c for x in statement.variables if x not in limited for c in domain(x) if c.is_Relational
-    ]
-    return [*signs, *statement.hypotheses]
+def _ranges(statement: "Statement", show: Show) -> tuple[list[str], list[Basic]]:
+    """Each variable's numeric limits as one chain, such as 0 < delta < 1, and the rest."""
+    signs = [c for x in statement.variables if not x.is_integer for c in domain(x)]
+    lower: dict[Symbol, Basic] = {}
+    upper: dict[Symbol, Basic] = {}
+    others = []
+    for condition in (*signs, *statement.hypotheses):
+        low, high = (getattr(condition, side, condition) for side in ("lts", "gts"))
+        if low.is_Rational and high.is_Symbol:
+            if high in lower and lower[high] not in signs:
+                others.append(lower[high])
+            lower[high] = condition
+        elif low.is_Symbol and high.is_Rational and low not in upper:
+            upper[low] = condition
+        else:
+            others.append(condition)
+    chains = []
+    for x in sorted(lower.keys() | upper.keys(), key=str):
+        if x in lower and x in upper:
+            start = show(lower[x] if lower[x].rhs == x else lower[x].reversed)
+            end = show(upper[x] if upper[x].lhs == x else upper[x].reversed)
+            chains.append(start + end.removeprefix(show(x)))
+        else:
+            chains.append(show(lower[x] if x in lower else upper[x]))
+    return chains, others
 
 
-def conclusions(statement: "Statement") -> list[Basic]:
-    """The parts of the conclusion, inequalities first."""
-    parts = And.make_args(statement.conclusion)
-    return sorted(parts, key=lambda part: (not part.is_Relational, text(part)))
-
-
-def _lines(
-    statement: "Statement", show: Callable[[Any], str], words: Callable[[str], str]
-) -> list[str]:
-    def listed(terms: Any) -> str:
-        return words(", ").join(map(show, terms))
+def _preamble(statement: "Statement", show: Show, words: Show) -> list[str]:
+    def listed(items: Iterable[str]) -> str:
+        return words(", ").join(items)
 
     lines = []
     if statement.fixed:
-        lines.append(words("Fix ") + listed(statement.fixed) + words(" before the sample."))
-    if short := [p for p in premises(statement) if len(text(p)) < 30]:
+        fixed = listed(map(show, statement.fixed))
+        lines.append(words("Fix ") + fixed + words(" before the sample."))
+    chains, others = _ranges(statement, show)
+    short = [*chains, *(show(other) for other in others if len(text(other)) < 40)]
+    if short:
         lines.append(words("Suppose ") + listed(short) + words("."))
-    lines += [words("Suppose ") + show(p) for p in premises(statement) if p not in short]
+    lines += [words("Suppose ") + show(other) for other in others if len(text(other)) >= 40]
     if statement.failure is not None:
         chance = words("With probability at least ") + show(1 - statement.failure)
-        scope = words(", for all ") + listed(statement.uniform) + words(" at once")
+        scope = words(", for all ") + listed(map(show, statement.uniform)) + words(" at once")
         lines.append(chance + (scope if statement.uniform else "") + words(":"))
     return lines
+
+
+def _claims(statement: "Statement", show: Show, words: Show) -> list[str]:
+    parts = sorted(
+        And.make_args(statement.conclusion), key=lambda p: (not p.is_Relational, text(p))
+    )
+    leading = statement.quantities.get("leading")
+    if leading is not None and len(parts) == 2 and parts[1].has(Tends):
+        fixed = show(Eq(k, n * gamma**2)) + words(" and ") + show(er_S)
+        intro = words("At fixed ") + fixed + words(", its right side tends with ") + show(n)
+        return [show(parts[0]), intro + words(" to ") + show(leading)]
+    return [show(part) for part in parts]
+
+
+def text_lines(statement: "Statement") -> list[str]:
+    claims = ["    " + claim for claim in _claims(statement, text, str)]
+    return [*_preamble(statement, text, str), *claims]
+
+
+def latex_lines(statement: "Statement") -> list[str]:
+    def words(phrase: str) -> str:
+        return rf"\text{{{phrase}}}"
+
+    return [*_preamble(statement, latex, words), *_claims(statement, latex, words)]
 
 
 def statement_text(statement: "Statement") -> str:
     heading = f"{statement.id}: {statement.title}" if statement.title else statement.id
     source = [f"Source: {statement.source}"] if statement.source else []
-    claims = ["    " + text(part) for part in conclusions(statement)]
-    return "\n".join([heading, *source, *_lines(statement, text, str), *claims])
-
-
-def statement_lines(statement: "Statement") -> list[str]:
-    """The statement in LaTeX, line by line."""
-    preamble = _lines(statement, latex, lambda words: rf"\text{{{words}}}")
-    return [*preamble, *map(latex, conclusions(statement))]
+    return "\n".join([heading, *source, *text_lines(statement)])
 
 
 def statement_latex(statement: "Statement") -> str:
-    rows = (r" \\" + "\n").join("& " + line for line in statement_lines(statement))
+    rows = (r" \\" + "\n").join("& " + line for line in latex_lines(statement))
     return "\\begin{aligned}\n" + rows + "\n\\end{aligned}"
+
+
+def difference(printed: "Statement", repaired: "Statement") -> tuple[Marked, Marked]:
+    """The lines in which two statements differ, as runs of text that are changed or not."""
+    lines = text_lines(printed), text_lines(repaired)
+    old, new = (
+        re.findall(r"\w+|\*\*|[<>=]=|.|\n", "\n".join(x.strip() for x in own if x not in other))
+        for own, other in (lines, lines[::-1])
+    )
+    runs = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return (
+        [("".join(old[i:j]), tag != "equal") for tag, i, j, _, _ in runs if j > i],
+        [("".join(new[i:j]), tag != "equal") for tag, _, _, i, j in runs if j > i],
+    )
+
+
+def with_marks(runs: Marked) -> str:
+    return "".join(f"«{words}»" if changed else words for words, changed in runs)

@@ -25,7 +25,6 @@ from pacmargin.theory.functions import (
 from pacmargin.theory.risks import at_most, gaussian
 from pacmargin.theory.symbols import KL, d, domain, er_S, margin, mu
 from pacmargin.theory.terms import (
-    Apply,
     Divergence,
     ExampleLaw,
     Expect,
@@ -38,6 +37,8 @@ from pacmargin.theory.terms import (
     Term,
     Truncated,
     ell,
+    is_plain,
+    is_share,
     norm,
     score,
     unit_margin,
@@ -48,6 +49,9 @@ from pacmargin.theory.terms import (
 
 if TYPE_CHECKING:
     from pacmargin.theory.statements import Statement
+
+_WEAK = ("<=", ">=")
+_FINITE = Divergence(Q, P) < oo
 
 
 @dataclass(frozen=True)
@@ -94,10 +98,6 @@ def closed_form(loss: Expr) -> Expr:
     if below is None:
         return loss
     return below if isinstance(event, Le) else 1 - below
-
-
-def is_plain(term: Basic) -> bool:
-    return not term.has(Term, Sorted, Quantified)
 
 
 class Reading:
@@ -148,12 +148,14 @@ class Reading:
 
     @cached_property
     def conditions(self) -> tuple[Basic, ...]:
-        stated = [h for h in self.hypotheses.values() if self._is_checkable(h) and not h.has(oo)]
+        stated = [
+            h for key, h in self.hypotheses.items() if self._is_checkable(h) and key != _FINITE
+        ]
         formulas = (*self.claims, *self.hypotheses.values(), *self.means)
         symbols = {x for f in formulas for x in f.free_symbols if not isinstance(x, Sorted)}
         symbols -= set(self.means.values()) - {er_S}
         domains = [condition for x in sorted(symbols, key=str) for condition in domain(x)]
-        if er_S in self.means.values() and _is_a_share(self._mean_of(er_S)):
+        if er_S in self.means.values() and is_share(self._mean_of(er_S)):
             domains.append(Le(er_S, 1))
         return (*domains, *stated)
 
@@ -183,17 +185,8 @@ class Reading:
         return Bound(self._mean_of(risk), value, loss, self._mean_of(er_S) if sample else None)
 
 
-_WEAK = ("<=", ">=")
-
-
 def _is_positive(slope: Expr) -> bool:
     return bool(slope.is_positive) or isinstance(slope, Phi | Phibar)
-
-
-def _is_a_share(term: Basic) -> bool:
-    if isinstance(term, Expect):
-        return _is_a_share(term.args[1])
-    return isinstance(term, indicator | Phibar) or (isinstance(term, Apply) and term.args[0] == ell)
 
 
 def observable(statement: "Statement") -> Observable:
@@ -203,10 +196,11 @@ def observable(statement: "Statement") -> Observable:
     Without one, P is all at ŵ, which must then be fixed before the sample.
     """
     uniform = set(statement.uniform)
-    formulas = [_concrete(f, statement) for f in (statement.conclusion, *statement.hypotheses)]
+    hypotheses = [h for h in statement.hypotheses if h != _FINITE]
+    formulas = [_concrete(f, statement) for f in (statement.conclusion, *hypotheses)]
     if Q in uniform:
         uniform |= {mu, w_hat}
-    reading = Reading([f for f in formulas[1:] if not f.has(oo)], formulas[0])
+    reading = Reading(formulas[1:], formulas[0])
     sample, true = reading.losses(sample=True), reading.losses(sample=False)
     conditions = (*reading.conditions, *(reading.hypotheses[h] for h in reading.assumed))
     parts = (*reading.claims, *conditions, *sample.values(), *true.values())
@@ -227,7 +221,7 @@ def observable(statement: "Statement") -> Observable:
 def _concrete(formula: Basic, statement: "Statement") -> Basic:
     if Q in statement.variables and not {mu, w_hat} & set(statement.variables):
         choice = {Divergence(Q, P): mu**2 / 2, ell(w, z): at_most(score, 0), Q: gaussian}
-        return formula if formula.has(oo) else formula.xreplace(choice)
+        return formula.xreplace(choice)
     if w_hat in statement.variables:
         return formula
     at_w_hat = {ell(w, z): at_most(unit_margin, 0)}

@@ -17,9 +17,17 @@ from pacmargin.theory.numbers import exact_number, shortened
 from pacmargin.theory.observable import Bound, Reading
 from pacmargin.theory.steps import Cited, Open, RealInequality, Step, Use
 from pacmargin.theory.symbols import d, n
-from pacmargin.theory.terms import D, S, u, w, z
+from pacmargin.theory.terms import D, S
 
-Proof = Sequence[Step] | Sequence[Counterexample] | RealInequality | Cited | Open
+Proof = (
+    Step
+    | Counterexample
+    | Sequence[Step]
+    | Sequence[Counterexample]
+    | RealInequality
+    | Cited
+    | Open
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,7 +104,7 @@ class Statement:
         """The variables that must be chosen before the sample is drawn."""
         if self.failure is None:
             return ()
-        return tuple(x for x in self.variables if x not in (*self.uniform, S, z, w, u))
+        return tuple(x for x in self.variables if x not in (*self.uniform, S))
 
     @cached_property
     def _reading(self) -> Reading:

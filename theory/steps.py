@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr, Symbol, true
+from sympy import Basic, Expr, S, Symbol, true
 
 if TYPE_CHECKING:
     from pacmargin.theory.statements import Statement
@@ -72,9 +72,11 @@ class Integrate(Step):
 
 @dataclass(frozen=True, eq=False)
 class TakeLimit(Step):
-    """A `Tends` claim, by the leading term of each part."""
+    """A `Tends` claim, by the leading term of each part. The term must be defined past `beyond`."""
 
     claim: Basic
+    _: KW_ONLY
+    beyond: Expr = S.One
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from sympy import Basic, Expr, Function, Symbol, true
 from sympy.core.function import Application
 from sympy.logic.boolalg import Boolean
 
-from pacmargin.theory.functions import indicator
+from pacmargin.theory.functions import Phi, Phibar, indicator, kl_inv
 from pacmargin.theory.symbols import mu, n
 
 
@@ -322,3 +322,17 @@ def bound_variable(term: Basic) -> Symbol | None:
     if isinstance(term, Expect):
         return variable_of(term.args[0])
     return term.args[0] if isinstance(term, Quantified) else None
+
+
+def is_plain(term: Basic) -> bool:
+    """Whether the term is about real numbers alone."""
+    return not term.has(Term, Sorted, Quantified)
+
+
+def is_share(term: Basic) -> bool:
+    """Whether the term's form shows that it lies in [0, 1]."""
+    if isinstance(term, Expect):
+        return not isinstance(term.args[0], Above) and is_share(term.args[1])
+    if isinstance(term, Apply):
+        return isinstance(term.args[0], Loss)
+    return isinstance(term, indicator | Phi | Phibar | kl_inv)

@@ -1,1 +1,1 @@
-"""Checks that a statement's proof or refutation is about that statement."""
+"""Checks the proofs and counterexamples that statements carry."""

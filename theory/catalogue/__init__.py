@@ -127,3 +127,14 @@ def _used_by(step: object) -> Iterator[Statement]:
             yield from _used_by(earlier)
     if isinstance(step, Use):
         yield step.statement
+
+
+def results_used(user: Statement) -> list[str]:
+    """The ids of the catalogue's results that a proof uses, directly or through lemmas."""
+    found = [[used.id] if used.id in CATALOGUE else results_used(used) for used in uses(user)]
+    return list(dict.fromkeys(name for names in found for name in names))
+
+
+def printed_form(repaired: Statement) -> Statement | None:
+    """The refuted statement that this one repairs, if any."""
+    return next((s for s in CATALOGUE.values() if s.repair == repaired.id), None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sympy import And, Basic, Min, exp, log, pi, sqrt
+from sympy import And, Basic, Expr, Min, exp, log, pi, sqrt
 
 from pacmargin.theory.catalogue.axioms import kl_inv_attained, kl_inv_largest
 from pacmargin.theory.catalogue.variables import a, b, c, p, q, r, x, y
@@ -22,10 +22,15 @@ def lemma(name: str, conclusion: Basic, *hypotheses: Basic, by: Sequence[Step] =
     return Statement(name, conclusion=conclusion, hypotheses=hypotheses, proof=by)
 
 
+def explicit(loss: Expr, budget: Expr) -> Expr:
+    """McAllester's bound on kl_inv(loss, budget)."""
+    return loss + sqrt(2) * sqrt(loss * budget) + 2 * budget
+
+
 log_increasing = real("log-increasing", log(x) <= log(y), x > 0, x <= y)
 log_below_tangent = real("log-below-tangent", log(x) <= x - 1, x > 0)
 exp_increasing = real("exp-increasing", exp(x) <= exp(y), x <= y)
-exp_of_sum = real("exp-of-sum", equal(exp(x + y), exp(x) * exp(y)))
+exp_of_sum = real("exp-of-sum", equal(exp(c), exp(x) * exp(y)), equal(c, x + y))
 tail_decreasing = real("tail-decreasing", Phibar(y) <= Phibar(x), x <= y)
 tail_strictly_decreasing = real("tail-strictly-decreasing", Phibar(y) < Phibar(x), x < y)
 tail_reflected = real("tail-reflected", equal(Phibar(x) + Phibar(-x), 1))
@@ -94,7 +99,7 @@ def _kl_inv_explicit() -> Statement:
     top, clipped = kl_inv(Min(1, q), c), Min(1, q)
     solved = lemma(
         "quadratic-solved",
-        p <= q + sqrt(2 * q * c) + 2 * c,
+        p <= explicit(q, c),
         q >= 0,
         c >= 0,
         (p - q) ** 2 <= 2 * p * c,
@@ -103,7 +108,7 @@ def _kl_inv_explicit() -> Statement:
     relative = kl_above_relative.at(q=clipped, p=top, when=And(top > 0, top < 1), given=[attained])
     return lemma(
         "kl-inv-explicit",
-        top <= q + sqrt(2 * q * c) + 2 * c,
+        top <= explicit(q, c),
         q >= 0,
         c >= 0,
         by=[solved.at(p=top, when=q <= 1, given=[attained, relative])],
@@ -119,7 +124,7 @@ root_subadditive = lemma(
 )
 explicit_increasing = lemma(
     "explicit-increasing",
-    q + sqrt(2 * q * c) + 2 * c <= r + sqrt(2 * r * b) + 2 * b,
+    explicit(q, c) <= explicit(r, b),
     q >= 0,
     q <= r,
     c >= 0,

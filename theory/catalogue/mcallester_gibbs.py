@@ -9,7 +9,12 @@ from dataclasses import replace
 
 from sympy import And, Basic, Expr, Lambda, Min, Rational, log, sqrt
 
-from pacmargin.theory.catalogue.lemmas import kl_inv_explicit, kl_inv_increasing
+from pacmargin.theory.catalogue.lemmas import (
+    explicit,
+    explicit_increasing,
+    kl_inv_explicit,
+    kl_inv_increasing,
+)
 from pacmargin.theory.catalogue.pac_bayes import equation_5
 from pacmargin.theory.catalogue.sources import MCALLESTER
 from pacmargin.theory.catalogue.truncation import lemma_1, lemma_2, lemma_3, majority, truncated_kl
@@ -45,10 +50,6 @@ margin_error = error(S, gamma)
 USUAL = (n >= 2, delta < 1, gamma > 0)
 
 
-def explicit(loss: Expr, budget: Expr) -> Expr:
-    return loss + sqrt(2 * loss * budget) + 2 * budget
-
-
 def with_leading_terms(
     place: int,
     title: str,
@@ -72,7 +73,7 @@ def with_leading_terms(
         uniform=[gamma, w_hat],
         conclusion=And(risk <= value, limit),
         quantities={"leading": leading},
-        proof=[*proof, TakeLimit(limit)],
+        proof=[*proof, TakeLimit(limit, beyond=1 + 1 / k)],
     )
 
 
@@ -207,7 +208,10 @@ equation_12 = with_leading_terms(
     _risk,
     _explicit.xreplace({margin_error: 0}),
     (1 + sqrt(2 * log_plus(k)) + 2 * log_plus(k)) / k,
-    [corollary_1.at()],
+    [
+        corollary_1.at(),
+        explicit_increasing.at(q=_loss, r=1 / (n * gamma**2), c=_right_budget, b=_right_budget),
+    ],
     [*USUAL, equal(margin_error, 0)],
 )
 equation_13 = with_leading_terms(

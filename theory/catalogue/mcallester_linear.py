@@ -10,6 +10,7 @@ from pacmargin.theory.catalogue import axioms
 from pacmargin.theory.catalogue.lemmas import (
     exp_increasing,
     exp_of_sum,
+    explicit,
     explicit_increasing,
     kl_inv_explicit,
     kl_inv_increasing,
@@ -21,7 +22,6 @@ from pacmargin.theory.catalogue.lemmas import (
 )
 from pacmargin.theory.catalogue.mcallester_gibbs import (
     USUAL,
-    explicit,
     margin_error,
     with_leading_terms,
 )
@@ -122,7 +122,7 @@ def _equation_20_proof() -> Step:
         c=(Divergence(posterior, prior) + log(n**3 / delta)) / (n - 1),
         b=_budget(_k),
         given=[
-            Union(each, i, n * _k, count=n**2),
+            Union(each, i, n * _k, count=n**2, given=[divergence]),
             divergence,
             lemma_2.at(gamma=gamma / 2),
             lemma_3.at(gamma=gamma / 2),
@@ -161,14 +161,17 @@ equation_21 = with_leading_terms(
 )
 
 
-def _loosened(
-    loss: Expr, budget: Expr, size: Expr, *, when: Basic, given: list[Step]
-) -> list[Step]:
+def _loosened(loss: Expr, budget: Expr, size: Expr, when: Basic, given: list[Step]) -> Step:
     """The explicit bound grows as the loss and the budget rise to their values at `size`."""
     wider = margin_error + 4 / size
-    return [
-        explicit_increasing.at(q=loss, c=budget, r=wider, b=_budget(size), when=when, given=given)
-    ]
+    return explicit_increasing.at(
+        q=loss, c=budget, r=wider, b=_budget(size), when=when, given=given
+    )
+
+
+def _vacuous(size: Expr, when: Basic, given: list[Step]) -> Step:
+    signs = Arith(And(size > 0, _budget(size) >= 0))
+    return Arith(_value(size) >= 1, when=when, given=[signs, *given])
 
 
 _log_plus_increasing = lemma(
@@ -194,7 +197,7 @@ def _equation_22_proof() -> list[Step]:
     ]
     return [
         equation_21.at(gamma=below, when=small, given=[between]),
-        *_loosened(loss, budget, size, when=small, given=[between, fewer, *ratios]),
+        _loosened(loss, budget, size, small, [between, fewer, *ratios]),
         ratios[0],
         Average(S, at_most(unit_margin, gamma) >= 1, when=gamma > 1),
     ]
@@ -220,8 +223,9 @@ def _equation_3_proof() -> list[Step]:
     ]
     return [
         equation_22.at(when=large),
-        *_loosened(margin_error + 4 / size, _budget(size), shrunk, when=large, given=ratios),
+        _loosened(margin_error + 4 / size, _budget(size), shrunk, large, ratios),
         ratios[0],
+        _vacuous(shrunk, ~large, [Arith(8 / shrunk >= 1, when=~large)]),
     ]
 
 
@@ -258,7 +262,10 @@ def _theorem_3_proof() -> Step:
         delta=delta * weight / n**2,
     )
     geometric = real("geometric-ratio", exp(-1 / x) <= x / (x + 1), x > 0)
-    weights = [geometric.at(x=n - 1), exp_of_sum.at(x=-(i - 1) / (n - 1), y=-1 / (n - 1))]
+    weights = [
+        geometric.at(x=n - 1),
+        exp_of_sum.at(c=-i / (n - 1), x=-(i - 1) / (n - 1), y=-1 / (n - 1)),
+    ]
     chosen = ceiling(_cost)
     every_length = Union(each, i, chosen, tail=delta * weight / n, given=weights)
     everywhere = Union(every_length, j, n * gamma, count=n)

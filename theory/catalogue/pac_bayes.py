@@ -5,6 +5,8 @@ from sympy import And, Expr, Lambda, Max, Min, Rational, exp, log, oo, sqrt
 from pacmargin.theory.catalogue import axioms
 from pacmargin.theory.catalogue.lemmas import (
     exp_increasing,
+    exp_of_sum,
+    explicit,
     kl_above_relative,
     kl_inv_explicit,
     log_increasing,
@@ -118,7 +120,7 @@ equation_6 = Statement(
     hypotheses=equation_5.hypotheses,
     failure=delta,
     uniform=[Q],
-    conclusion=_true <= _empirical + sqrt(2 * _empirical * _budget) + 2 * _budget,
+    conclusion=_true <= explicit(_empirical, _budget),
     proof=[equation_5.at(), kl_inv_explicit.at(q=_empirical, c=_budget)],
 )
 
@@ -154,11 +156,12 @@ def _lemma_5_proof() -> list[Step]:
         Average(samples, implied, when=u > 1, given=[rare]),
         axioms.p_value.at(G=Lambda(x, exp(-n * G(x))), t=exp(level), when=u > 1),
     ]
-    antiderivative = -(n - 1) * u * exp(level)
+    antiderivative = -(n - 1) * exp(-log(u) / (n - 1))
+    power = exp_of_sum.at(c=-log(u) / (n - 1), x=log(u), y=level, when=u > 0)
     return [
         axioms.layer_cake.at(Y=Lambda(S, moment)),
         Average(Above(1), Expect(samples, at_most(u, moment)) <= exp(level), given=layers),
-        Integrate(Expect(Above(1), exp(level)), antiderivative),
+        Integrate(Expect(Above(1), exp(level)), antiderivative, given=[power]),
     ]
 
 

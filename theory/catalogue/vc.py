@@ -119,7 +119,15 @@ _main_term = lemma(
     sqrt(_half_budget) <= sqrt(_main) + sqrt(_doubling),
     delta < 1,
     by=[
-        root_subadditive.at(a=_half_budget, x=_main, y=_doubling, given=[_fourth_power.at(x=n / d)])
+        root_subadditive.at(
+            a=_half_budget,
+            x=_main,
+            y=_doubling,
+            given=[
+                _fourth_power.at(x=n / d),
+                log_increasing.at(x=(n + 1) / delta, y=2 * (n + 1) / delta),
+            ],
+        )
     ],
 )
 

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+FOLDERS := app runtime plots theory numerics prover classifiers simulate
+
+# A strict editable install is a tree of links, so it goes stale when a file is added or removed.
+LAYOUT := $(firstword $(shell (find $(FOLDERS) -type f ! -name '*.pyc' | sort; cat pyproject.toml) | cksum))
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check \
+	--config-settings editable_mode=strict --editable
+
+.PHONY: report test lint manual notebooks clean
+
+report: $(VENV)/base-$(LAYOUT)
+	$(BIN)/pacmargin report
+
+test: $(VENV)/dev-$(LAYOUT)
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: $(VENV)/dev-$(LAYOUT)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy -p pacmargin
+	$(BIN)/lint-imports
+
+# The examples in the docs, the notebooks, and the report in a browser.
+manual: $(VENV)/dev-$(LAYOUT)
+	$(BIN)/pytest -n 2 --dist worksteal tests/manual
+
+notebooks: $(VENV)/notebooks-$(LAYOUT)
+	$(BIN)/jupyter lab notebooks
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pacmargin needs Python 3.11 or newer: make PYTHON=/path/to/python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/%-$(LAYOUT): | $(BIN)/python
+	@echo "Installing pacmargin into $(VENV); the first time takes a minute or two."
+	$(INSTALL) '.$(if $(filter base,$*),,[$*])'
+	@find $(VENV) -maxdepth 1 -type f -name '*-[0-9]*' ! -name '*-$(LAYOUT)' -delete
+	@touch $@ $(VENV)/base-$(LAYOUT)

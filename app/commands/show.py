@@ -1,0 +1,68 @@
+"""`pacmargin show`: one statement, with its proof or its counterexample."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from pacmargin.commands.common import Exit, json_option, print_json
+
+if TYPE_CHECKING:
+    from pacmargin.theory.statements import Statement
+
+
+@click.command("show")
+@click.argument("name", metavar="ID")
+@click.option("--latex", is_flag=True, help="Print the statement alone, as LaTeX.")
+@json_option
+def command(name: str, latex: bool, as_json: bool) -> Exit:
+    """Show a statement, its conditions, its checked proof and what it depends on.
+
+    ID is one that `list` prints, or that of a lemma or an axiom that a proof names.
+    """
+    from pacmargin.theory import catalogue
+
+    statement = catalogue.statement(name)
+    if latex and not as_json:
+        if statement.repair:
+            click.echo(f"% False as transcribed; see {statement.repair}.")
+        click.echo(statement.latex())
+        return Exit.HOLDS
+
+    from pacmargin.prover.calculus.descriptions import describe
+    from pacmargin.prover.calculus.verification import verify
+
+    if as_json:
+        print_json(describe(statement))
+    else:
+        parts = [str(statement), statement.note, _values(statement), str(verify(statement))]
+        click.echo("\n\n".join(filter(None, [*parts, _repair(statement)])))
+    return Exit.HOLDS
+
+
+def _values(statement: "Statement") -> str:
+    """What `eval` can compute."""
+    from pacmargin.theory.notation import text
+
+    if statement.repair:
+        return ""
+    lines = []
+    if bound := statement.bound:
+        lines.append(f"eval {statement.id} bounds {text(bound.risk)} by {text(bound.value)}")
+        if bound.empirical is not None:
+            loss = "" if bound.loss is None else f", the sample mean of {text(bound.loss)}"
+            lines.append(f"    where er_S is {text(bound.empirical)}{loss}")
+    lines += [f"eval {statement.id}:{k} is {text(v)}" for k, v in statement.quantities.items()]
+    return "\n".join(lines)
+
+
+def _repair(statement: "Statement") -> str:
+    from pacmargin.theory import catalogue, notation
+
+    printed = statement if statement.repair else catalogue.printed_form(statement)
+    if printed is None or printed.repair is None:
+        return ""
+    repaired = catalogue.statement(printed.repair)
+    old, new = (notation.with_marks(x).splitlines() for x in notation.difference(printed, repaired))
+    return "\n    ".join([f"{printed.id} has", *old]) + "\n    ".join(
+        [f"\n{repaired.id} has", *new]
+    )

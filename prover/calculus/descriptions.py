@@ -1,0 +1,24 @@
+"""A statement and its verdict as plain data, for JSON."""
+
+from typing import Any
+
+from pacmargin.prover.calculus.verification import verify
+from pacmargin.theory.notation import text
+from pacmargin.theory.statements import Statement
+
+
+def describe(statement: Statement) -> dict[str, Any]:
+    result = verify(statement)
+    return result.to_dict() | {
+        "title": statement.title,
+        "source": statement.source,
+        "note": statement.note,
+        "repair": statement.repair,
+        "hypotheses": [text(hypothesis) for hypothesis in statement.hypotheses],
+        "conclusion": text(statement.conclusion),
+        "failure": None if statement.failure is None else text(statement.failure),
+        "fixed": [variable.name for variable in statement.fixed],
+        "uniform": [variable.name for variable in statement.uniform],
+        "latex": statement.latex(),
+        "steps": [{"fact": fact, "reason": reason} for fact, reason in result._steps(text)],
+    }

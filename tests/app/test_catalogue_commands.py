@@ -1,0 +1,64 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from pacmargin.theory import catalogue
+
+TESTS = Path(__file__).parents[1]
+
+
+def test_list(cli):
+    lines = cli("list").out.splitlines()
+    assert [line.split()[0] for line in lines] == list(catalogue.CATALOGUE)
+    assert sum("false as transcribed" in line for line in lines) == 9
+    assert cli("list", "--json").json["statements"][0]["id"] == "jw-thm-2.1"
+
+
+def test_show_gives_conditions_steps_and_dependencies(cli):
+    shown = cli("show", "jw-thm-3.1").out
+    for part in ("0 < delta < 1", "(1) kl(", "by jw-thm-2.1 at", "Uses: jw-thm-2.1", "markov"):
+        assert part in shown
+    assert cli("show", "jw-thm-3.1", "--json").json["uniform"] == ["mu", "w_hat"]
+    assert r"\ln" in cli("show", "jw-thm-3.1", "--latex").out
+    assert "Markov" in cli("show", "markov").out
+
+
+def test_show_is_fair_about_a_refuted_statement(cli):
+    shown = cli("show", "mca-thm-2").out
+    for part in ("refuted", "transcription", "evidently", "mca-thm-2-repaired", "«/gamma**2»"):
+        assert part in shown
+    assert cli("show", "mca-thm-2", "--latex").out.startswith("% False")
+
+
+def test_verify_fails_when_a_recorded_proof_does(cli, monkeypatch):
+    broken = replace(catalogue.statement("jw-eq-6"), proof=())
+    monkeypatch.setattr(catalogue, "CATALOGUE", {"jw-eq-6": broken})
+    run = cli("verify")
+    assert (run.code, run.out.split()[:2]) == (1, ["jw-eq-6", "open"])
+
+
+@pytest.mark.parametrize("command", ["show", "verify"])
+def test_an_unknown_id_gets_one_line(cli, command):
+    run = cli(command, "jw-thm-31")
+    assert (run.code, run.out, run.err.count("\n")) == (2, "", 1)
+    assert "jw-thm-3.1" in run.err
+
+
+def test_check_takes_proofs_and_certificates_and_nothing_else(cli, tmp_path):
+    proof = tmp_path / "proof.json"
+    assert cli("prove", "log(x) <= x - 1", "--where", "x > 0", "-o", proof).code == 0
+    assert cli("check", proof, "--json").json["valid"] is True
+    proof.write_text(proof.read_text().replace("x - 1", "x - 2"))
+    assert cli("check", proof).code == 1
+
+    saved = json.loads(min((TESTS / "classifiers" / "samples").glob("*.json")).read_text())
+    certificate = tmp_path / "certificate.json"
+    certificate.write_text(json.dumps(saved), encoding="utf-16")
+    assert cli("check", certificate).code == 0
+    certificate.write_text(json.dumps(saved | {"bound": "0.001"}))
+    assert cli("check", certificate, "--json").json["valid"] is False
+
+    certificate.write_text(json.dumps(saved | {"version": 99}))
+    assert cli("check", certificate).code == cli("check", tmp_path / "absent").code == 2

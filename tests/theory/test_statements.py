@@ -1,0 +1,76 @@
+import pytest
+import sympy
+
+from pacmargin import PacMarginError, evaluate, statement
+from pacmargin.runtime.errors import UndecidedError
+from pacmargin.theory import CATALOGUE, Phibar, d, gamma, mu, n, notation, theta, w_hat
+from pacmargin.theory.limits import at_infinite_dimension
+from pacmargin.theory.observable import observable
+from pacmargin.theory.symbols import margin
+
+SETTING = {"er_S": "0.05", "mu": 20, "d": 10, "n": 10_000, "delta": "0.05"}
+
+
+def test_the_bound_is_derived_from_the_conclusion():
+    assert str(evaluate("jw-thm-3.1", SETTING, digits=40)).startswith("0.06896280317821")
+    assert statement("jw-eq-9").bound.loss == Phibar(mu * margin - theta)
+    gibbs = statement("jw-eq-9").bound.value
+    assert statement("jw-prop-2.5-repaired").bound.value == gibbs + Phibar(theta)
+    assert statement("jw-eq-7-repaired").bound.value == 2 * statement("jw-thm-2.2").bound.value
+    assert statement("mca-eq-1").bound is None
+
+
+def test_what_is_fixed_and_what_is_uniform():
+    assert theta in statement("jw-eq-9").fixed
+    assert theta in statement("free-margin").uniform
+    assert w_hat in statement("holdout").fixed
+    assert w_hat in observable(statement("mca-lem-7")).fixed
+    assert set(observable(statement("mca-eq-19")).uniform) == {gamma, mu, w_hat}
+
+
+def test_the_corollary_assumes_its_condition_on_the_distribution():
+    corollary = statement("jw-cor-3.3")
+    assert len(corollary.assumed) == 1
+    assert (n > 5) in corollary.conditions
+
+
+def test_an_unknown_id_suggests_the_nearest():
+    with pytest.raises(PacMarginError, match=r"did you mean 'jw-thm-3\.1'"):
+        statement("jw-thm3.1")
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        d / 2 * sympy.log(1 + mu**2 / d),
+        (3 * d**2 + d) / (2 * d**2 - 1),
+        sympy.log(d) ** 3 / sympy.sqrt(d),
+        sympy.sqrt(4 * d + 1) / sympy.sqrt(d),
+        sympy.log(d**3 + 1) / sympy.log(d),
+        d**5 * sympy.exp(-d),
+        sympy.exp(d * sympy.log(1 - 2 / d)),
+    ],
+)
+def test_limits_agree_with_sympy(term):
+    real = sympy.Symbol("real", positive=True)
+    assert at_infinite_dimension(term) == sympy.limit(term.xreplace({d: real}), real, sympy.oo)
+
+
+@pytest.mark.parametrize("term", [sympy.log(d), sympy.sqrt(d**2 + d) - d, sympy.exp(d) / d**200])
+def test_a_limit_that_leading_terms_do_not_settle_is_undecided(term):
+    with pytest.raises(UndecidedError):
+        at_infinite_dimension(term)
+
+
+def test_a_repair_is_shown_with_its_difference():
+    old, new = notation.difference(statement("jw-eq-7"), statement("jw-eq-7-repaired"))
+    assert [words for words, changed in old + new if changed] == ["kl", "kl_plus"]
+
+
+def test_every_statement_prints_all_of_its_hypotheses():
+    assert "0 < delta < 1" in str(statement("jw-thm-3.1"))
+    corollary = str(statement("jw-cor-3.3"))
+    assert all(part in corollary for part in ("n > 5", "2*exp(-d/8)/n**(1/8)", "Abs(y⟨ŵ,x⟩)"))
+    assert all(
+        s._repr_latex_().count("{") == s._repr_latex_().count("}") for s in CATALOGUE.values()
+    )
