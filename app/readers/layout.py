@@ -15,7 +15,8 @@ from pacmargin.readers.cells import folded, is_missing, is_number, listed, quote
 from pacmargin.readers.options import DELIMITERS, LABEL_NAMES, MARGIN_NAMES, Options
 from pacmargin.runtime.errors import InputError
 
-SAMPLE_ROWS = 300
+# The layout is detected from the top of the file: 300 rows, or as few as 20 very long ones.
+MOST_ROWS, LEAST_ROWS, SAMPLE_CHARACTERS = 300, 20, 200_000
 # Decoding removes this character, so it splits nothing.
 NO_DELIMITER = "\x00"
 
@@ -82,7 +83,7 @@ def _check_quotes(cells: list[str], delimiter: str, start: int, end: int) -> Non
 def find_layout(text: str, options: Options, *, one_column: bool = False) -> Layout:
     """`one_column` says that a lone column is expected, so that 0,5 is one number."""
     delimiter = options.delimiter or _find_delimiter(text, options, one_column)
-    sample = list(islice(split_rows(text, delimiter, options), SAMPLE_ROWS))
+    sample = list(islice(split_rows(text, delimiter, options), _sample_rows(text)))
     if not sample:
         raise InputError("the file is empty")
     width = _usual_width(sample)
@@ -103,6 +104,12 @@ def find_layout(text: str, options: Options, *, one_column: bool = False) -> Lay
     return Layout(delimiter, width, None, titles)
 
 
+def _sample_rows(text: str) -> int:
+    if len(text) <= SAMPLE_CHARACTERS:
+        return MOST_ROWS
+    return min(max(text.count("\n", 0, SAMPLE_CHARACTERS), LEAST_ROWS), MOST_ROWS)
+
+
 def _usual_width(rows: list[Row]) -> int:
     # Counted from below, so that a tie goes to the data and not to its title.
     return Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
@@ -111,7 +118,7 @@ def _usual_width(rows: list[Row]) -> int:
 def _find_delimiter(text: str, options: Options, one_column: bool) -> str:
     lines = (line.group() for line in _LINE.finditer(text))
     kept = (line for at, line in enumerate(lines, 1) if line.strip() and not options.skips(at))
-    start = list(islice(kept, SAMPLE_ROWS))
+    start = list(islice(kept, _sample_rows(text)))
     if one_column and _is_one_column([line.strip().strip('"') for line in start]):
         return NO_DELIMITER
     samples: dict[str, list[list[str]]] = {}
