@@ -64,13 +64,14 @@ def main():
     loop = lambda: [brent(*pair) for pair in pairs]  # noqa: E731
     race("float64, a loop of brentq", loop, lambda: pm.kl_inv(q, c), SIZE, 100, 2)
 
+    enclose = pm.enclose
     cases = [(f"{q:.4f}", f"{c:.6f}", brent(round(q, 4), round(c, 6))) for q, c in pairs[:50]]
     for digits, target in ((50, 2), (1000, 25)):
         race(
             f"proven to {digits} digits, mpmath.findroot",
             lambda digits=digits: [newton(*case, digits) for case in cases],
             lambda digits=digits: [
-                pm.enclose("kl_inv(q, c)", {"q": q, "c": c}, digits=digits) for q, c, _ in cases
+                enclose("kl_inv(q, c)", {"q": q, "c": c}, digits=digits) for q, c, _ in cases
             ],
             len(cases),
             target,

@@ -1,10 +1,25 @@
-"""Evaluates theory in float64, at any precision, and as proven enclosures."""
+"""Evaluates theory in float64, at any precision, and as proven enclosures.
 
-from pacmargin.numerics.bernoulli import kl, kl_inv, kl_inv_lower
-from pacmargin.numerics.enclosures import Enclosure, enclose, evaluate
-from pacmargin.numerics.lambdification import lambdify
-from pacmargin.numerics.optimisation import Optimum, optimise
-from pacmargin.numerics.questions import Crossover, crossover, sample_size
+The names load on first use: an enclosure does not have to wait for NumPy and SciPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pacmargin.numerics.bernoulli import kl, kl_inv, kl_inv_lower
+    from pacmargin.numerics.enclosures import Enclosure, enclose, evaluate
+    from pacmargin.numerics.lambdification import lambdify
+    from pacmargin.numerics.optimisation import Optimum, optimise
+    from pacmargin.numerics.questions import Crossover, crossover, sample_size
+
+_HOMES = {
+    "bernoulli": ("kl", "kl_inv", "kl_inv_lower"),
+    "enclosures": ("Enclosure", "enclose", "evaluate"),
+    "lambdification": ("lambdify",),
+    "optimisation": ("Optimum", "optimise"),
+    "questions": ("Crossover", "crossover", "sample_size"),
+}
 
 __all__ = [
     "Crossover",
@@ -20,3 +35,14 @@ __all__ = [
     "optimise",
     "sample_size",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return globals().setdefault(name, getattr(import_module(f"{__name__}.{home}"), name))
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

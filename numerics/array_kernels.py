@@ -57,7 +57,10 @@ def clopper_pearson(q: Floats, n: Floats, delta: Floats) -> Floats:
     kurtosis = 1.5 * skew**2 - 6 / n
     second = kurtosis * (z**3 - 3 * z) / 24 - skew**2 * (2 * z**3 - 5 * z) / 36
     bound: Floats = mean + spread * (z + skew * (z**2 - 1) / 6 + second)
+    rare = a + z * z < 1e-5 * n  # all but a Poisson law, and SciPy's Beta quantile errs by 1e-7
     few = np.minimum(a, b) < 1e6 * np.maximum(z * z / 10, 1)
+    rare, few = few & rare, few & ~rare
+    bound[rare] = -np.expm1(-special.gammainccinv(a[rare], delta[rare]) / (n - errors / 2)[rare])
     bound[few] = special.betainccinv(a[few], b[few], delta[few])
     return np.where(b > 0, bound, 1.0)
 

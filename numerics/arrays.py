@@ -16,7 +16,7 @@ from scipy import special
 from sympy import Basic, Expr
 
 from pacmargin.numerics import array_kernels, bernoulli
-from pacmargin.numerics.patterns import negated, other_tail, plus_one
+from pacmargin.numerics.patterns import expm1, plus_one, steadied
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory import functions
 
@@ -24,6 +24,7 @@ Node = Callable[[Mapping[str, Any]], Any]
 
 _ELEMENTWISE: dict[type, Callable[..., Any]] = {
     sympy.exp: np.exp,
+    expm1: np.expm1,
     sympy.Abs: np.abs,
     sympy.erf: special.erf,
     sympy.erfc: special.erfc,
@@ -83,14 +84,7 @@ def _compile(tree: Basic) -> Node:
     if tree.is_Number or tree.is_NumberSymbol or tree in (sympy.true, sympy.false):
         constant = np.float64(float(tree) if isinstance(tree, Expr) else bool(tree))
         return lambda values: constant
-    if tree.is_Add and (tail := other_tail(tree)) is not None:
-        return _compile(tail)
-    if tree.is_Add and isinstance(power := negated(plus_one(tree)), sympy.exp):
-        return _apply(lambda x: -np.expm1(x), power.args)
-    if tree.is_Add and len(tree.args) == 2 and -1 in tree.args:
-        for power in tree.args:
-            if isinstance(power, sympy.exp):
-                return _apply(np.expm1, power.args)
+    tree = steadied(tree)
     if tree.is_Mul:
         return _product(tree)
     if tree.is_Pow:
@@ -159,6 +153,7 @@ def _power(base: Any, exponent: Any) -> Any:
 
 def _logarithm(argument: Expr) -> Node:
     """ln of the argument, even where the argument itself would underflow, overflow or round."""
+    argument = steadied(argument)
     if isinstance(argument, functions.Phi | functions.Phibar):
         sign = 1 if isinstance(argument, functions.Phi) else -1
         return _apply(lambda x: special.log_ndtr(sign * x), argument.args)
@@ -166,8 +161,6 @@ def _logarithm(argument: Expr) -> Node:
         return _compile(argument.args[0])
     if argument.is_Rational and argument > 0:
         return _compile(sympy.log(argument, evaluate=False).evalf(20))
-    if (tail := other_tail(argument)) is not None:
-        return _logarithm(tail)
     if (rest := plus_one(argument)) is not None:
         return _apply(lambda x: np.log1p(np.where(x > -1, x, np.nan)), [rest])
     if argument.is_Pow and argument.exp == -1:

@@ -5,6 +5,7 @@ stick out of it, and returns a number that contains the true result.
 """
 
 import math
+from typing import Any
 
 from flint import arb, ctx, fmpq
 
@@ -22,6 +23,7 @@ from pacmargin.numerics.numbers import (
     hull,
     order,
 )
+from pacmargin.theory.numbers import MAX_EXP_ARGUMENT
 
 _HALF = fmpq(1, 2)
 _TRUSTED_BITS = 24  # below this relative accuracy, a ball is evaluated at its ends
@@ -30,11 +32,13 @@ _TRUSTED_BITS = 24  # below this relative accuracy, a ball is evaluated at its e
 def exp(x: Number) -> Number:
     if type(x) is float:
         return x if x > 0 else ZERO
+    if x > MAX_EXP_ARGUMENT:
+        raise Undefined("a power or an exponential is over the limit of exp(1e100)")
     return ball(x).exp()
 
 
 def expm1(x: Number) -> Number:
-    return exp(x) - 1 if type(x) is float else ball(x).expm1()
+    return ball(x).expm1() if abs(x) < 1 else exp(x) - 1
 
 
 def log(x: Number) -> Number:
@@ -194,15 +198,28 @@ def _root(w: arb, r: arb) -> tuple[arb, arb]:
 
 def _approximate_root(w: arb, r: arb, share: arb, bits: int, lost: int) -> arb:
     """The root to half of `bits`, by Halley's method while the precision triples. No proof."""
-    targets = [bits // 2 + 8]
-    while targets[-1] > 14:
+    rough = float(w), float(r)
+    if lost < 10 and min(rough) > 1e-100 and max(rough) < 1e100:
+        start = _guess(rough[1], float(share))
+        y, known = arb(_halley(_halley(start, *rough, math), *rough, math)), 40
+    else:
+        ctx.prec = 64 + lost
+        y, known = _guess(r, share).mid(), 5
+    targets = [bits // 2 + 4]
+    while targets[-1] > known:
         targets.append(targets[-1] // 3 + 1)
-    ctx.prec = 64 + lost
-    t = (2 * r / share).sqrt()
-    y = (r + share * t / (1 + (2 * share + 1) * t / 6)).mid()  # within 4%
-    for target in reversed(targets):
+    for target in targets[-2::-1]:
         ctx.prec = target + lost + 16
-        m = -(-y).expm1()
-        step = (y - w * (m / w).log1p() - r) / (m * (1 + w))
-        y = (y - step * (w + m) / (1 - step * w * (1 - m) / (2 * m))).mid()
+        y = _halley(y, w, r, arb).mid()
     return y
+
+
+def _guess(r: Any, share: Any) -> Any:
+    t = (2 * r / share) ** 0.5
+    return r + share * t / (1 + (2 * share + 1) * t / 6)
+
+
+def _halley(y: Any, w: Any, r: Any, library: Any) -> Any:
+    m = -library.expm1(-y)
+    step = (y - w * library.log1p(m / w) - r) / (m * (1 + w))
+    return y - step * (w + m) / (1 - step * w * (1 - m) / (2 * m))

@@ -17,7 +17,7 @@ from sympy import Basic, Expr
 from pacmargin.numerics import arithmetic, ball_kernels, binomial, quadrature
 from pacmargin.numerics.arithmetic import require
 from pacmargin.numerics.numbers import ONE, ZERO, Imprecise, Number, Undefined, number, order, tidy
-from pacmargin.numerics.patterns import negated, other_tail, plus_one
+from pacmargin.numerics.patterns import expm1, plus_one, steadied
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory import functions
 from pacmargin.theory.numbers import exact_number
@@ -36,6 +36,7 @@ _FUNCTIONS: dict[type, Callable[..., Number]] = {
     sympy.floor: arithmetic.floor,
     sympy.ceiling: lambda x: -arithmetic.floor(-x),
     sympy.exp: ball_kernels.exp,
+    expm1: ball_kernels.expm1,
     sympy.erf: ball_kernels.erf,
     sympy.erfc: ball_kernels.erfc,
     functions.Phi: ball_kernels.Phi,
@@ -74,10 +75,7 @@ def compile_exact(tree: Basic) -> Node:
         return lambda values: constant
     if tree is sympy.pi or tree is sympy.E:
         return lambda values: arb.pi() if tree is sympy.pi else arb.const_e()
-    if tree.is_Add and (tail := other_tail(tree)) is not None:
-        return compile_exact(tail)
-    if tree.is_Add and isinstance(power := negated(plus_one(tree)), sympy.exp):
-        return _apply(lambda x: -ball_kernels.expm1(x), power.args)
+    tree = steadied(tree)
     if isinstance(tree, sympy.log) and len(tree.args) == 1:
         return _logarithm(tree.args[0])
     if isinstance(tree, sympy.Piecewise):
@@ -98,8 +96,7 @@ def _apply(function: Callable[..., Number], arguments: Any) -> Node:
 
 
 def _logarithm(argument: Expr) -> Node:
-    if (tail := other_tail(argument)) is not None:
-        argument = tail
+    argument = steadied(argument)
     if isinstance(argument, functions.Phi):
         return _apply(lambda x: ball_kernels.log_Phibar(-x), argument.args)
     if isinstance(argument, functions.Phibar):

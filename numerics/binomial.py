@@ -14,6 +14,7 @@ from pacmargin.numerics.numbers import (
     extra_precision,
     hull,
 )
+from pacmargin.numerics.precision import working_precision
 from pacmargin.numerics.quadrature import integrate, nearest
 
 _MAX_QUADRATURE_BITS = 1200
@@ -61,7 +62,7 @@ def _laplace_error(n: arb, count: int) -> arb:
     10B·(t/T)^N both the series' remainder for t ≤ T and its partial sum for t ≥ T. The
     integrand is log-concave, so beyond T it lies under its tangent exponential.
     """
-    with extra_precision(64 + 2 * exponent(n) - ctx.prec):
+    with working_precision(64):
         rho = (count / n).root(3)
         cut, half = rho * 9 / 10, arb(count + 1) / 2
         moment = (2 / n) ** half * half.gamma() / 2
@@ -105,8 +106,7 @@ def _binomial_root(k: int, n: int, delta: Number) -> Number:
         # The log of the distribution function is concave in y, so Newton's steps stay above.
         accuracy = min(64 + n.bit_length(), bits)
         for _ in range(200):
-            with extra_precision(0):
-                ctx.prec = accuracy + guard
+            with working_precision(accuracy + guard):
                 value, slope = _log_cdf(k, n, y := y.mid(), accuracy + guard - n.bit_length())
                 step = (value - target) / slope
                 y -= step

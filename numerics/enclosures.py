@@ -64,9 +64,6 @@ class Enclosure:
             value = decimal_nearest(middle, self.digits)
         return {"value": value, "lower": lower, "upper": upper}
 
-    def __contains__(self, value: Any) -> bool:
-        return bool(self.lower <= value <= self.upper)
-
     def __str__(self) -> str:
         return "[{lower}, {upper}]".format(**self.decimals()) + " (vacuous)" * self.vacuous
 

@@ -6,12 +6,13 @@ Everything that touches a ball must run inside `working_precision`.
 
 import math
 import numbers
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq
 
+from pacmargin.numerics.precision import working_precision
 from pacmargin.runtime.errors import InputError, UndecidedError
 
 Number: TypeAlias = Any  # fmpq | arb | float
@@ -105,11 +106,5 @@ def exponent(x: Number) -> int:
     return int(mantissa.bit_length() + power)
 
 
-@contextmanager
-def extra_precision(bits: int) -> Iterator[None]:
-    previous = ctx.prec
-    ctx.prec = previous + max(bits, 0)
-    try:
-        yield
-    finally:
-        ctx.prec = previous
+def extra_precision(bits: int) -> AbstractContextManager[None]:
+    return working_precision(ctx.prec + max(bits, 0))

@@ -88,9 +88,11 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
         )
     while True:
         n = (gallop(lambda size: not reaches(size), n, 0) or 0) + 1
+        if n >= 2**53:  # float64 cannot tell neighbours apart
+            break
         # A count of errors makes a bound saw-toothed, so look behind the first failure too.
         behind = np.union1d(np.arange(-_WINDOW, 0.0) + n, np.linspace(n / 2, n - 1, _WINDOW) // 1)
-        earlier = first_among(behind[behind >= 1]) if n < 2**53 else None
+        earlier = first_among(behind[behind >= 1])
         if earlier is None:
             break
         n = earlier

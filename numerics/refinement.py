@@ -1,8 +1,10 @@
 """Raises the working precision until a value is narrow enough, or a condition is decided."""
 
 import math
+import re
 import time
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import Any, TypeVar
 
 from flint import arb, fmpq
@@ -21,7 +23,8 @@ Point = dict[str, Any]  # name -> a number, or the compiled form of an irrationa
 
 SPARE_BITS = 2**15
 SPARE_QUADRATURE_BITS = 200
-_PATIENCE = 10.0  # CPU seconds, after which the precision is not raised again
+_PATIENCE = 3.0  # CPU seconds, beyond ten times the first attempt, to keep raising the precision
+_SHORT_DECIMAL = re.compile(r"-?[0-9]{1,99}(\.[0-9]{1,99})?(e[-+]?[0-9]{1,3})?")
 _INFINITE = {"inf": 1, "+inf": 1, "infinity": 1, "oo": 1, "∞": 1, "-inf": -1, "-oo": -1}
 
 _T = TypeVar("_T")
@@ -42,6 +45,10 @@ def read_point(values: Mapping[Any, Any] | None) -> Point:
 
 def read_value(value: Any, name: str) -> Any:
     """A number, ±inf or a constant expression. A float means the decimal that it prints as."""
+    if type(value) in (str, float) and _SHORT_DECIMAL.fullmatch(str(value)):
+        return fmpq(*Decimal(str(value)).as_integer_ratio())  # the common case, and much quicker
+    if type(value).__name__ == "ndarray" and value.ndim == 0:
+        value = value[()]
     if isinstance(value, fmpq | arb):
         return value
     if hasattr(value, "_mpf_") and not isinstance(value, Basic) and value == value:
@@ -153,6 +160,7 @@ def _refine(
         if limit is None:  # long inputs may cancel over their whole length
             length = max((x.height_bits() for x in point.values() if type(x) is fmpq), default=0)
             limit = bits + spare + min(2 * length, 32 * spare)
-        if bits >= limit or time.thread_time() - start > _PATIENCE:
+            deadline = start + _PATIENCE + 10 * (time.thread_time() - start)
+        if bits >= limit or time.thread_time() > deadline:
             raise failure
         bits = min(bits + max((lacking or bits) + 32, bits // 4), limit)

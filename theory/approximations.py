@@ -12,6 +12,7 @@ from mpmath import MPContext, mpf
 
 from pacmargin.runtime.errors import UndecidedError
 
+_EXTRA_BITS = (10, 30, 100, 400, 1000, 4000)
 _threads = threading.local()
 
 
@@ -25,13 +26,14 @@ def converged(
     if not hasattr(_threads, "context"):
         _threads.context = MPContext()  # mpmath's own context belongs to the user
     mp, previous = _threads.context, None
-    for extra in (10, 30, 100, 400, 2000, 10_000):
+    for extra in _EXTRA_BITS:
         values = arguments(bits + guard + extra)
         with mp.workprec(bits + guard + extra):
             value = mp.mpf(function(mp, *(mp.mpf(x) for x in values)))
-            if value == previous and (value or extra > 400):
-                return value
-            if value and previous and abs(value - previous) <= mp.ldexp(abs(value), -bits - 2):
+            if not mp.isnormal(value):  # 0 and ∞ may come from rounding an argument, twice over
+                if value == previous and extra == _EXTRA_BITS[-1]:
+                    return value
+            elif previous and abs(value - previous) <= mp.ldexp(abs(value), -bits - 2):
                 return value
         previous = value
     raise UndecidedError(f"sympy.N cannot settle {function.__name__} here; try pacmargin.enclose")

@@ -4,6 +4,7 @@ They simplify by themselves only at numbers inside their domain (and kl(0, p) do
 or domain is hidden. `rewrite(erfc)`, `rewrite(log)` and `rewrite(Max)` unfold definitions.
 """
 
+from functools import lru_cache
 from math import inf
 from typing import Any, ClassVar, NamedTuple
 
@@ -70,27 +71,30 @@ class RealFunction(Function):
         return None
 
     def _eval_evalf(self, prec: int) -> Expr | None:
-        name = type(self).__name__
-        if not hasattr(approximations, name) or not all(x.is_number for x in self.args):
+        if not hasattr(approximations, type(self).__name__) or not self.is_number:
             return None
-
-        def arguments(bits: int) -> list[Expr]:
-            values = [x.evalf(bits // 3) for x in self.args]
-            for parameter, value, given in zip(self.parameters, values, self.args, strict=True):
-                if not (value.is_Number and parameter.admits(value)):
-                    raise InputError(
-                        f"{name}'s {parameter.name} is {given}; expected {parameter.allowed()}"
-                    )
-            return values
-
-        # Enough extra bits to tell the rationals apart, where they differ.
-        guard = max((abs(x.p).bit_length() for x in self.atoms(Rational)), default=0)
-        value = approximations.converged(getattr(approximations, name), arguments, prec, guard)
-        return Float(value, precision=prec)
+        return Float(_approximation(self, prec + -prec % 64), precision=prec)
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         text = self._typeset % tuple(printer._print(x) for x in self.args)
         return text if exp is None else rf"{{{text}}}^{{{exp}}}"
+
+
+@lru_cache(maxsize=1024)  # SymPy asks for a number's value whenever it wonders about its sign
+def _approximation(call: RealFunction, bits: int) -> Any:
+    name = type(call).__name__
+
+    def arguments(precision: int) -> list[Expr]:
+        values = [x.evalf(precision // 3) for x in call.args]
+        for parameter, value, given in zip(call.parameters, values, call.args, strict=True):
+            if not (value.is_Number and parameter.admits(value)):
+                allowed = parameter.allowed()
+                raise InputError(f"{name}'s {parameter.name} is {given}; expected {allowed}")
+        return values
+
+    # Enough extra bits to tell the rationals apart, where they differ.
+    guard = max((abs(x.p).bit_length() for x in call.atoms(Rational)), default=0)
+    return approximations.converged(getattr(approximations, name), arguments, bits, guard)
 
 
 class _NormalTail(RealFunction):
@@ -135,7 +139,7 @@ class kl(RealFunction):
 
     nargs = 2
     parameters = (_Q, Parameter("p", 0, 1))
-    _typeset = r"\operatorname{kl}\left(%s \,\middle\|\, %s\right)"
+    _typeset = r"\operatorname{kl}\left(%s \,\Vert\, %s\right)"
 
     @classmethod
     def eval(cls, q: Expr, p: Expr) -> Expr | None:
@@ -166,7 +170,7 @@ class kl_plus(RealFunction):
 
     nargs = 2
     parameters = (_Q, Parameter("p", high=1))
-    _typeset = r"\operatorname{kl}^{+}\left(%s \,\middle\|\, %s\right)"
+    _typeset = r"\operatorname{kl}^{+}\left(%s \,\Vert\, %s\right)"
 
     @classmethod
     def _special_value(cls, q: Expr, p: Expr) -> Expr | None:

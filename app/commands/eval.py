@@ -34,7 +34,7 @@ def command(source: str, assignments: tuple[str, ...], digits: int, as_json: boo
             raise click.NoSuchOption(argument, possibilities=["--digits", "--json"])
     values = _values(assignments)
 
-    from pacmargin.numerics.enclosures import enclose
+    from pacmargin.numerics import enclose
 
     enclosure = enclose(source, values, digits=digits)
     texts = enclosure.decimals()

@@ -1,0 +1,149 @@
+"""The catalogue's ids as numbers."""
+
+import re
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sympy import Rational
+
+import pacmargin as pm
+from pacmargin.numerics.formulas import formula
+from pacmargin.runtime.errors import InputError
+from pacmargin.theory.catalogue import CATALOGUE
+
+CHECK = {"er_S": "0.05", "mu": 20, "d": 10, "n": 10_000, "delta": "0.05"}
+COROLLARY = {"er_S": "0.05", "d": 10, "n": 10_000, "delta": "0.05"}
+SOURCES = [
+    f"{s.id}:{quantity}"
+    for s in CATALOGUE.values()
+    if not s.repair
+    for quantity in [*s.quantities, *["bound"] * (s.bound is not None)]
+]
+
+
+@pytest.mark.parametrize(
+    ("source", "d", "expected"),
+    [
+        ("jw-thm-3.1", 10, "0.068962803178214739366102997883811"),
+        ("jw-thm-2.2", 10, "0.10780045112756839697413369308078"),
+        ("jw-thm-3.1", "inf", "0.10780045112756839697413369308078"),
+    ],
+)
+def test_check_values(source, d, expected):
+    assert mpmath.nstr(pm.evaluate(source, CHECK | {"d": d}, digits=32), 32) == expected
+
+
+def hundredths(low, high):
+    return st.integers(low, high).map(lambda i: Rational(i, 100))
+
+
+VALUES = {
+    "n": st.integers(10, 300).map(lambda i: sympy.Integer(100 * i)),
+    "d": st.integers(60, 500).map(sympy.Integer),
+    "mu": hundredths(50, 3000),
+    "KL": hundredths(0, 5000),
+    "k": hundredths(50, 10**6),
+    "gamma": hundredths(10, 100),
+    "delta": hundredths(1, 99),
+    "p": hundredths(0, 40),
+    "q": hundredths(50, 99),
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@settings(max_examples=4)
+@given(data=st.data())
+def test_three_back_ends_agree_on_the_catalogue(source, data):
+    tree = formula(source).expression
+    point = {
+        x: data.draw(VALUES.get(x.name, hundredths(1, 45)), x.name)
+        for x in sorted(tree.free_symbols, key=str)
+    }
+    proven = pm.evaluate(source, point, digits=30)
+    with mpmath.workdps(40):
+        assert abs(mpmath.mpf(sympy.N(tree.xreplace(point), 30)) - proven) <= abs(proven) * 1e-27
+    rough = pm.lambdify(source)(**{x.name: float(value) for x, value in point.items()})
+    assert rough == pytest.approx(float(proven), rel=1e-11, abs=1e-300)
+
+
+def test_a_bound_is_rounded_up_and_capped():
+    enclosure = pm.enclose("jw-thm-3.1", CHECK, digits=5)
+    assert enclosure.decimals()["value"] == "0.068963"
+    assert pm.evaluate("jw-thm-3.1", CHECK) == pm.enclose("jw-thm-3.1", CHECK).upper
+    assert not enclosure.vacuous
+    capped = pm.enclose("jw-eq-7-repaired", CHECK | {"n": 10})
+    assert (capped.lower, capped.upper, capped.vacuous) == (1, 1, True)
+
+
+@pytest.mark.parametrize("source", [s for s in SOURCES if s.endswith(":bound")])
+def test_infinite_dimension_is_the_limit(source):
+    values = CHECK | {"theta": 1, "s": 2, "gamma": 0.5, "KL": 3}
+    if "d" in (names := formula(source).required):
+        source, values = source.removesuffix(":bound"), {name: values[name] for name in names}
+        limit, far = (pm.evaluate(source, values | {"d": d}) for d in (np.inf, 1e40))
+        assert abs(limit - far) < 1e-15
+
+
+def test_extreme_values():
+    values = CHECK | {"delta": 1e-300, "n": 1e20, "mu": 1e6, "d": 1e30}
+    budget = (10**12 / 2 + 320 * np.log(10)) / 1e20
+    assert float(pm.evaluate("jw-thm-3.1", values)) == pytest.approx(pm.kl_inv(0.05, budget), 1e-13)
+    rough = pm.lambdify("jw-thm-3.1")(**{name: float(x) for name, x in values.items()})
+    assert rough == pytest.approx(pm.kl_inv(0.05, budget), 1e-13)
+
+
+def test_the_corollary_names_its_condition_and_the_nearest_values():
+    with pytest.raises(InputError, match=r"needs delta > 2\*exp") as caught:
+        pm.enclose("jw-cor-3.3", COROLLARY)
+    nearest = dict(re.findall(r"(\w+) = ([\d.]+)", str(caught.value)))
+    # d + ln n > 8·ln(2/δ), solved for each in turn
+    assert int(nearest["d"]) == int(8 * np.log(40) - np.log(10_000)) + 1
+    assert int(nearest["n"]) == int(40**8 / np.exp(10)) + 1
+    assert 0 < float(nearest["delta"]) - 2 * np.exp(-10 / 8) / 10_000 ** (1 / 8) < 1e-4
+    for name, value in nearest.items():
+        assert "P_" in pm.enclose("jw-cor-3.3", COROLLARY | {name: value}).assumed[0]
+    with pytest.raises(InputError, match=r"needs n > 5; .* n = 6$"):
+        pm.enclose("jw-cor-3.3", COROLLARY | {"n": 3, "d": 50})
+
+
+def test_named_quantities():
+    band, mass = (pm.evaluate(f"jw-cor-3.3:{x}", {"n": 100, "d": 4}) for x in ("band", "mass"))
+    assert float(band) == pytest.approx(np.sqrt(np.log(100)) * 8 / (4 * 100**2))
+    assert float(mass) == pytest.approx(np.sqrt((4 + np.log(100)) / 100) / 4)
+    in_k = pm.enclose("mca-eq-3", {"er_S": 0.1, "k": 400})
+    assert in_k == pm.enclose("mca-eq-3:leading", {"er_S": 0.1, "n": 1600, "gamma": 0.5})
+    assert "no bound" in in_k.assumed[0]
+    assert pm.enclose("mca-eq-12", {"n": 10**4, "gamma": 0.5, "delta": 0.1}).assumed == (
+        "er_S == 0",
+    )
+
+
+@pytest.mark.parametrize("statement", [s for s in CATALOGUE.values() if s.repair], ids=repr)
+def test_a_refuted_id_points_to_its_repair(statement):
+    with pytest.raises(InputError, match=f"refuted.*{statement.repair}"):
+        pm.enclose(statement.id, CHECK)
+
+
+@pytest.mark.parametrize(
+    ("source", "change", "message"),
+    [
+        ("jw-thm-31", {}, "did you mean 'jw-thm-3.1'"),
+        ("free_margin", {}, "did you mean 'free-margin'"),
+        ("jw-cor-3.3:bnd", {}, "did you mean 'band'"),
+        ("mca-lem-8", {}, "no value to compute"),
+        ("jw-thm-3.1", {"theta": 1}, "unknown variable 'theta'"),
+        ("jw-thm-3.1", {"delta": 1}, "delta is 1; jw-thm-3.1 needs delta < 1"),
+        ("jw-thm-3.1", {"er_S": 1.5}, "er_S is 1.5"),
+        ("jw-thm-3.1", {"mu": -1}, "mu is -1"),
+        ("jw-thm-3.1", {"n": 10.5}, "n is 10.5"),
+        ("jw-thm-3.1", {"n": "inf"}, "n is inf"),
+        ("jw-thm-2.2", {"d": 0}, "d is 0"),
+    ],
+)
+def test_bad_input(source, change, message):
+    with pytest.raises(InputError, match=message):
+        pm.enclose(source, CHECK | change)

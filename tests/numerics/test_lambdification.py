@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+import sympy
+
+import pacmargin as pm
+from pacmargin.numerics.arrays import array_function
+from pacmargin.runtime.errors import InputError
+from pacmargin.theory import functions
+from pacmargin.theory.parser import parse_expression
+
+
+def test_arguments_by_position_or_name():
+    function = pm.lambdify("y - x")
+    assert function.variables == ("x", "y")
+    assert function(1, y=[3, 4]).tolist() == [2, 3]
+    assert pm.lambdify("y - x", ["y", sympy.Symbol("x")])(3, 1) == 2
+
+
+def test_a_bound_broadcasts_over_finite_and_infinite_dimensions():
+    bound = pm.lambdify("jw-thm-3.1")
+    found = bound(er_S=0.05, mu=[[20]] * 3, d=[10, np.inf], n=10_000, delta=0.05)
+    assert found.shape == (3, 2)
+    assert found[2] == pytest.approx([0.068962803178214739, 0.10780045112756840], rel=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("source", "x"),
+    [
+        ("log(Phibar(x))", 1e6),
+        ("log(1/Phibar(x))", 50),
+        ("log(1 - Phi(x))", 50),
+        ("log(2*Phibar(x)^2)", 50),
+        ("log(x/1e-300)", 1e100),
+        ("log(1 + x)", 1e-30),
+        ("1 - exp(-x)", 1e-30),
+        ("Phi(x) - 1", 20),
+        ("Phibar(x)/Phibar(x + 1)", 40),
+        ("exp(x)/exp(x - 1)", 1000),
+    ],
+)
+def test_no_underflow_overflow_or_needless_cancellation(source, x):
+    true = float(pm.evaluate(source, {"x": x}))
+    assert pm.lambdify(source)(x) == pytest.approx(true, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["1/x", "x^-2", "log(x)", "sqrt(x - 1)", "kl(x - 1, 0.5)", "min(1, 1/x)", "(1/x)^0", "xi(x)"],
+)
+def test_undefined_is_an_error_in_public_and_nan_inside(source):
+    with pytest.raises(InputError, match=r"at index \[1\]"):
+        pm.lambdify(source)([2, 0])
+    assert np.isnan(array_function(parse_expression(source))(x=[2, 0])).tolist() == [False, True]
+
+
+def test_conditions_on_arrays():
+    x = sympy.Symbol("x")
+    points = [-1, 0.5, 2]
+    either = array_function(sympy.Or(sympy.log(x) > 0, functions.integer(x)))
+    assert either(x=points).tolist() == [1, 0, 1]
+    lost = array_function(functions.indicator(sympy.log(x) <= 0))(x=points)
+    np.testing.assert_equal(lost, [np.nan, 1, 0])
+    cases = array_function(sympy.Piecewise((sympy.floor(x), x > 0), (7, True)))
+    assert cases(x=points).tolist() == [7, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"delta": [0.1, 2]}, r"at index \[1\]: delta is 2"),
+        ({"er_S": np.nan}, "er_S is nan"),
+        ({"mu": [1, 2], "n": [1, 2, 3]}, "broadcast"),
+        ({"m": 1}, "unknown variable 'm'"),
+    ],
+)
+def test_bad_input(change, message):
+    with pytest.raises(InputError, match=message):
+        pm.lambdify("jw-thm-2.2")(**{"er_S": 0.1, "mu": 1, "n": 10, "delta": 0.1} | change)
