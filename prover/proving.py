@@ -123,7 +123,10 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
 
 
 def _work(claim: str, where: list[str], seconds: float) -> tuple[Outcome, tuple[Step, ...]]:
-    outcome = decide(claim, where, seconds * SEARCH_SHARE)
+    try:
+        outcome = decide(claim, where, seconds * SEARCH_SHARE)
+    except (RecursionError, MemoryError, OverflowError):
+        return Outcome("unknown", "the search met an expression too large to work with"), ()
     if outcome.tree is None:
         return outcome, ()
     try:

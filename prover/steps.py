@@ -1,13 +1,12 @@
 """An accepted proof as numbered steps, in text and LaTeX. A step follows those that it uses."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import sympy
 from sympy import Basic
 
-from pacmargin.prover.checker.polynomials import Fact
 from pacmargin.prover.checker.replay import Checked
 from pacmargin.prover.checker.writing import relation_text
 from pacmargin.runtime.errors import InputError
@@ -70,21 +69,14 @@ class _Writer:
         if goal not in self.numbers:
             used = [self.number(part) for part in checked.parts]
             line = _Line()
-            facts = list(_conditions(goal.region.facts))
+            ordered = sorted(goal.region.facts, key=lambda fact: sorted(fact.term.variables))
+            facts = [relation_text(*fact) for fact in ordered]
             given = f"For {line.listing(facts)}: " if facts else ""
             statement = line.add(relation_text(*goal.fact))
             reason = _reason(checked, used, line.add)
             self.steps.append(line.step(f"{given}{statement}. {reason}."))
             self.numbers[goal] = len(self.steps)
         return self.numbers[goal]
-
-
-def _conditions(facts: Sequence[Fact]) -> Iterator[str]:
-    """The facts, without a weak bound that a strict one or an equation repeats."""
-    firm = {side * term for term, relation in facts if relation == "==" for side in (1, -1)}
-    for term, relation in sorted(facts, key=lambda fact: sorted(fact.term.variables)):
-        if not (relation == ">=" and term in firm):
-            yield relation_text(term, relation)
 
 
 def _cited(numbers: Sequence[int]) -> str:
@@ -110,7 +102,9 @@ def _reason(checked: Checked, used: list[int], f: Callable[[str], str]) -> str:
             reason += _cited(used) if used else "none can occur"
         case "substitute":
             reason = f"Put {f(step['variable'] + ' = ' + step['value'])} to get {last}"
-        case "change" | "invert":
+        case "have":
+            main, reason = 2, f"From {_cited(used[-2:])}"
+        case "change" | "invert" | "name":
             meaning = step.get("meaning") or step["value"]
             reason = f"Write {f(step['new'] + ' = ' + meaning)} to get {last}"
         case "contrapose":

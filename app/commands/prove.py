@@ -45,6 +45,7 @@ def command(
     decision = prove(claim, where, timeout=timeout)
     if as_json:
         witness = decision.witness and {x: str(value) for x, value in decision.witness.items()}
+        result: dict[str, object]
         result = {"verdict": decision.verdict, "witness": witness, "reason": decision.reason}
         result |= {"claim": decision.claim, "where": decision.where, "steps": decision.steps}
         print_json(result | ({"latex": decision.latex()} if latex else {}))

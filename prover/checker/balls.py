@@ -19,7 +19,7 @@ Values = dict[Atom, Any]
 def enclosure(term: Term, values: Values) -> Any:
     """Holds the term's value at each point of `values` where it is defined; it may be NaN."""
     top = _polynomial(term, values)
-    return top if term.bottom.is_one() else top / _polynomial(term.denominator, values)
+    return top if term.bottom.is_one() else top / _polynomial(term.divisor, values)
 
 
 def constant_sign(term: Term) -> int | None:

@@ -62,7 +62,20 @@ def _region(facts: tuple[Fact, ...]) -> Region:
             sign = region.sign(factor) if k > 0 else region.weak_sign(factor)
             term *= sign ** abs(k) if sign else factor**k
     fact = Fact(term, relation)
-    redundant = fact in region.facts or (relation == ">=" and Fact(term, ">") in region.facts)
-    if redundant or (not term.variables and region.shows(fact)):
+    if (not term.variables and region.shows(fact)) or any(_implies(f, fact) for f in region.facts):
         return region
-    return Region((*region.facts, fact))
+    return Region((*(old for old in region.facts if not _implies(fact, old)), fact))
+
+
+@lru_cache(maxsize=20_000)
+def _implies(strong: Fact, weak: Fact) -> bool:
+    """Whether one fact makes another redundant, as x > 1 does x >= 0. It only tidies regions."""
+    if strong.term.atoms != weak.term.atoms or weak.relation not in (">", ">="):
+        return strong == weak
+    a, b = (fact.term.top.leading_coefficient() for fact in (strong, weak))
+    if strong.relation == "==" or (strong.relation in (">", ">=") and a * b > 0):
+        room = (weak.term - strong.term * (b / a if a else 0)).rational
+        return room is not None and (
+            room > 0 or (room == 0 and (strong.relation == ">" or weak.relation == ">="))
+        )
+    return False

@@ -52,7 +52,7 @@ def contradictory(facts: tuple[Fact, ...], effort: int, ordered: bool = False) -
             if first.kind == second.kind and (ordered or first.family == second.family):
                 claims += _ordered(first, second, names)
         terms = [fact.term for fact in facts] + [u for atom in atoms for u in atom.args]
-        divisors = dict.fromkeys(u.denominator for u in terms if u.denominator.atoms)
+        divisors = dict.fromkeys(u.divisor for u in terms if not u.bottom.is_one())
         claims += [f"(distinct {_sum(divisor, names)} 0)" for divisor in divisors]
     except _TooHard:
         return False
@@ -71,7 +71,7 @@ def _known(atom: Atom, names: dict[Atom, str]) -> Iterator[str]:
             ball = enclosure(atom.term, {})
             if ball.is_finite() and 2.0**-300 < abs(ball) < 2.0**300:
                 yield f"(<= {_number(ball.lower().fmpq())} {v} {_number(ball.upper().fmpq())})"
-    top, bottom = _sum(u, names), _sum(u.denominator, names)
+    top, bottom = _sum(u, names), _sum(u.divisor, names)
     match atom.kind:
         case "exp":
             yield f"(and (> {v} 0) {_same_sign(f'(- {v} 1)', _sign(u, names))})"
@@ -107,7 +107,7 @@ def _same_sign(a: str, b: str) -> str:
 
 def _sign(term: Term, names: dict[Atom, str]) -> str:
     """A polynomial with the term's sign."""
-    return f"(* {_sum(term, names)} {_sum(term.denominator, names)})"
+    return f"(* {_sum(term, names)} {_sum(term.divisor, names)})"
 
 
 def _sum(term: Term, names: dict[Atom, str]) -> str:

@@ -86,14 +86,14 @@ class Region:
             return {1}
         if Fact(-term, ">") in self.facts:
             return {-1}
-        facts = self._relevant(term)
+        facts = self.relevant(term)
         cases = {1: Fact(term, ">"), -1: Fact(-term, ">")}
         signs = {s for s, case in cases.items() if not contradictory((*facts, case), SIGN_EFFORT)}
         if len(signs) == 2 or not contradictory((*facts, Fact(term, "==")), SIGN_EFFORT):
             signs.add(0)
         return signs
 
-    def _relevant(self, term: Term) -> list[Fact]:
+    def relevant(self, term: Term) -> list[Fact]:
         """The facts that are linked to the term by variables and bring no new hard function."""
         usable = [
             fact

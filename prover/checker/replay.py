@@ -1,4 +1,4 @@
-"""Replays a proof: every step must turn its goal into exactly the goals that it goes on to prove."""
+"""Replays a proof: each step must leave exactly the goals that its own steps go on to prove."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,7 +8,6 @@ from pacmargin.prover.checker.reading import Reader, read_claim, truth_at
 from pacmargin.prover.checker.regions import Region
 from pacmargin.prover.checker.rules import RULES
 from pacmargin.prover.checker.terms import Rejected, Term
-from pacmargin.runtime.errors import InputError
 from pacmargin.theory.texts import claim_texts
 
 MAX_DEPTH = 100
@@ -38,7 +37,7 @@ def replay(claim: str, where: Sequence[str], tree: Any) -> tuple[list[Checked], 
             raise Rejected("the example does not satisfy the hypotheses")
         defined, true = read_claim(claim, where)
         return _steps(defined, tree["defined"], 0), _steps(true, tree["true"], 0)
-    except (InputError, TypeError, AttributeError) as error:
+    except (ValueError, TypeError, AttributeError, LookupError, ArithmeticError) as error:
         raise Rejected(f"a step is malformed: {error}") from error
 
 

@@ -21,8 +21,10 @@ ALGEBRA_EFFORT = 5_000_000
 
 def algebra(goal: Goal, effort: int = ALGEBRA_EFFORT) -> list[Goal]:
     """The goal's failure contradicts the region, by z3 or by an enclosure of a constant."""
-    facts = (*goal.region.facts, goal.fact.negated())
-    if not (goal.region.shows(goal.fact) or contradictory(facts, effort, True)):
+    region, failure = goal.region, goal.fact.negated()
+    # Facts about other functions are often of no use, and they slow z3 down.
+    attempts = dict.fromkeys([(*region.relevant(goal.term), failure), (*region.facts, failure)])
+    if not (region.shows(goal.fact) or any(contradictory(f, effort, True) for f in attempts)):
         raise Rejected("the goal does not follow by algebra")
     return []
 
@@ -67,7 +69,7 @@ def integers(goal: Goal, *, of: str, after: int) -> list[Goal]:
 def substitute(goal: Goal, *, variable: str, value: str) -> list[Goal]:
     """The region makes a variable equal to a term."""
     reader = Reader(goal.region)
-    x, u = named(variable), reader.text(value)
+    x, u = _old(goal, variable), reader.text(value)
     equal = Goal(goal.region, x - u, "==")
     return [*unsettled([*reader.needs, equal]), _replaced(goal, x.atoms[0], u, [])]
 
@@ -75,17 +77,13 @@ def substitute(goal: Goal, *, variable: str, value: str) -> list[Goal]:
 def change(goal: Goal, *, variable: str, new: str, meaning: str, inverse: str) -> list[Goal]:
     """Let `new` stand for `meaning`; then the old variable equals `inverse`."""
     reader, region = Reader(goal.region), goal.region
-    x, y, u = named(variable), _fresh(goal, new), reader.text(meaning)
+    x, y, u = _old(goal, variable), _fresh(goal, new), reader.text(meaning)
     _require(u.variables <= goal.variables, "the meaning has a new variable")
     side = region.weak_sign(u)
     known = [Fact(side * y, ">" if region.sign(u) else ">=")] if side else []
-    check = Reader(region, {name: named(name) for name in goal.variables} | {new: u})
-    equal = Goal(region, check.text(inverse) - x, "==")
-    general = Reader(region_of(*region.without(variable), *known))
-    back = general.text(inverse)
-    _require(not general.delicate, "the inverse may hold neither kl nor a variable exponent")
-    needs = [*reader.needs, *check.needs, equal]
-    return [*unsettled(needs), _replaced(goal, x.atoms[0], back, known)]
+    others = region_of(*region.without(variable), *known)
+    back, needs = _read_through(goal, others, inverse, x, new, u)
+    return [*unsettled(reader.needs + needs), _replaced(goal, x.atoms[0], back, known)]
 
 
 def invert(goal: Goal, *, value: str, new: str) -> list[Goal]:
@@ -98,6 +96,35 @@ def invert(goal: Goal, *, value: str, new: str) -> list[Goal]:
     known = [Fact(y - q, ">="), Fact(1 - y, ">"), Fact(fn.kl(Region(), q, y) - c, "==")]
     needs = [*reader.needs, Goal(goal.region, 1 - q, ">")]
     return [*unsettled(needs), _replaced(goal, atom, y, known)]
+
+
+def name(goal: Goal, *, new: str, meaning: str, term: str) -> list[Goal]:
+    """Let `new` stand for `meaning`; the goal's term can then be written as `term`."""
+    reader = Reader(goal.region)
+    y, u = _fresh(goal, new), reader.text(meaning)
+    _require(u.variables <= goal.variables, "the meaning has a new variable")
+    region = region_of(*goal.region.facts, Fact(y - u, "=="))
+    renamed, needs = _read_through(goal, region, term, goal.term, new, u)
+    return [*unsettled(reader.needs + needs), Goal(region, renamed, goal.relation)]
+
+
+def _read_through(
+    goal: Goal, region: Region, source: str, equal: Term, new: str, meaning: Term
+) -> tuple[Term, list[Goal]]:
+    """A text in a new variable, and what makes it equal a term when that has its meaning."""
+    check = Reader(goal.region, {x: named(x) for x in goal.variables} | {new: meaning})
+    same = Goal(goal.region, check.text(source) - equal, "==")
+    general = Reader(region)
+    term = general.text(source)
+    _require(not general.delicate, "it may hold neither kl nor a variable exponent")
+    return term, [*check.needs, same]
+
+
+def have(goal: Goal, *, nonnegative: str) -> list[Goal]:
+    """Show that a term is >= 0, and then use that."""
+    reader = Reader(goal.region)
+    fact = Fact(reader.text(nonnegative), ">=")
+    return [*unsettled(reader.needs), Goal(goal.region, *fact), _given(goal, fact)]
 
 
 def contrapose(goal: Goal, *, fact: int) -> list[Goal]:
@@ -211,7 +238,7 @@ def _between(goal: Goal, name: str, ends: list[_End], shape: Term, strict: bool)
     power of 0 is continuous wherever it is defined, and so up to the point in question.
     """
     _inequality(goal)
-    x, sides = named(name), {end.side for end in ends}
+    x, sides = _old(goal, name), {end.side for end in ends}
     fences = [(end.term, end.side, end.apart) for end in ends if end.term is not None]
     fences += [fence for fence in goal.region.bounds(name) if fence.side not in sides]
     ordered = [
@@ -253,6 +280,11 @@ def _replaced(goal: Goal, atom: Atom, value: Term, known: Iterable[Fact]) -> Goa
     return Goal(region, fn.substitute(region, goal.term, {atom: value}), goal.relation)
 
 
+def _old(goal: Goal, name: str) -> Term:
+    _require(name in goal.variables, f"{name} is not a variable of the goal")
+    return named(name)
+
+
 def _fresh(goal: Goal, name: str) -> Term:
     _require(name.isidentifier() and name not in goal.variables, f"{name} is not a new name")
     return named(name)
@@ -272,7 +304,7 @@ RULES: dict[str, Callable[..., list[Goal]]] = {
     **{
         rule.__name__: rule
         for rule in (
-            *(intervals, sign, cases, integers, substitute, change, invert, contrapose),
+            *(intervals, sign, cases, integers, substitute, change, invert, name, have, contrapose),
             *(divide, bound, compare, lemma, monotone, concave),
         )
     },

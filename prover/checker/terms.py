@@ -7,7 +7,7 @@ Every operation has one contract: where its inputs are defined, so is its result
 from collections.abc import Callable
 from functools import cache, cached_property
 from math import gcd, lcm
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 from weakref import WeakValueDictionary
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
@@ -41,7 +41,7 @@ class Atom:
     _living: ClassVar[WeakValueDictionary[tuple[str, int], "Atom"]] = WeakValueDictionary()
 
     def __new__(cls, kind: str, *args: "Term", index: int = 1, name: str = "") -> "Atom":
-        family = name or f"{kind}({','.join(u.key for u in args)})"
+        family = f"{kind}:{name}" if name else f"{kind}({','.join(u.key for u in args)})"
         if known := cls._living.get((family, index)):
             return known
         self = super().__new__(cls)
@@ -90,6 +90,11 @@ class Term:
     @cached_property
     def denominator(self) -> "Term":
         return _normal(self.atoms, self.bottom, _ring(len(self.atoms)).constant(1))
+
+    @cached_property
+    def divisor(self) -> "Term":
+        """The denominator in this term's own atoms, not normalised: only for evaluating it."""
+        return Term(self.atoms, self.bottom, _ring(len(self.atoms)).constant(1))
 
     @cached_property
     def monomials(self) -> list[tuple[fmpq, list[tuple[Atom, int]]]]:
@@ -206,7 +211,7 @@ class Term:
         return isinstance(other, Term) and self.key == other.key
 
 
-Operand = Term | int | fmpz | fmpq
+Operand: TypeAlias = Term | int | fmpz | fmpq
 
 
 def number(value: int | fmpz | fmpq) -> Term:

@@ -76,7 +76,7 @@ class _Decision:
             missing = relation_text(*need.fact)
             return Outcome("unknown", f"the claim may be undefined: {missing} was not proved")
         if true is None:
-            return Outcome("unknown", "neither a proof nor a counterexample was found in time")
+            return Outcome("unknown", "neither a proof nor a counterexample was found")
         tree = {"example": example, "defined": defined, "true": true}
         return Outcome("proved", "the checker accepted every step", tree)
 
@@ -100,14 +100,17 @@ class _Decision:
         hunts = {goal: self._confirmed(goal, confirm) for goal in goals}
         slack = 0
         for turn in count():
-            share = 0.02 * 1.5**turn
-            for goal in [goal for goal in goals if goal not in self.engine.proved]:
+            share = 0.02 * 1.5 ** min(turn, 10)
+            hunts = {goal: hunt for goal, hunt in hunts.items() if goal not in self.engine.proved}
+            for goal, hunt in list(hunts.items()):
                 until = min(time.monotonic() + share, self.deadline)
-                for point in hunts[goal]:
+                for point in hunt:
                     if point is not None:
                         return None, point
                     if time.monotonic() > until:
                         break
+                else:
+                    del hunts[goal]
             self.engine.deadline = min(time.monotonic() + 3 * share, self.deadline)
             with suppress(OutOfTime):
                 while slack <= MAX_SLACK:
@@ -115,8 +118,7 @@ class _Decision:
                     if all(proofs):
                         return list(filter(None, proofs)), None
                     slack += 1
-            spent = slack > MAX_SLACK and all(hunt.gi_frame is None for hunt in hunts.values())
-            if spent or time.monotonic() > self.deadline:
+            if (slack > MAX_SLACK and not hunts) or time.monotonic() > self.deadline:
                 break
         return None, None
 

@@ -12,12 +12,12 @@ from pacmargin.prover.checker.goals import Goal
 from pacmargin.prover.checker.intervals import count_boxes
 from pacmargin.prover.checker.replay import apply_step
 from pacmargin.prover.checker.terms import Rejected
-from pacmargin.prover.search.lemmas import by_lemmas
+from pacmargin.prover.search.lemmas import by_lemmas, by_naming
 from pacmargin.prover.search.plans import Plan, hard_atoms, plan
 from pacmargin.prover.search.points import looks_false, survey
 from pacmargin.prover.search.rewriting import by_changing, by_comparing, by_contraposition
-from pacmargin.prover.search.slopes import by_slopes, is_safe_end
-from pacmargin.prover.search.tidying import by_integers, by_turning, opening, tidying
+from pacmargin.prover.search.slopes import by_slopes, directly, is_safe_end
+from pacmargin.prover.search.tidying import by_factors, by_integers, by_turning, opening, tidying
 from pacmargin.runtime.errors import InputError
 
 Step = dict[str, Any]
@@ -39,7 +39,7 @@ class _Attempt(NamedTuple):
 
 
 class _Choice(NamedTuple):
-    """An attempt and the slack that it costs. Neither it nor a later one costs less than `least`."""
+    """An attempt and the slack that it costs. No later one costs less than `least`."""
 
     least: int
     cost: int
@@ -122,6 +122,9 @@ def _plans(goal: Goal) -> Iterator[Plan | int]:
     """The plans, best first. A number says that those after it need at least that much slack."""
     with suppress(Rejected):
         yield from tidying(goal)
+        yield from by_naming(goal)
+        yield from directly(goal)
+        yield from by_factors(goal)
         sample = survey(goal)
         if goal.relation in ("==", "!="):
             yield from (
@@ -153,12 +156,17 @@ def _plans(goal: Goal) -> Iterator[Plan | int]:
         yield from opening(goal, goal.variables)
         yield 2
         yield from _by_intervals(goal, 4_000)
-        if _by_algebra(goal, LOOK if hard_atoms(goal.term) else STARE):
-            yield plan("algebra")
+        yield plan("algebra")
 
 
 def _attempt(goal: Goal, choice: Plan) -> _Attempt | None:
     """The plan applied, unless the checker refuses it or one of its goals looks false."""
+    if choice.step["rule"] == "algebra":
+        return (
+            _Attempt(choice.step, [])
+            if _by_algebra(goal, STARE if not hard_atoms(goal.term) else LOOK)
+            else None
+        )
     try:
         goals = apply_step(goal, choice.step)
     except (Rejected, InputError):

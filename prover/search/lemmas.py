@@ -6,11 +6,13 @@ from itertools import permutations
 from typing import NamedTuple
 
 from pacmargin.prover.checker import functions as fn
-from pacmargin.prover.checker.goals import Goal
+from pacmargin.prover.checker.goals import Goal, region_of
+from pacmargin.prover.checker.polynomials import Fact
 from pacmargin.prover.checker.reading import Reader, relations
-from pacmargin.prover.checker.terms import Rejected, Term
+from pacmargin.prover.checker.regions import Region
+from pacmargin.prover.checker.terms import Rejected, Term, variable
 from pacmargin.prover.checker.writing import text
-from pacmargin.prover.search.plans import Plan, groups, hard_atoms, hardness, plan
+from pacmargin.prover.search.plans import Plan, fresh_name, groups, hard_atoms, hardness, plan
 from pacmargin.prover.search.points import looks_false, survey
 
 
@@ -44,8 +46,8 @@ LEMMAS = (
     Lemma("Phibar", f"Phibar(x) >= {_DENSITY}*x/(1 + x**2)", ()),
     Lemma("kl", "kl(q, p) >= 0", _OPEN),
     Lemma("kl", "kl(q, p) >= 2*(p - q)**2", _OPEN),
-    Lemma("kl", "kl(q, p) >= (p - q)**2/(2*p)", ("0 < q <= p < 1",)),
-    Lemma("kl", "kl(q, p) >= (p - q)**2/(2*q)", ("0 < p <= q < 1",)),
+    Lemma("kl", "kl(q, p) >= (p - q)**2/(2*max(p, q))", _OPEN),
+    Lemma("kl", "kl(q, p) >= 9*(p - q)**2/(2*(2*p + q)*(3 - 2*p - q))", _OPEN),
     Lemma("kl", f"kl(q, p) >= {_BELOW_KL}", _OPEN),
     Lemma("kl", "kl(q, p) <= (p - q)**2/(p*(1 - p))", _OPEN),
 )
@@ -53,23 +55,72 @@ LEMMAS = (
 
 def by_lemmas(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
     """Plans that subtract a multiple of a lemma, each with the hardness of what is left."""
-    if goal.term.denominator.atoms:
+    for multiple, proof in _multiples(goal, goal.term):
+        rest = goal.term - multiple
+        if not looks_false(Goal(goal.region, rest, goal.relation)):
+            yield hardness(rest) + 1, iter([plan("bound", {-2: proof}, below=rest)])
+
+
+def by_weakening(goal: Goal) -> Iterator[Plan]:
+    """Plans that turn a hard hypothesis into an easier one, from which z3 gets the goal."""
+    for term, relation in goal.region.facts:
+        if set(hard_atoms(term)) - set(hard_atoms(goal.term)) and len(hard_atoms(goal.term)) < 3:
+            for side in {"==": (1, -1), ">": (1,), ">=": (1,)}.get(relation, ()):
+                yield from _weakenings(goal, side * term)
+
+
+def by_naming(goal: Goal) -> Iterator[Plan]:
+    """For a goal that depends on logs only through one kl: name it, and bound it."""
+    new = fresh_name(goal)
+    inner = [atom.args[0] for atom in goal.term.atoms if atom.kind in ("root", "exp")]
+    for values in (v for u in inner for about, v in _instances(goal.region, u) if about == "kl"):
+        with suppress(Rejected):
+            meaning = fn.kl(goal.region, values["q"], values["p"])
+            key, definition = meaning.atoms[0], variable(new) - meaning
+            region = region_of(*goal.region.facts, Fact(variable(new), ">="))
+            renamed = fn.substitute(
+                region, goal.term, {key: key.term + definition / meaning.partial(key)}
+            )
+            if not any(atom.kind == "log" for atom in hard_atoms(renamed)):
+                yield plan("name", new=new, meaning=meaning, term=renamed)
+
+
+def _weakenings(goal: Goal, known: Term) -> Iterator[Plan]:
+    for multiple, proof in _multiples(goal, -known):
+        weaker = known + multiple
+        if set(hard_atoms(weaker)) <= set(hard_atoms(goal.term)):
+            usable = [fact for fact in goal.region.facts if fact.term not in (known, -known)]
+            if not looks_false(Goal(region_of(*usable, Fact(weaker, ">=")), *goal.fact)):
+                shown = plan("bound", {-2: proof}, below=known)
+                yield plan("have", {-2: shown, -1: plan("algebra")}, nonnegative=weaker)
+
+
+def _multiples(goal: Goal, term: Term) -> Iterator[tuple[Term, Plan]]:
+    """Multiples of lemmas that cancel a function in the term, and the plans that prove them."""
+    for about, values in _instances(goal.region, term):
+        for lemma in (lemma for lemma in LEMMAS if lemma.about == about):
+            with suppress(Rejected):
+                yield from _multiple(goal, term, lemma, values)
+
+
+def _instances(region: Region, term: Term) -> Iterator[tuple[str, dict[str, Term]]]:
+    if hard_atoms(term.denominator):
         return
-    for about, values in _instances(goal):
-        for lemma in LEMMAS:
-            if lemma.about == about:
-                with suppress(Rejected):
-                    yield from _use(goal, lemma, values)
-
-
-def _instances(goal: Goal) -> Iterator[tuple[str, dict[str, Term]]]:
-    term, region = goal.term, goal.region
     logs = [atom for atom in term.atoms if atom.kind == "log" and atom.variables]
     arguments = [atom.args[0] for atom in logs]
     shares = [u for u in arguments if 1 - u in arguments]
-    for q, p in permutations(shares, 2):
-        if p + q != fn.ONE:
+    # kl(q, p) is kl(1 - q, 1 - p), so one of the two will do.
+    pairs = [(q, p) for q, p in permutations(shares, 2) if q.top.leading_coefficient() > 0]
+    for q, p in pairs:
+        a, b, c, d = (term.partial(logs[arguments.index(u)]) for u in (q, 1 - q, p, 1 - p))
+        if (
+            p + q != fn.ONE
+            and (a * (1 - q) - b * q).is_zero
+            and (a + c).is_zero
+            and (b + d).is_zero
+        ):
             yield "kl", {"q": q, "p": p}
+            return
     products = []
     for first in logs:
         # Logs with proportional coefficients are the log of one product.
@@ -87,24 +138,24 @@ def _instances(goal: Goal) -> Iterator[tuple[str, dict[str, Term]]]:
             yield from (("Phibar", {"x": side * atom.args[0]}) for side in (1, -1))
 
 
-def _use(
-    goal: Goal, lemma: Lemma, values: dict[str, Term]
-) -> Iterator[tuple[float, Iterator[Plan]]]:
-    reader, sample = Reader(goal.region, values), survey(goal)
+def _multiple(
+    goal: Goal, term: Term, lemma: Lemma, values: dict[str, Term]
+) -> Iterator[tuple[Term, Plan]]:
+    reader = Reader(goal.region, values)
     hypotheses = [reader.fact(part) for source in lemma.where for part in relations(source)]
     if any(looks_false(Goal(goal.region, *hypothesis)) for hypothesis in hypotheses):
         return
     instance = reader.fact(relations(lemma.claim)[0]).term
-    key = next((atom for atom in instance.atoms if atom in hard_atoms(goal.term)), None)
-    if key is None or key not in goal.term.atoms:
+    key = next(
+        (a for a in hard_atoms(instance) if a.kind in (lemma.about, "log") and a in term.atoms),
+        None,
+    )
+    if key is None or key not in instance.atoms:
         return
-    weight = goal.term.partial(key) / instance.partial(key)
-    rest = goal.term - weight * instance
-    if len(hard_atoms(rest)) >= len(hard_atoms(goal.term)) and lemma.about != "Phibar":
-        return
-    if sample.sign(weight) > 0 and not looks_false(Goal(goal.region, rest, goal.relation)):
+    weight = term.partial(key) / instance.partial(key)
+    if key not in (term - weight * instance).atoms and survey(goal).sign(weight) > 0:
         written = {name: text(value) for name, value in values.items()}
         use = plan("lemma", claim=lemma.claim, where=list(lemma.where), values=written)
         weak = not goal.region.sign(weight)
-        gap = use if weight == fn.ONE else plan("divide", {-1: use}, by=weight, weak=weak)
-        yield hardness(rest) + 1, iter([plan("bound", {-2: gap}, below=rest)])
+        scaled = use if weight == fn.ONE else plan("divide", {-1: use}, by=weight, weak=weak)
+        yield weight * instance, scaled

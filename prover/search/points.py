@@ -1,16 +1,19 @@
 """Points of a region at many scales. They guide the search, and never prove anything."""
 
 import random
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache, partial
 
 from flint import arb, fmpq
 
 from pacmargin.numerics.precision import working_precision
 from pacmargin.prover.checker.balls import Values, enclosure
+from pacmargin.prover.checker.functions import substitute
 from pacmargin.prover.checker.goals import Goal, region_of
+from pacmargin.prover.checker.polynomials import Fact
 from pacmargin.prover.checker.regions import Region, linear
-from pacmargin.prover.checker.terms import Atom, Term, variable
+from pacmargin.prover.checker.terms import Atom, Rejected, Term, variable
 
 BITS = 384
 Point = dict[Atom, arb]
@@ -46,26 +49,26 @@ class Space:
         self.solved: dict[Atom, Term] = {}
         self.stages: list[tuple[Atom, Region]] = []
         left = sorted(names)
+        # The region in the free variables: those that equations fix are put in first.
+        self.reduced = region
+        while found := self._equation(region, left):
+            x, value = found
+            self.solved = {x: value, **self.solved}
+            left.remove(x.name)
+            self.reduced = region = region_of(*_substituted(region, x, value))
         while left:
-            name = self._last(region, left)
+            name = min(reversed(left), key=partial(_curved_count, region))
             left.remove(name)
             self.stages.insert(0, (atom_of(name), region))
             region = region_of(*region.without(name))
-        self.free = [x for x, _ in self.stages if x not in self.solved]
+        self.free = [x for x, _ in self.stages]
 
-    def _last(self, region: Region, names: list[str]) -> str:
-        """A variable that an equation fixes, or else the one that is easiest to place last."""
+    def _equation(self, region: Region, names: list[str]) -> tuple[Atom, Term] | None:
         for term, relation in region.facts:
             for name in sorted(names, key=lambda name: atom_of(name) in self.integers):
                 if relation == "==" and (line := linear(term, name)):
-                    self.solved[atom_of(name)] = -line[1] / line[0]
-                    return name
-        return min(
-            reversed(names),
-            key=lambda x: sum(
-                x in f.term.variables and not linear(f.term, x) for f in region.facts
-            ),
-        )
+                    return atom_of(name), -line[1] / line[0]
+        return None
 
     def limits(self, x: Atom, region: Region, point: Point) -> Range:
         values, low, high = dict(point), None, None
@@ -83,9 +86,8 @@ class Space:
         values = {x: point[x] for x in self.free}
         for x in self.integers & set(self.free):
             values[x] = (values[x].mid() + 0.5).mid().floor()
-        for x, _ in self.stages:
-            if x in self.solved:
-                values[x] = enclosure(self.solved[x], values)
+        for x, value in self.solved.items():
+            values[x] = enclosure(value, values)
         for term, relation in self.region.facts:
             ball = enclosure(term, values)
             if relation == "integer":
@@ -104,14 +106,22 @@ class Space:
         # Near misses often need several variables to be extreme at one scale.
         shared = arb(10) ** -rng.uniform(0, reach)
         for x, region in self.stages:
-            if x in self.solved:
-                point[x] = enclosure(self.solved[x], dict(point))
-                continue
             low, high = self.limits(x, region, point)
             point[x] = _pick(rng, low, high, landmarks(low, high, point), reach, shared)
             if x in self.integers:
                 point[x] = (point[x].mid() + 0.5).mid().floor()
         return self.completed(point)
+
+
+def _substituted(region: Region, x: Atom, value: Term) -> Iterator[Fact]:
+    for term, relation in region.facts:
+        with suppress(Rejected):
+            yield Fact(substitute(Region(), term, {x: value}), relation)
+
+
+def _curved_count(region: Region, name: str) -> int:
+    """The fewer facts are not linear in a variable, the easier it is to place it last."""
+    return sum(name in term.variables and not linear(term, name) for term, _ in region.facts)
 
 
 def landmarks(low: arb | None, high: arb | None, point: Point) -> list[arb]:
@@ -152,7 +162,7 @@ def _pick(
     return next(inside, both[0])
 
 
-def grid(low: arb | None, high: arb | None, marks: list[arb], powers: list[float]) -> list[arb]:
+def grid(low: arb | None, high: arb | None, marks: list[arb], powers: Sequence[float]) -> list[arb]:
     """Sorted values: the landmarks, those 10**power away from them, and an even spread."""
     sizes = [arb(10) ** power for power in powers]
     values = list(marks)
@@ -190,7 +200,7 @@ class Survey:
 
     def _points(self) -> Iterator[Values]:
         space = self.space
-        if len(space.stages) == len(space.free) == 1:
+        if len(space.free) == 1:
             x, region = space.stages[0]
             low, high = space.limits(x, region, {})
             values = grid(low, high, landmarks(low, high, {})[:3], _POWERS)

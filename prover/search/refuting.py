@@ -1,7 +1,8 @@
 """Proposes points at which a goal fails. The caller confirms them exactly."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count, islice
 
@@ -13,41 +14,81 @@ from pacmargin.prover.checker.balls import Values, enclosure
 from pacmargin.prover.checker.goals import Goal, region_of
 from pacmargin.prover.checker.polynomials import Fact
 from pacmargin.prover.checker.regions import Region
-from pacmargin.prover.checker.terms import Atom, Rejected, Term, number
-from pacmargin.prover.search.plans import groups
-from pacmargin.prover.search.points import Point, Space, atom_of, grid, landmarks, simplest_between
-from pacmargin.prover.search.solving import special_values, zeros
+from pacmargin.prover.checker.terms import Atom, Rejected, number
+from pacmargin.prover.search.closed_forms import Exact, closed_forms
+from pacmargin.prover.search.points import (
+    Point,
+    Space,
+    atom_of,
+    grid,
+    landmarks,
+    simplest_between,
+    survey,
+)
+from pacmargin.prover.search.solving import zeros
 
-Exact = dict[str, Term]
 BITS = 640
-_FAR = [-1000, -300, -100, -60, -40, -30, -25, 25, 30, 40, 60, 100, 300, 1000, 3000]
-_FINE = [*_FAR, *range(-21, -4), *(k / 8 for k in range(-32, 33)), *range(5, 22)]
+FAR_BITS = 8_000
+_FAR = [-1900, -1000, -500, -200, 200, 500, 1000, 1900]
+_FINE = [-150, -100, -60, -40, -30, -25, *range(-21, 22), *(k / 8 for k in range(-32, 33))]
+_FINE += [25, 30, 40, 60, 100, 150, 300]
+_DENSE = [k / 40 for k in range(-200, 201)]
 _COARSE = [-30, -20, -12, -8, -5, -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3, 5, 8, 12, 20]
+_DIGITS = (0, 1, 2, 3, 4, 6, 9, 12, 16, 22, 30, 45, 70, 110, 170, 300, 600, 1100, 1950)
 _GOLDEN = 0.3819660112501051
 
 
 def failures(goal: Goal, names: frozenset[str]) -> Iterator[Exact | None]:
-    """Likely counterexamples, without end. None only lets the caller look at the clock."""
-    hunt = _Hunt(goal, names)
-    exact = _closed_forms(goal.region, goal.term, sorted(names), {})
-    rounds = hunt.rounds()
+    """Likely counterexamples. None only lets the caller look at the clock."""
+    main = _Hunt(goal, names)
+    exact = closed_forms(goal.region, goal.term, sorted(names), {})
+    # Rationals will do, unless the goal can fail at single points.
+    pinpoint = goal.relation in (">", "!=") or any(r == "==" for _, r in goal.region.facts)
+    hunts, slices = deque([(main, main.rounds())]), _slices(goal, main.space)
     for turn in count():
-        with working_precision(BITS):
-            # Precision is restored before control returns to the caller.
-            if next(rounds, StopIteration) is StopIteration and turn > 3_000:
+        # The precision is restored before control returns to the caller.
+        with working_precision(hunts[0][0].bits if hunts else BITS):
+            found = []
+            if turn > 1:
+                narrower = [_Hunt(each, names) for each in islice(slices, 1)]
+                hunts += [(hunt, hunt.rounds()) for hunt in narrower]
+            if hunts:
+                hunt, rounds = hunts.popleft()
+                hunts += [(hunt, rounds) for _ in islice(rounds, 1)]
+                tamest = sorted(hunt.suspects, key=_wildness)[:6]
+                found = [point for suspect in tamest for point in main.rounded(suspect)]
+                hunt.suspects.clear()
+            elif not pinpoint or turn > 1_000:
                 return
-            found = [point for suspect in hunt.suspects for point in hunt.rounded(suspect)]
-            hunt.suspects.clear()
-            if turn > 3 or not hunt.space.free:
-                found += [point for point in islice(exact, 2) if hunt.may_fail_at(point)]
-        yield from found
+            if pinpoint and (turn > 3 or not main.space.free) and (turn < 60 or turn % 5 == 0):
+                found += [point for point in islice(exact, 1) if main.may_fail_at(point)]
+        yield from sorted(found, key=lambda point: sum(len(u.key) for u in point.values()))
         yield None
+
+
+def _wildness(point: Values) -> float:
+    return sum(abs(float(abs(v).log())) for x, v in point.items() if x.name and abs(v) > 0)
+
+
+def _slices(goal: Goal, space: Space) -> Iterator[Goal]:
+    """The goal with one variable fewer: at its turning point, or beside a curve of equality."""
+    region, term, relation = goal
+    for x in space.free if len(space.free) > 1 and not space.integers else ():
+        with suppress(Rejected):
+            for value in zeros(region, fn.derivative(term, x.name), x.name):
+                values = [value]
+                if survey(goal).vanishes_at(term, x, value):
+                    steps = [side * fmpq(1, 10**k) for k in (8, 30) for side in (1, -1)]
+                    values = [value * (1 + step) if value.atoms else value + step for step in steps]
+                for each in values:
+                    yield Goal(region_of(*region.facts, Fact(x.term - each, "==")), term, relation)
 
 
 class _Hunt:
     """Minimises the term relative to the size of its parts, and notes where it may fail."""
 
     def __init__(self, goal: Goal, names: frozenset[str]) -> None:
+        self.bits = BITS
         self.goal, self.space = goal, Space(goal.region, names)
         self.suspects: list[Values] = []
 
@@ -58,9 +99,10 @@ class _Hunt:
                 self.gap(point)
             self.gap({} if not free else {free[0]: arb(0)})
             yield None
-            for powers in (_COARSE, _FINE, [k / 50 for k in range(-300, 301)]) if free else ():
-                self.along({}, free[0], powers)
+            for powers in (_COARSE, _FINE, _DENSE, _FAR) if free else ():
+                self.bits = FAR_BITS if powers is _FAR else BITS
                 yield None
+                self.along({}, free[0], powers)
             return
         for turn in count():
             reach = (1, 3, 6, 12, 25, 3, 60, 6)[turn % 8]
@@ -87,7 +129,7 @@ class _Hunt:
         if relation in ("==", "!="):
             value = abs(value) if relation == "!=" else -abs(value)
         if value < 0 or (relation in (">", "!=") and not value > 0 and value.rad() < 1e-100):
-            self.suspect(values, value < 0)
+            self.suspects.append(values)
         size = arb(0)
         for c, powers in self.goal.term.monomials:
             part = arb(c)
@@ -97,14 +139,14 @@ class _Hunt:
         gap = value * abs(enclosure(self.goal.term.denominator, values)) / size
         return gap.mid() if gap > 0 or gap < 0 else arb(2)
 
-    def suspect(self, values: Values, sure: bool) -> None:
-        if len(self.suspects) < (12 if sure else 6):
+    def suspect(self, point: Point) -> None:
+        if (values := self.space.completed(point)) is not None:
             self.suspects.append(values)
 
-    def along(self, point: Point, x: Atom, powers: list[float]) -> Point:
+    def along(self, point: Point, x: Atom, powers: Sequence[float]) -> Point:
         """The best point found by moving one variable: over a grid, then into each dip."""
         others = {y: point[y] for y in self.space.free if y != x}
-        low, high = self.space.limits(x, self.goal.region, others)
+        low, high = self.space.limits(x, self.space.reduced, others)
         values = grid(low, high, landmarks(low, high, others)[:5], powers)
 
         def gap(value: arb) -> arb:
@@ -114,10 +156,10 @@ class _Hunt:
         dips = [i for i in range(1, len(gaps) - 1) if gaps[i - 1] > gaps[i] <= gaps[i + 1]]
         found = list(zip(gaps, values, strict=True))
         for i in sorted(dips, key=lambda i: gaps[i])[: 3 if others else 12]:
-            if not gaps[i] < 0:
+            if not gaps[i] < 0 and powers is not _FAR:
                 found.append(_descend(gap, found[i - 1 : i + 2]))
                 if found[-1][0] < 1e-40 and self.goal.relation in (">", "!="):
-                    self.suspect({**others, x: found[-1][1]}, True)
+                    self.suspect({**others, x: found[-1][1]})
         return {**others, x: min(found, key=lambda pair: pair[0])[1]} if found else point
 
     def newton(self, point: Point) -> None:
@@ -135,7 +177,7 @@ class _Hunt:
             matrix = arb_mat([[enclosure(bend, values) for bend in row] for row in bends])
             step = matrix.solve(arb_mat([[enclosure(s, values)] for s in slopes]), nonstop=True)
             point = point | {x: (point[x] - step[i, 0]).mid() for i, x in enumerate(free)}
-        self.suspect(point, False)
+        self.suspect(point)
 
     def rounded(self, point: Point) -> Iterator[Exact]:
         """The simplest rational point near this one at which the goal may still fail."""
@@ -143,16 +185,15 @@ class _Hunt:
         if not all(v.is_finite() and abs(v) < arb(10) ** 3500 for v in coordinates):
             return
         sure = self.goal.relation == "==" or self.value(point)[0] < 0
-        for digits in (0, 1, 2, 3, 4, 6, 9, 12, 16, 22, 30, 45, 70, 110, 170) if sure else (15,):
+        for digits in _DIGITS if sure else _DIGITS[:8]:
             exact: Exact = {}
             for x, value in zip(self.space.free, coordinates, strict=True):
                 tiny = not abs(value) > arb(10) ** (-3500 if sure else -15)
                 exact[x.name] = number(0 if tiny else _round(value.mid().fmpq(), digits))
             with suppress(Rejected):
-                for x, _ in self.space.stages:
-                    if x in self.space.solved:
-                        at = {atom_of(name): value for name, value in exact.items()}
-                        exact[x.name] = fn.substitute(Region(), self.space.solved[x], at)
+                for x, solution in self.space.solved.items():
+                    at = {atom_of(name): value for name, value in exact.items()}
+                    exact[x.name] = fn.substitute(Region(), solution, at)
                 if self.may_fail_at(exact, surely=sure):
                     yield exact
                     return
@@ -191,40 +232,3 @@ def _descend(gap: Callable[[arb], arb], bracket: list[tuple[arb, arb]]) -> tuple
             (middle, probe, right) if probe[0] < middle[0] else (left, middle, probe)
         )
     return middle
-
-
-def _closed_forms(region: Region, term: Term, names: list[str], chosen: Exact) -> Iterator[Exact]:
-    """Points whose coordinates are ends, zeros, turning points or special values, in turn."""
-    if not names:
-        yield chosen
-        return
-    branches = []
-    for name in names:
-        values = [value for fact in region.facts for value in zeros(region, fact.term, name)]
-        values += zeros(region, term, name)
-        with suppress(Rejected):
-            parts = [part for part in groups(term, name).values() if len(part.top) < 5]
-            for part in dict.fromkeys([fn.ONE, *parts]):
-                values += zeros(region, fn.derivative(term / part, name), name)
-        values += special_values(region, term, name)
-        branches += [_fixing(region, term, names, chosen, name, v) for v in dict.fromkeys(values)]
-    while branches:
-        heads = []
-        for branch in branches:
-            for point in islice(branch, 1):
-                heads.append(branch)
-                yield point
-        branches = heads
-
-
-def _fixing(
-    region: Region, term: Term, names: list[str], chosen: Exact, name: str, value: Term
-) -> Iterator[Exact]:
-    with suppress(Rejected):
-        at, anywhere = {atom_of(name): value}, Region()
-        facts = [Fact(fn.substitute(anywhere, t, at), relation) for t, relation in region.facts]
-        if all(fact.term.variables or anywhere.shows(fact) for fact in facts):
-            rest = region_of(*facts)
-            fixed = {x: fn.substitute(rest, u, at) for x, u in chosen.items()} | {name: value}
-            others = [other for other in names if other != name]
-            yield from _closed_forms(rest, fn.substitute(rest, term, at), others, fixed)

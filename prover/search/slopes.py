@@ -1,8 +1,8 @@
-"""Steps by calculus: isolate a function, differentiate, and start from an end or a turning point."""
+"""Steps by calculus: isolate a function, differentiate, and start at an end or turning point."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from pacmargin.numerics.precision import working_precision
@@ -42,6 +42,19 @@ def by_slopes(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
                 score += 3 * turns + 3 * (not survey(goal).sign(divisor))
                 plans = _plans(goal, name, divisor, slope)
                 yield score, plans if progress else (p._replace(detour=True) for p in plans)
+
+
+def directly(goal: Goal) -> Iterator[Plan]:
+    """Before a denominator is cleared: differentiate, if that leaves no log or Phibar."""
+    if goal.relation in (">", ">=") and goal.term.denominator.variables:
+        for name in sorted(goal.term.variables):
+            with suppress(Rejected):
+                slope = fn.derivative(goal.term, name)
+                before, after = (
+                    {a.kind for a in hard_atoms(u)} - {"exp"} for u in (goal.term, slope)
+                )
+                if before and not after and survey(goal).sign(slope):
+                    yield from islice(_plans(goal, name, fn.ONE, slope), 2)
 
 
 def _divisors(goal: Goal, name: str) -> list[Term]:
@@ -103,7 +116,7 @@ def _plans(goal: Goal, name: str, divisor: Term, slope: Term) -> Iterator[Plan]:
         yield from (plan("cases", on=f) for f in turning if name not in f.variables)
 
 
-def _strictness(goal: Goal) -> list[dict[str, bool]]:
+def _strictness(goal: Goal) -> list[dict[str, Any]]:
     return [{}, {"strict": True}] if goal.relation == ">" else [{}]
 
 

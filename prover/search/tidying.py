@@ -2,30 +2,36 @@
 
 from collections.abc import Iterator
 
-from flint import fmpq
-
 from pacmargin.numerics.precision import working_precision
 from pacmargin.prover.checker.balls import enclosure
 from pacmargin.prover.checker.goals import Goal, region_of
 from pacmargin.prover.checker.polynomials import Fact
 from pacmargin.prover.checker.regions import linear
 from pacmargin.prover.checker.terms import Term, variable
+from pacmargin.prover.search.lemmas import by_weakening
 from pacmargin.prover.search.plans import Plan, fresh_name, hard_atoms, hardness, plan, product
 from pacmargin.prover.search.points import BITS, survey
 from pacmargin.prover.search.solving import special_values, zeros
 
 
 def tidying(goal: Goal) -> Iterator[Plan]:
-    for steps in (_equations, _whole_bounds, _curved_facts, _kinks, _factors):
+    yield from _equations(goal, hard=False)
+    for steps in (_whole_bounds, _curved_facts, _kinks, by_weakening):
         yield from steps(goal)
+    yield from _equations(goal, hard=True)
 
 
-def _equations(goal: Goal) -> Iterator[Plan]:
-    found = []
-    for term, relation in goal.region.facts:
-        for name in sorted(term.variables) if relation == "==" else ():
+def _equations(goal: Goal, *, hard: bool) -> Iterator[Plan]:
+    region, found = goal.region, []
+    for term, relation in region.facts:
+        is_zero = relation == "==" or (relation == ">=" and Fact(-term, ">=") in region.facts)
+        for name in sorted(term.variables) if is_zero else ():
             line = linear(term, name)
-            if line and goal.region.sign(line[0]):
+            if (
+                line
+                and region.sign(line[0])
+                and hard == (len(hard_atoms(term)) > 1 or any(a.kind == "kl" for a in term.atoms))
+            ):
                 inside = sum(name in atom.variables for atom in hard_atoms(goal.term))
                 found.append((len(line[0].atoms), inside, name, -line[1] / line[0]))
     for *_, name, value in sorted(found, key=lambda choice: choice[:3]):
@@ -37,16 +43,26 @@ def _whole_bounds(goal: Goal) -> Iterator[Plan]:
     region = goal.region
     whole = [t for t, relation in region.facts if relation == "integer" and t.atom and t.variables]
     for n in whole:
-        for term, side, strict in region.bounds(n.atoms[0].name):
-            if term in whole and strict and not region.shows(Fact(side * (n - term) - 1, ">=")):
-                yield plan("integers", of=side * (n - term), after=0)
-            elif not term.variables:
-                with working_precision(BITS):
-                    end = enclosure(side * term, {})
-                    floor = end.floor().unique_fmpz() if abs(end) < 1e100 else None
-                if floor is not None and (strict or term.rational != side * floor):
-                    if not region.shows(Fact(side * n - floor - 1, ">=")):
-                        yield plan("integers", of=side * n, after=int(floor))
+        for end, side, strict in region.bounds(n.atoms[0].name):
+            if end in whole and strict:
+                of, after = side * (n - end), 0
+            elif (floor := _floor(side * end)) is not None and (
+                strict or end.rational != side * floor
+            ):
+                of, after = side * n, floor
+            else:
+                continue
+            if not region.shows(Fact(of - after - 1, ">=")):
+                yield plan("integers", of=of, after=after)
+
+
+def _floor(term: Term) -> int | None:
+    if term.variables:
+        return None
+    with working_precision(BITS):
+        ball = enclosure(term, {})
+        floor = ball.floor().unique_fmpz() if abs(ball) < 1e100 else None
+    return None if floor is None else int(floor)
 
 
 def _curved_facts(goal: Goal) -> Iterator[Plan]:
@@ -58,9 +74,17 @@ def _curved_facts(goal: Goal) -> Iterator[Plan]:
         if relation == "!=" and not region.sign(term):
             yield plan("cases", on=term)
     for term, relation in curved:
+        if relation != "integer" and len(term.variables) > 1 and len(term.factors[1]) > 1:
+            yield from _cases_by_factor(goal, term)
         for name in term.variables if len(term.variables) == 1 and relation != "integer" else ():
             gaps = [variable(name) - value for value in zeros(region, term, name)]
             yield from (plan("cases", on=gap) for gap in gaps if not straight.weak_sign(gap))
+
+
+def _cases_by_factor(goal: Goal, term: Term) -> Iterator[Plan]:
+    """Cases on a product's factors leave simpler regions than cases on the product."""
+    unsigned = [factor for factor, _ in term.factors[1] if not goal.region.sign(factor)]
+    return (plan("cases", on=factor) for factor in sorted(unsigned, key=hardness)[:1])
 
 
 def _kinks(goal: Goal) -> Iterator[Plan]:
@@ -70,14 +94,14 @@ def _kinks(goal: Goal) -> Iterator[Plan]:
         if atom.kind in ("abs", "power", "kl", "kl_inv"):
             u = atom.args[0]
             edges = {"kl": [u, 1 - u], "kl_inv": [1 - u], "power": list(atom.args)}
-            undecided = [e for e in edges.get(atom.kind, [u]) if len(region.signs(e)) > 1]
+            undecided = [e for e in edges.get(atom.kind, [u]) if e.variables and not region.sign(e)]
             if undecided:
-                yield plan("cases", on=undecided[0])
+                yield from _cases_by_factor(goal, undecided[0])
             elif atom.kind == "kl_inv":
                 yield plan("invert", value=atom.term, new=fresh_name(goal))
 
 
-def _factors(goal: Goal) -> Iterator[Plan]:
+def by_factors(goal: Goal) -> Iterator[Plan]:
     region, term, relation = goal
     if relation in ("==", "!=") or term.is_zero:
         return
@@ -86,7 +110,7 @@ def _factors(goal: Goal) -> Iterator[Plan]:
         return
     known = [(region.sign(f) * f) ** k for f, k in factors if region.sign(f)]
     if known and len(known) < len(factors):
-        yield plan("divide", by=_monic(product(known)))
+        yield plan("divide", by=product(known))
     sample = survey(goal)
     unknown = [(f, k) for f, k in factors if not region.sign(f)]
     for factor, k in sorted(unknown, key=lambda pair: (pair[1] > 0, hardness(pair[0]))):
@@ -100,11 +124,6 @@ def _factors(goal: Goal) -> Iterator[Plan]:
         else:
             for name in sorted(factor.variables):
                 yield from splits_at(goal, name, list(zeros(region, factor, name)))
-
-
-def _monic(term: Term) -> Term:
-    scale: fmpq = abs(term.factors[0])
-    return term / scale
 
 
 def splits_at(goal: Goal, name: str, values: list[Term]) -> Iterator[Plan]:
