@@ -10,13 +10,14 @@ import numpy as np
 from sympy import And, Basic, Eq, Expr, Ge, Le, Not, Symbol
 from sympy.core.relational import Relational
 
+from pacmargin import theory
 from pacmargin.numerics.arrays import array_function
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.budgets import Budget
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.laws import TINY, Loss
 from pacmargin.simulate.posteriors import Drawing
-from pacmargin.theory import Statement, statement, symbols
+from pacmargin.theory import Statement, symbols
 from pacmargin.theory.functions import cone_loss, indicator, integer, kl_inv, truncated_loss
 from pacmargin.theory.observable import Observable, observable
 from pacmargin.theory.risks import at_most
@@ -125,7 +126,7 @@ class Claim:
 
 
 def statement_claim(source: Any) -> Claim:
-    stated = source if isinstance(source, Statement) else statement(source)
+    stated = source if isinstance(source, Statement) else theory.statement(source)
     if stated.failure is None:
         return _tail_claim(stated)
     if stated.conclusion.has(BigO):
@@ -168,7 +169,7 @@ def _tail_claim(stated: Statement) -> Claim:
 def budget_claim(source: Any) -> Claim:
     """Theorem 3.1 with the conjectured budget in place of its own."""
     budget = Budget.of(source)
-    model = observable(statement("jw-thm-3.1"))
+    model = observable(theory.statement("jw-thm-3.1"))
     limit = Symbol("budget", real=True)
     (er_S, loss), n = next(iter(model.sample.items())), symbols.n
     reading = Observable(

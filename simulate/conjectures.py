@@ -14,7 +14,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from pacmargin.numerics import kl
 from pacmargin.runtime.errors import InputError
@@ -141,7 +141,11 @@ class _Search:
         yield noise, np.where(mirrored, n, 0), np.full(n.size, rate)
         # Both tails of a fair coin count. The continuity correction errs towards a likelier count.
         flips = np.maximum(np.ceil(n / 2 - 0.5 + special.ndtri(rate / 2) * np.sqrt(n) / 2), 0)
-        yield np.full(n.size, 0.5), flips, np.minimum(2 * stats.binom.cdf(flips, n, 0.5), 1)
+        yield (
+            np.full(n.size, 0.5),
+            flips,
+            np.minimum(2 * special.betainc(n - flips, flips + 1, 0.5), 1),
+        )
 
     def _coin_leads(
         self, delta: float, noise: Array, wrong: Array, tail: Array, least: Array, places: Any
@@ -202,7 +206,10 @@ class _Search:
         if frugal and d > 20_000 and not distribution.endswith(("count=10", "count=300")):
             return
         scenario = self._scenario(distribution, learner, n, d, self.deltas[0])
-        experiment = scenario.experiment(self.claim, pilot=True)
+        try:
+            experiment = scenario.experiment(self.claim, pilot=True)
+        except InputError:  # too large for the options given
+            return
         cost = replace(experiment, draws=scenario.draws).cost
         trials = min(max(int(PILOT_SECONDS / experiment.cost), 2), 40 if n > 1 else 2)
         rng = runs.stream(self.given.seed, runs.PILOT, index)

@@ -13,7 +13,7 @@ from scipy import sparse
 from pacmargin.simulate import learners
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.claims import Claim, MeanLoss, Values
-from pacmargin.simulate.laws import Discrete, Law, average, rounded_outwards
+from pacmargin.simulate.laws import Discrete, Law, Loss, average, rounded_outwards
 from pacmargin.simulate.tables import Population, Table
 
 RECHECKED_POINTS = 6
@@ -99,17 +99,31 @@ class ClaimExperiment(Experiment):
         w_hat = self.learn(sample, rng)
         seen, true = self.population.laws(sample, w_hat)
         means = self._drawn_means(sample, w_hat, rng) if self.draws else {}
-        # Where a loss and the margins are shared, the loss is computed once.
-        groups: dict[tuple[MeanLoss, int], dict[str, Discrete]] = {}
-        for name, loss, law in self._terms(seen, true):
-            if name not in means:
-                rule = law.rule(loss.steps(self.values))
-                groups.setdefault((loss, id(rule.values)), {})[name] = rule
-        for (loss, _), rules in groups.items():
-            weights = np.array([rule.weights for rule in rules.values()]).T
-            found = average(loss.at(self.values), next(iter(rules.values())).values, weights)
-            means |= {name: found[..., column] for column, name in enumerate(rules)}
+        for loss, steps, on_sample, on_truth in self._closed_forms:
+            rules = dict.fromkeys(on_sample, seen) | {name: true.rule(steps) for name in on_truth}
+            first, *others = rules.values()
+            if others and all(rule.values is first.values for rule in others):
+                # A table and its sample share their margins, so the loss is computed once.
+                found = average(loss, first.values, np.array([x.weights for x in rules.values()]).T)
+                means |= {name: found[..., column] for column, name in enumerate(rules)}
+            else:
+                means |= {name: average(loss, x.values, x.weights) for name, x in rules.items()}
         return _Trial(seen, true, means)
+
+    @cached_property
+    def _closed_forms(self) -> list[tuple[Loss, list[float], list[str], list[str]]]:
+        """Each loss that is not drawn, its steps, and the names of its sample and true means."""
+        sample, true = self.claim.sample, self.claim.true
+        return [
+            (
+                loss.at(self.values),
+                loss.steps(self.values),
+                [name for name in sample if sample[name] is loss],
+                [name for name in true if true[name] is loss],
+            )
+            for loss in dict.fromkeys([*sample.values(), *true.values()])
+            if not (self.draws and loss.drawing)
+        ]
 
     def judge(self, trials: Sequence[_Trial]) -> Outcome:
         ones = (1,) * len(self.shape)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -11,13 +12,14 @@ from pacmargin.simulate.checks import Array
 # Maps m margins to an array of shape (..., m), with the grid of parameters in front.
 Loss = Callable[[Array], Array]
 
-CHUNK = 2048
+CHUNK = 1024
 ROUNDING = 1e-9  # allowed relative error of a sum of up to millions of losses
 TINY = 1e-290  # allowed absolute error, for terms that underflow
 
 _NODES, _GAUSS_WEIGHTS = legendre.leggauss(8)
 # A Gibbs loss turns from 1 to 0 within 1/μ of margin zero, so the panels shrink towards zero.
 _GRADED = 4.0 ** -np.arange(18)
+_NEGLIGIBLE = 1e-6
 _CELLS = 8192
 
 
@@ -36,7 +38,7 @@ def average(loss: Loss, values: Array, weights: Array) -> Array:
     """Σ weights·loss(values), for one vector of weights or for each column of a matrix."""
     # A zero row has margin −∞, and loss 1 in every bound. The values are sorted.
     zero_rows = int(values[0] == -np.inf)
-    total = weights[:zero_rows].sum(axis=0)
+    total = weights[0] * zero_rows
     for start in range(zero_rows, values.size, CHUNK):
         total = total + loss(values[start : start + CHUNK]) @ weights[start : start + CHUNK]
     return np.asarray(total)
@@ -67,10 +69,23 @@ class Discrete:
 
 def grouped(margins: Array, *weights: Array) -> list[Discrete]:
     """One law for each vector of weights. They share their values, and so their losses."""
-    values = np.unique(margins)
-    places = np.searchsorted(values, margins)
+    ordered = np.sort(margins)
+    values = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+    places = _places(values, margins)
     totals = (np.bincount(places, each, values.size) for each in weights)
     return [Discrete(values, np.asarray(total, np.float64)) for total in totals]
+
+
+def _places(values: Array, margins: Array) -> Any:
+    """Where each margin stands in `values`. Few, well-spaced values allow a look-up table."""
+    if margins.size > 2000 and values.size > 1 and values[0] > -np.inf:
+        gap = np.diff(values).min()
+        if values[-1] - values[0] < gap * margins.size:
+            slots = ((values - values[0]) / (gap / 2)).astype(np.intp)
+            table = np.zeros(slots[-1] + 1, np.intp)
+            table[slots] = np.arange(values.size)
+            return table[((margins - values[0]) / (gap / 2)).astype(np.intp)]
+    return values.searchsorted(margins)
 
 
 @dataclass(frozen=True)
@@ -87,16 +102,21 @@ class Continuous:
     def rule(self, steps: Sequence[float] = ()) -> Discrete:
         """A composite Gauss rule, for a loss that is steep only at zero and at `steps`."""
         edges = self._edges(steps)
-        left, right = edges[:-1, None], edges[1:, None]
-        points = np.hstack([left, left + (right - left) * (_NODES + 1) / 2, right])
-        below = self._below(points)
-        below -= below[:, :1]
+        at_edges = self._below(edges)
+        # Panels so close to zero that they hold almost none of the mass below it are merged.
+        wrong = at_edges[edges.searchsorted(0)]
+        far = np.abs(at_edges - wrong) >= _NEGLIGIBLE * wrong
+        kept = (np.convolve(far, [1, 1, 1], "same") > 0) | (edges == 0) | (np.abs(edges) == 1)
+        edges, at_edges = edges[kept], at_edges[kept, None]
+        used = np.flatnonzero(np.diff(at_edges[:, 0]) > 0)
+        nodes = edges[used, None] + np.diff(edges)[used, None] * (_NODES + 1) / 2
+        below = np.hstack([at_edges[used], self._below(nodes), at_edges[used + 1]]) - at_edges[used]
         weights = below @ _BY_PARTS
         # In a steep tail the polynomial swings: there, give each node the mass around it.
         cuts = (below[:, 1:] + below[:, :-1]) / 2
         cuts[:, 0], cuts[:, -1] = 0, below[:, -1]
         weights = np.where((weights < 0).any(axis=1, keepdims=True), np.diff(cuts), weights)
-        return Discrete(points[:, 1:-1][weights > 0], weights[weights > 0])
+        return Discrete(nodes[weights > 0], weights[weights > 0])
 
     def bracket(self, loss: Loss, steps: Sequence[float] = ()) -> tuple[Array, Array]:
         """Lower and upper Riemann sums: they enclose the mean of a loss monotone in each cell."""
@@ -114,8 +134,10 @@ class Continuous:
         return rounded_outwards(np.maximum(low - slack, 0), high + slack)
 
     def _below(self, points: Array) -> Array:
-        inside = self.cdf(points.ravel()).reshape(points.shape)
-        return np.where(points <= -1, 0.0, np.where(points >= 1, 1.0, inside))
+        below = (points >= 1).astype(np.float64)
+        inside = np.abs(points) < 1
+        below[inside] = self.cdf(points[inside])
+        return below
 
     def _edges(self, steps: Sequence[float]) -> Array:
         around = np.concatenate([-_GRADED, [0], _GRADED])

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import sparse, special
 
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import (
@@ -94,6 +94,8 @@ def svm(task: Task, *, C: float = 1.0) -> Array:
 
 def bound_minimiser(task: Task) -> Array:
     """Descend the Gibbs training error at growing μ, and keep the ŵ whose bound is least."""
+    from scipy import optimize
+
     directions, probabilities = task.sample.support()
 
     def gibbs_error(w: Array, mu: float) -> tuple[float, Array]:

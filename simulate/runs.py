@@ -1,16 +1,16 @@
 """Runs an experiment's trials in batches, each with a random stream of its own."""
 
 import math
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from scipy import stats
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from pacmargin.runtime.files import PathLike
 from pacmargin.runtime.runner import run_batches
@@ -94,6 +94,8 @@ def can_tally(experiment: ClaimExperiment) -> bool:
 
 def _tallied(experiment: ClaimExperiment, trials: int, seed: int) -> Tally:
     """Draw how often each sample occurs, and judge each once: the same law as single trials."""
+    from scipy import stats
+
     data, n, rng = experiment.population, experiment.n, stream(seed, TRIALS)
     assert isinstance(data, Table)
     rarer = int(data.probabilities.argmin())
@@ -120,11 +122,17 @@ _limits: list[Any] = []
 _limits_lock = threading.Lock()
 
 
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> Any:
+    """Finding them takes milliseconds, so look again only when more modules have been loaded."""
+    return ThreadpoolController().select(user_api="blas")
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """BLAS sums in an order that depends on its thread count, which depends on `jobs`."""
     with _limits_lock:
-        _limits.append(_limits[0] if _limits else threadpool_limits(1, user_api="blas"))
+        _limits.append(_limits[0] if _limits else _libraries(len(sys.modules)).limit(limits=1))
     try:
         yield
     finally:

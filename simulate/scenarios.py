@@ -9,7 +9,7 @@ import numpy as np
 
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate import learners
-from pacmargin.simulate.checks import name_of
+from pacmargin.simulate.checks import MAX_ENTRIES, name_of, whole
 from pacmargin.simulate.claims import Claim
 from pacmargin.simulate.distributions import population
 from pacmargin.simulate.experiments import ClaimExperiment
@@ -46,6 +46,7 @@ class Scenario:
         data = population(self.distribution, self.d, rng)
         n = self.n or DEFAULT_N
         data.rows(n)
+        whole(f"draws at d = {data.width:,}", self.draws, 0, MAX_ENTRIES // data.width)
         delta = self.delta or DEFAULT_DELTA
         values = variables(claim, n, data.d, delta, self.values, bool(self.draws))
         if claim.budget:

@@ -5,11 +5,11 @@ The margin's law then depends only on the angle between ŵ and that axis.
 
 import math
 from abc import abstractmethod
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from pacmargin.simulate.checks import Array, whole, within
 from pacmargin.simulate.laws import Continuous, Discrete, Law
@@ -21,6 +21,7 @@ CDF_ERROR = 1e-7  # where the distribution function is itself an integral; tests
 _SPREAD = np.array([-9, -6, -4, -2.5, -1, 0, 1, 2.5, 4, 6, 9])
 _NEAR_ONE = 1 - 4.0 ** -np.arange(0.5, 6)
 _ENDS = np.concatenate([-_NEAR_ONE, _NEAR_ONE])
+_TERMS = np.arange(1.0, 64)
 _NODES, _WEIGHTS = special.roots_sh_legendre(64)
 
 
@@ -36,6 +37,22 @@ def _on_sphere(n: int, k: int, rng: np.random.Generator) -> Array:
 
 def _coin_flips(n: int, rng: np.random.Generator) -> Array:
     return np.where(rng.random(n) < 0.5, 1.0, -1.0)
+
+
+@lru_cache(maxsize=1)
+def _length_rule(k: int, offsets: tuple[float, ...]) -> tuple[Array, Array]:
+    """Nodes and weights for the length of N(a, I) in ℝᵏ, a row for each ‖a‖² in `offsets`."""
+    offset = np.array(offsets)[:, None]
+    centre = np.sqrt(k + offset)
+    low = np.maximum(centre - 7, 0)
+    lengths = low + (centre + 6.5 - low) * _NODES**2
+    # The density is the central one, here relative to the centre, times a series.
+    central = (k - 1) * np.log(lengths / centre) - (lengths**2 - centre**2) / 2
+    ratios = (offset * lengths**2 / 4)[..., None] / (_TERMS * (_TERMS + k / 2 - 1))
+    weights = _WEIGHTS * _NODES * np.exp(central) * (1 + ratios.cumprod(axis=-1).sum(axis=-1))
+    weights /= weights.sum(axis=1, keepdims=True)
+    used = weights.max(axis=0) > 1e-10
+    return lengths[:, used], weights[:, used]
 
 
 class _Symmetric(Population):
@@ -60,7 +77,9 @@ class _Symmetric(Population):
             return super().risks(vectors, thresholds)
         along, across = vectors[:, 0], np.linalg.norm(vectors[:, 1:], axis=1)
         lengths = np.hypot(along, across)
-        return self.cdf(along / lengths, across / lengths, thresholds / lengths)
+        scaled = np.array([along, across, thresholds]) / lengths
+        starts = range(0, lengths.size, 256)
+        return np.concatenate([self.cdf(*scaled[:, start : start + 256]) for start in starts])
 
     @cached_property
     def mean(self) -> Array:
@@ -88,15 +107,13 @@ class GaussianClasses(_Symmetric):
         if not t.any():
             return np.asarray(special.ndtr(t - along))
         offset = (self.separation * np.atleast_1d(sine)[:, None]) ** 2
-        centre = np.sqrt(self.d - 1 + offset)
-        low = np.maximum(centre - 7, 0)
-        lengths = low + (centre + 6.5 - low) * _NODES**2
-        weights = _WEIGHTS * _NODES * lengths * stats.ncx2.pdf(lengths**2, self.d - 1, offset)
-        weights /= weights.sum(axis=1, keepdims=True)
+        lengths, weights = _length_rule(self.d - 1, tuple(offset[:, 0].tolist()))
         slopes = t / np.sqrt(np.maximum(1 - t**2, 1e-100))
-        below: Array = (special.ndtr(slopes[:, None] * lengths - along[:, None]) * weights).sum(1)
-        if self.d < 10:
-            steep = np.abs(slopes) > 2.5
+        terms = slopes[:, None] * lengths
+        terms -= along[:, None]
+        below: Array = np.vecdot(special.ndtr(terms, out=terms), weights)
+        steep = np.abs(slopes) > 2.5
+        if self.d < 10 and steep.any():
             parts = np.broadcast_arrays(along, offset[:, 0], slopes)
             below[steep] = self._steep_cdf(*(part[steep, None] for part in parts))
         return below
@@ -108,12 +125,12 @@ class GaussianClasses(_Symmetric):
         density = np.exp(-((span * _NODES - centre) ** 2) / 2) / math.sqrt(2 * math.pi)
         shorter = special.chndtr((span * _NODES / slopes) ** 2, self.d - 1, offset)
         beyond = (span * density * shorter) @ _WEIGHTS
-        return np.where(slopes[:, 0] > 0, 1 - beyond, beyond)
+        return np.asarray(np.where(slopes[:, 0] > 0, 1 - beyond, beyond))
 
     def knots(self, cosine: float, sine: float) -> Array:
         along = self.separation * cosine + _SPREAD
         bulk = along / np.sqrt(along**2 + self.d - 1 + (self.separation * sine) ** 2)
-        return np.concatenate([bulk, _ENDS if self.d < 6 else []])
+        return np.asarray(np.concatenate([bulk, _ENDS if self.d < 6 else []]))
 
 
 class Sphere(_Symmetric):
@@ -146,13 +163,12 @@ class Sphere(_Symmetric):
         # The sine smooths the root at the upper end.
         secants = np.cosh(end[:, None] * np.sin(_NODES * np.pi / 2))
         outside = np.maximum(1 - (t[:, None] * secants) ** 2, 0) ** (self.d / 2 - 1)
-        return np.asarray(end * ((outside / secants) @ (_WEIGHTS * np.cos(_NODES * np.pi / 2)))) * (
-            np.pi / 2
-        )
+        weights = _WEIGHTS * np.cos(_NODES * np.pi / 2) * np.pi / 2
+        return np.asarray(end * ((outside / secants) @ weights))
 
     def knots(self, cosine: float, sine: float) -> Array:
         bulk = _SPREAD / np.sqrt(_SPREAD**2 + self.d - 1)
-        return np.concatenate([bulk, [*_ENDS, -sine, sine] if self.d < 6 else []])
+        return np.asarray(np.concatenate([bulk, [*_ENDS, -sine, sine] if self.d < 6 else []]))
 
 
 class HardMargin(_Symmetric):

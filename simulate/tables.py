@@ -1,7 +1,7 @@
 """What the simulator needs of a population, and the finite ones. A sample is a table too."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from pacmargin.simulate.checks import MAX_ENTRIES, Array, finite_array
 from pacmargin.simulate.laws import Discrete, Law, grouped
 
 MAX_N = 10**12
+SMALL_TABLE = 20_000  # entries up to which dense products are the quicker
 
 
 class Population(ABC):
@@ -61,6 +62,7 @@ class Table(Population):
     y: Array
     probabilities: Array
     directions: Any  # the rows yx/‖x‖
+    columns: Any  # their transpose
     zero_rows: Any
     d: int
     width: int
@@ -78,17 +80,31 @@ class Table(Population):
         lengths[zero_rows] = 1
         scale = y / lengths
         directions = sparse.diags_array(scale) @ X if sparse.issparse(X) else X * scale[:, None]
+        if sparse.issparse(X) and X.shape[0] * X.shape[1] <= SMALL_TABLE:
+            directions = directions.toarray()
         if probabilities is None:
             probabilities = np.full(y.size, 1 / y.size)
         width, ones = X.shape[1], np.ones(y.size)
-        return Table(X, y, probabilities, directions, zero_rows, d or width, width, y.size, ones)
+        return Table(
+            X,
+            y,
+            probabilities,
+            directions,
+            directions.T,
+            zero_rows,
+            d or width,
+            width,
+            y.size,
+            ones,
+        )
 
     def draw(self, n: int, rng: np.random.Generator) -> "Table":
         return self.with_counts(rng.multinomial(n, self.probabilities), n)
 
     def with_counts(self, counts: Any, n: int) -> "Table":
         counts = counts.astype(np.float64)
-        return replace(self, probabilities=counts / n, n=n, counts=counts)
+        shared = self.directions, self.columns, self.zero_rows, self.d, self.width
+        return Table(self.X, self.y, counts / n, *shared, n, counts)
 
     def scores(self, vectors: Array) -> Array:
         scores: Array = self.directions @ vectors
@@ -112,11 +128,11 @@ class Table(Population):
 
     @cached_property
     def mean(self) -> Array:
-        return np.asarray(self.directions.T @ self.probabilities)
+        return np.asarray(self.columns @ self.probabilities)
 
     def total(self) -> Array:
         """A sample's sum of yx/‖x‖. On basis vectors it is exact, so equal margins stay equal."""
-        return np.asarray(self.counts @ self.directions)
+        return np.asarray(self.columns @ self.counts)
 
     def rows(self, n: int) -> int:
         return self.y.size
@@ -144,9 +160,10 @@ class Table(Population):
         return rows.toarray() if sparse.issparse(rows) and size <= MAX_ENTRIES else rows
 
     def _row_margins(self, w_hat: Array) -> Array:
-        margins = np.clip(self.directions @ w_hat, -1, 1)
+        margins: Array = self.directions @ w_hat
+        margins.clip(-1, 1, out=margins)
         margins[self.zero_rows] = -np.inf
-        return np.asarray(margins)
+        return margins
 
 
 def checked_table(source: str, X: Any, y: Any, probabilities: Any = None) -> Table:

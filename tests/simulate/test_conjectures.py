@@ -1,0 +1,73 @@
+import math
+import shlex
+
+import pytest
+
+import pacmargin as pm
+from pacmargin.runtime.errors import InputError
+from pacmargin.simulate import api
+
+J, C = "d/2*log(1 + mu^2/d)", "log((n + 1)/delta)"
+
+
+@pytest.mark.parametrize(
+    "budget",
+    [
+        f"0.55*{J} + {C}",
+        J,
+        f"d/8*log(1 + 4*mu^2/d) + {C}",
+        f"d/2*mu^2/(d + mu^2) + {C}",
+        f"{J} + log(n + 1) + min(log(1/delta), 8)",
+        f"{J} + {C}/d",
+        f"({J} + {C})*min(1, abs(log(n/300)) + 0.05)",
+    ],
+)
+def test_false_budgets_are_caught_and_reproduced(cli, budget, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    found = pm.coverage(budget=budget, trials=None if "min" in budget else 50)
+    assert found.verdict == "violated"
+    again = cli(*shlex.split(found.command)[1:], "--json")
+    assert (again.code, again.json["violations"]) == (1, found.violations)
+
+
+@pytest.mark.parametrize(
+    "budget",
+    [
+        f"{J} + log(xi(n)/delta)",
+        "n/(n - 1)*(mu^2/2 + log(2*n/delta))",  # undefined at n = 1
+        f"{J} + log(20*(n + 1))",  # for δ = 0.05 alone
+        f"(1e30 + {J} + {C}) - 1e30",  # 0 in floating point
+    ],
+)
+def test_true_budgets_pass(budget):
+    result = pm.coverage(budget=budget, trials=50)
+    assert (result.verdict, result.violations) == ("consistent", 0)
+
+
+def test_the_search_keeps_what_is_given():
+    result = pm.coverage(budget=J, n=77, d=3, delta="0.1", trials=500)
+    assert result.verdict == "violated"
+    assert [result.scenario[key] for key in ("n", "d", "delta", "trials")] == [77, 3, 0.1, 500]
+
+
+def test_several_leads_share_the_chance_of_a_false_alarm(monkeypatch):
+    # Five violations in five trials have probability 0.06⁵ = 7.8e-7: enough once, but not twice.
+    def verdict(count):
+        def leads(claim, budget, given):
+            return [given.filled(distribution="atoms", learner="adversary")] * count, count
+
+        monkeypatch.setattr(api, "leads", leads)
+        result = pm.coverage(budget="0", delta="0.06", trials=5)
+        assert math.isclose(result.p_value, 0.06**5)
+        return result.verdict
+
+    assert (verdict(1), verdict(2)) == ("violated", "consistent")
+
+
+@pytest.mark.parametrize(
+    ("budget", "message"),
+    [("m + 1", "unknown variable"), ("log(-mu)", "no finite value"), ("mu +", "cannot read")],
+)
+def test_bad_budgets(budget, message):
+    with pytest.raises(InputError, match=message):
+        pm.coverage(budget=budget)
