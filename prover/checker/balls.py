@@ -48,8 +48,8 @@ def _polynomial(term: Term, values: Values) -> Any:
 
 def _power(base: Any, k: int) -> Any:
     # Arb's own power is NaN on a ball that contains 0.
-    if k == 1:
-        return base
+    if k == 1 or (type(base) is arb and base != 0):
+        return base**k if k > 1 else base
     half = _power(base, k // 2)
     return half * half * base if k % 2 else half * half
 

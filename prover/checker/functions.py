@@ -106,7 +106,7 @@ def absolute(region: Region, u: Term) -> Term:
     if sign := region.weak_sign(u):
         return sign * u
     scale = u.top.leading_coefficient()
-    return Atom("abs", u / scale).term * abs(scale)
+    return Atom("abs", u / scale).term * number(abs(scale))
 
 
 def tail(region: Region, u: Term) -> Term:

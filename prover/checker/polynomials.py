@@ -19,6 +19,8 @@ from pacmargin.prover.checker.terms import Atom, Term
 
 MAX_DEGREE = 64
 _RELATIONS = {">": ">", ">=": ">=", "==": "=", "!=": "distinct"}
+_PI = Atom("pi")
+_ROOT_OF_PI = Atom("root", _PI.term, index=2)
 _lock = threading.Lock()
 _context = z3.Context()
 _tactic = z3.Tactic("qfnra-nlsat", _context)
@@ -40,11 +42,19 @@ class _TooHard(Exception):
 
 
 @lru_cache(maxsize=20_000)
-def contradictory(facts: tuple[Fact, ...], effort: int, ordered: bool = False) -> bool:
-    """True only if the facts cannot all be defined and hold. `effort` counts z3's own steps."""
+def contradictory(
+    facts: tuple[Fact, ...], effort: int, ordered: bool = False, seconds: float | None = None
+) -> bool:
+    """True only if the facts cannot all be defined and hold.
+
+    `effort` counts z3's own steps, so that a replay does not depend on the machine's speed.
+    """
     facts = tuple(fact for fact in facts if fact.relation != "integer")
     atoms = list(dict.fromkeys(atom for fact in facts for atom in fact.term.all_atoms))
     names = {atom: f"v{i}" for i, atom in enumerate(atoms)}
+    script = [f"(declare-const {name} Real)" for name in names.values()]
+    if _ROOT_OF_PI in names:  # one unknown fewer, and z3 then needs no irrational value
+        names[_PI] = f"(* {names[_ROOT_OF_PI]} {names[_ROOT_OF_PI]})"
     try:
         claims = [f"({_RELATIONS[relation]} {_sign(term, names)} 0)" for term, relation in facts]
         claims += [claim for atom in atoms for claim in _known(atom, names)]
@@ -56,10 +66,11 @@ def contradictory(facts: tuple[Fact, ...], effort: int, ordered: bool = False) -
         claims += [f"(distinct {_sum(divisor, names)} 0)" for divisor in divisors]
     except _TooHard:
         return False
-    script = [f"(declare-const {name} Real)" for name in names.values()]
     with _lock:
         solver = _tactic.solver()
         solver.set("rlimit", effort)
+        if seconds:
+            solver.set("timeout", round(1000 * seconds))
         solver.from_string("".join(script + [f"(assert {claim})" for claim in claims]))
         return bool(solver.check() == z3.unsat)
 
@@ -67,7 +78,7 @@ def contradictory(facts: tuple[Fact, ...], effort: int, ordered: bool = False) -
 def _known(atom: Atom, names: dict[Atom, str]) -> Iterator[str]:
     v, u = names[atom], atom.args[0] if atom.args else atom.term
     if not atom.variables:
-        with working_precision(100):
+        with working_precision(48):
             ball = enclosure(atom.term, {})
             if ball.is_finite() and 2.0**-300 < abs(ball) < 2.0**300:
                 yield f"(<= {_number(ball.lower().fmpq())} {v} {_number(ball.upper().fmpq())})"

@@ -1,6 +1,7 @@
 """A region is the set of points where some facts are defined and hold. It knows simple signs."""
 
 from functools import cached_property
+from math import prod
 from typing import NamedTuple
 
 from pacmargin.prover.checker.balls import constant_sign
@@ -86,12 +87,23 @@ class Region:
             return {1}
         if Fact(-term, ">") in self.facts:
             return {-1}
+        if not term.atom and (sign := self._evident(term) * self._evident(term.divisor)):
+            return {sign}
         facts = self.relevant(term)
         cases = {1: Fact(term, ">"), -1: Fact(-term, ">")}
         signs = {s for s, case in cases.items() if not contradictory((*facts, case), SIGN_EFFORT)}
         if len(signs) == 2 or not contradictory((*facts, Fact(term, "==")), SIGN_EFFORT):
             signs.add(0)
         return signs
+
+    def _evident(self, term: Term) -> int:
+        """The numerator's strict sign, if one monomial has it and the others have it weakly."""
+        weak, strict = set(), False
+        for c, powers in term.monomials:
+            odd = [self.weak_sign(atom.term) for atom, k in powers if k % 2]
+            weak.add(prod(odd) * (1 if c > 0 else -1))
+            strict = strict or all(self.sign(atom.term) for atom, _ in powers)
+        return weak.pop() if strict and len(weak) == 1 else 0
 
     def relevant(self, term: Term) -> list[Fact]:
         """The facts that are linked to the term by variables and bring no new hard function."""

@@ -19,12 +19,14 @@ from pacmargin.prover.checker.terms import variable as named
 ALGEBRA_EFFORT = 5_000_000
 
 
-def algebra(goal: Goal, effort: int = ALGEBRA_EFFORT) -> list[Goal]:
+def algebra(goal: Goal, effort: int = ALGEBRA_EFFORT, seconds: float | None = None) -> list[Goal]:
     """The goal's failure contradicts the region, by z3 or by an enclosure of a constant."""
     region, failure = goal.region, goal.fact.negated()
     # Facts about other functions are often of no use, and they slow z3 down.
     attempts = dict.fromkeys([(*region.relevant(goal.term), failure), (*region.facts, failure)])
-    if not (region.shows(goal.fact) or any(contradictory(f, effort, True) for f in attempts)):
+    if not (
+        region.shows(goal.fact) or any(contradictory(f, effort, True, seconds) for f in attempts)
+    ):
         raise Rejected("the goal does not follow by algebra")
     return []
 

@@ -183,12 +183,15 @@ def _attempt(goal: Goal, choice: Plan) -> _Attempt | None:
 
 
 def _is_hopeless(goal: Goal) -> bool:
-    return not (goal.term.is_zero and goal.relation in (">=", "==")) and looks_false(goal)
+    # The region's own signs are quicker to ask than a new sample is to draw.
+    is_plain = not hard_atoms(goal.term) and len(goal.term.top) < 8
+    return not (is_plain and goal.region.shows(goal.fact)) and looks_false(goal)
 
 
 def _by_algebra(goal: Goal, effort: int) -> bool:
     try:
-        rules.algebra(goal, effort)
+        # On irrational numbers, z3 can be slow to notice that its effort is spent.
+        rules.algebra(goal, effort, seconds=0.3 + effort / 1e6)
     except Rejected:
         return False
     return True

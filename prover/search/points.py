@@ -217,6 +217,8 @@ class Survey:
 
     def signs(self, term: Term) -> list[int | None]:
         """The sign at each point. 0 is a likely zero, and None is no information."""
+        if term not in self._signs and -term in self._signs:
+            self._signs[term] = [sign and -sign for sign in self._signs[-term]]
         if term not in self._signs:
             points = self.points
             with working_precision(BITS):
@@ -225,6 +227,13 @@ class Survey:
 
     def sign(self, term: Term) -> int:
         """1 or -1 if no point shows the other sign, and else 0."""
+        if not self.points:
+            return self.space.region.weak_sign(term)
+        if term not in self._signs:  # most terms show both signs early
+            with working_precision(BITS):
+                early = {_sign(enclosure(term, point), point) for point in self.points[::9]}
+            if early >= {1, -1}:
+                return 0
         signs = self.signs(term)
         return 1 if -1 not in signs else -1 if 1 not in signs else 0
 

@@ -196,7 +196,8 @@ class _Hunt:
                     exact[x.name] = fn.substitute(Region(), solution, at)
                 if self.may_fail_at(exact, surely=sure):
                     yield exact
-                    return
+                    if digits > 1:  # a second, less special point, in case the first is refused
+                        return
 
     def may_fail_at(self, exact: Exact, surely: bool = False) -> bool:
         value = self.value({atom_of(x): enclosure(term, {}) for x, term in exact.items()})[0]

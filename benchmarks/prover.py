@@ -1,0 +1,82 @@
+"""How many claims `prove` decides, against plain SymPy with the same time for each.
+
+    python benchmarks/prover.py [--timeout 10] [--only pacmargin|sympy] [--verbose]
+
+The claims' truth values are model-labelled. The exit code is 1 if `prove` contradicts one.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import sympy_baseline
+
+from pacmargin import prove
+from pacmargin.runtime.errors import UndecidedError
+from pacmargin.runtime.timeout import run_with_timeout
+
+HERE = Path(__file__).parent
+
+
+def practice_claims():
+    claims = json.loads((HERE / "practice_claims.json").read_text())
+    return [(claim["claim"], claim["where"], claim["truth"]) for claim in claims]
+
+
+def further_claims():
+    for line in (HERE / "further_claims.txt").read_text().splitlines():
+        if line and not line.startswith("#"):
+            truth, claim, *where = (part.strip() for part in line.split("|"))
+            yield claim, where, {"true": True, "false": False}[truth]
+
+
+def by_pacmargin(claim, where, seconds):
+    return {"proved": True, "refuted": False}.get(prove(claim, where, timeout=seconds).verdict)
+
+
+def by_sympy(claim, where, seconds):
+    try:
+        return run_with_timeout(sympy_baseline.decide, claim, where, seconds=seconds)
+    except UndecidedError:
+        return None
+
+
+def measure(decide, claims, options):
+    """Print one row, and return the number of wrong answers."""
+    answers, seconds = [], []
+    for claim, where, truth in claims:
+        start = time.perf_counter()
+        answers.append((truth, decide(claim, where, options.timeout)))
+        seconds.append(time.perf_counter() - start)
+        if options.verbose and answers[-1][1] != truth:
+            print(f"\n  {answers[-1][1]} for the {truth} claim {claim} where {where}", end="")
+    wrong = sum(answer == (not truth) for truth, answer in answers)
+    proved, refuted = (
+        f"{answers.count((kind, kind))}/{sum(truth == kind for truth, _ in answers)}"
+        for kind in (True, False)
+    )
+    median = statistics.median(seconds)
+    print(f" proved {proved}, refuted {refuted}, wrong {wrong}, median {median:.2f} s", flush=True)
+    return wrong
+
+
+def main():
+    provers = {"pacmargin": by_pacmargin, "sympy": by_sympy}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--timeout", type=float, default=10)
+    parser.add_argument("--only", choices=provers)
+    parser.add_argument("--verbose", action="store_true", help="list the claims not decided right")
+    options = parser.parse_args()
+    wrong = dict.fromkeys(provers, 0)
+    for title, claims in (("practice", practice_claims()), ("further", list(further_claims()))):
+        for name in [options.only] if options.only else provers:
+            print(f"{title} claims, {name}:", end="", flush=True)
+            wrong[name] += measure(provers[name], claims, options)
+    return int(wrong["pacmargin"] > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
