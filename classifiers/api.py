@@ -8,6 +8,7 @@ from pacmargin.classifiers.certificate import Certificate, issue
 from pacmargin.classifiers.margins import Margins
 from pacmargin.classifiers.methods import Plan, checked_delta, checked_method
 from pacmargin.classifiers.models import model_margins
+from pacmargin.classifiers.pipelines import looks_scaled_on_itself
 from pacmargin.classifiers.rows import checked_vector
 from pacmargin.classifiers.space import checked_dimension
 from pacmargin.runtime.errors import InputError
@@ -68,6 +69,11 @@ def certify(
     assumptions = ["The kernel, the features and their scaling were fixed before seeing the rows."]
     if fixed_beforehand:
         assumptions.append("The user states that all but the weights came from other data.")
+    elif looks_scaled_on_itself(X):
+        assumptions.append(
+            "Warning: X looks as if a scaler had been fitted on these very rows. If one was, "
+            "the guarantee is void; use CertifiedSVC."
+        )
     if margins.space is not None and margins.space.kernel == "precomputed":
         assumptions.append("The precomputed kernel is positive semidefinite, and exact as given.")
     return issue(margins, Plan.single(method, delta, margins), 0, assumptions)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from decimal import ROUND_CEILING
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -36,12 +35,13 @@ class Certificate:
     def __init__(self, margins: Margins, evidence: Evidence, assumptions: Sequence[str]) -> None:
         self._margins, self._evidence = margins, evidence
         self._assumptions = (*ALWAYS_ASSUMED, *assumptions)
-        self._bound = rounded(evidence.proven_bound(spare=True), BOUND_DIGITS, ROUND_CEILING)
+        self._proven = evidence.proven_bound(spare=True)
+        self._bound = rounded(self._proven, BOUND_DIGITS, ROUND_CEILING)
 
     @property
     def bound(self) -> float:
         """The bound on the deterministic classifier's error, rounded up."""
-        return float_up(Fraction(self._bound))
+        return max(float(self._bound), float_up(self._proven))
 
     @property
     def vacuous(self) -> bool:
@@ -101,7 +101,7 @@ class Certificate:
     def compare(self) -> pd.DataFrame:
         """Every method's bound on the same margins, lowest first.
 
-        Each spends the whole of `delta`, so quoting the lowest after looking is not valid.
+        Each spends all of this kernel's `delta`, so quoting the lowest after looking is not valid.
         """
         return comparison.table(self._margins, self._evidence)
 

@@ -1,6 +1,7 @@
 """The other methods on a certificate's margins, as a table and as a figure."""
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -26,23 +27,27 @@ def table(margins: Margins, evidence: Evidence) -> pd.DataFrame:
     methods = [x for x in (*METHODS, VC) if x == BEST or applies(x, margins.dimension)]
     if margins.dimension == math.inf:
         methods.remove(VC)
-    rows = {}
+    rows, known = {}, {}
     with progress("Comparing methods", len(methods)) as advance:
         for method in methods:
-            try:
-                other = gather(margins, _with_method(evidence, method), evidence.chosen)
-                # Six decimals are what pandas shows, so it has nothing left to round down.
-                bound = Fraction(math.ceil(other.proven_bound() * 10**6), 10**6)
-            except InputError:  # the sample is too small for the statement's conditions
-                continue
-            finally:
-                advance(1)
-            values = [other.values.get(name, math.nan) for name in ("mu", "theta", "gamma")]
-            status = "cited" if method == VC else "proved"
-            rows[method] = [float_up(bound), bound == 1, *map(float, values), status]
+            key = method if method == BEST else formula(method, margins.dimension)
+            # A very small sample fails some statements' conditions.
+            with suppress(InputError):
+                if key not in known:
+                    known[key] = _row(margins, evidence, method)
+                rows[method] = known[key]
+            advance(1)
     columns = ["bound", "vacuous", "mu", "theta", "gamma", "status"]
     frame = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
     return frame.rename_axis("method").sort_values("bound", kind="stable")
+
+
+def _row(margins: Margins, evidence: Evidence, method: str) -> list[object]:
+    other = gather(margins, _with_method(evidence, method), evidence.chosen)
+    # Six decimals are what pandas shows, so it has nothing left to round down.
+    bound = Fraction(math.ceil(other.proven_bound() * 10**6), 10**6)
+    values = [float(other.values.get(name, math.nan)) for name in ("mu", "theta", "gamma")]
+    return [float_up(bound), bound == 1, *values, "cited" if method == VC else "proved"]
 
 
 def figure(margins: Margins, evidence: Evidence, bound: float) -> "Figure":

@@ -133,7 +133,7 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
         best = min(trials, key=lambda trial: trial.bound)
         certificate = issue(best.margins, plan, best.candidate, _assumptions(len(pilot)))
 
-        with refusing("X"):
+        with refusing("X", (ValueError, TypeError)):
             validate_data(self, X if hasattr(X, "shape") else table.numbers, skip_check_array=True)
         self.classes_, self.pilot_rows_, self.certificate_ = classes, pilot, certificate
         self.kernel_ = candidates[best.candidate].name
@@ -144,16 +144,21 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> Floats:
         check_is_fitted(self)
-        table = self._table(X, self._categorical) if not self._categorical else None
-        if not (self._any_width and sparse.issparse(X)):
-            with refusing("X"):
-                validate_data(self, X, reset=False, skip_check_array=True)
-        table = table or self._table(X, self._categorical)
-        return np.asarray(self._svm.decision_function(self._map(table)))
+        if self._categorical:  # places of columns mean nothing until the columns are checked
+            self._check_columns(X)
+        table = self._table(X, self._categorical)
+        if not (self._categorical or (self._any_width and sparse.issparse(X))):
+            self._check_columns(X)
+        with refusing("X"):
+            return np.asarray(self._svm.decision_function(self._map(table)))
 
     def predict(self, X: Any) -> NDArray[Any]:
         positive = self.decision_function(X) > 0
         return np.asarray(self.classes_[positive.astype(int)])
+
+    def _check_columns(self, X: Any) -> None:
+        with refusing("X"):
+            validate_data(self, X, reset=False, skip_check_array=True)
 
     def _table(self, X: Any, categorical: list[int]) -> Table:
         table, width = Table.of(X, categorical), self.n_features
@@ -263,7 +268,7 @@ def _train(space: FeatureSpace, C: float, rows: Rows, signs: Floats) -> Any:
     else:
         shape = {"gamma": space.gamma, "coef0": space.coef0, "degree": space.degree}
         model = SVC(C=C, kernel=space.kernel, max_iter=MAX_ITERATIONS, random_state=0, **shape)
-    with warnings.catch_warnings(), refusing("X"):
+    with warnings.catch_warnings(), refusing(f"the kernel {space.name!r}"):
         warnings.simplefilter("ignore", ConvergenceWarning)
         return model.fit(rows, signs)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -32,7 +32,7 @@ LOSS_BITS, COSTLY_LOSS_BITS, VALUE_BITS = 64, 24, 192
 class Formula:
     """error ≤ `value`, where er_S is the sample mean of `loss`. Arguments go by symbol's name."""
 
-    id: str
+    id: str = field(compare=False)  # several statements give the same formula
     dimension: Dimension
     fixed: tuple[str, ...]
     uniform: tuple[str, ...]
@@ -88,7 +88,7 @@ class Formula:
             for condition in self._conditions:
                 if compile_exact(condition)(exact) is not True:
                     names = sorted(symbol.name for symbol in condition.free_symbols)
-                    given = ", ".join(f"{name} = {exact[name]}" for name in names)
+                    given = ", ".join(f"{name} = {exact[name]!s:.40}" for name in names)
                     raise InputError(f"{self.id} needs {condition}, but {given}")
 
 

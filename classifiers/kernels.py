@@ -4,6 +4,8 @@ The Gram matrix is only ever held one small tile at a time.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,11 +18,13 @@ from pacmargin.classifiers.rows import Rows, blocks, rounding, squared_lengths, 
 from pacmargin.classifiers.space import FeatureSpace
 from pacmargin.numerics.precision import working_precision
 from pacmargin.runtime.errors import InputError
+from pacmargin.runtime.progress import progress
 
 TILE_ROWS, TILE_COLUMNS = 256, 256
 # Sparse products have a large overhead per call.
 SPARSE_TILE_ROWS = 4096
-EXP_ULPS = 16  # NumPy tests its exp to 1 ulp; this leaves room for other builds
+LONG_WORK = 10**9  # kernel values; above this, progress is shown
+EXP_ULPS = 16  # several times the error of the exp in common libraries
 UNDERFLOW = 1e-100  # stands in for every length that is smaller, and so absorbs underflow
 
 
@@ -39,25 +43,7 @@ class Sums:
 
 
 def kernel_sums(space: FeatureSpace, alpha: Floats, support: Rows, rows: Rows) -> Sums:
-    any_sparse = sparse.issparse(rows) or sparse.issparse(support)
-    # Distances ignore the origin, and one amid the data avoids cancellation.
-    origin = support.mean(axis=0) if space.kernel == "rbf" and not any_sparse else None
-    if origin is not None:
-        support = support - origin
-    support_squares = squared_lengths(support)
-    values, squares = np.zeros(rows.shape[0]), np.empty(rows.shape[0])
-    for start in range(0, len(alpha), TILE_COLUMNS):
-        columns = slice(start, start + TILE_COLUMNS)
-        transposed = support[columns].T
-        transposed = transposed.tocsr() if sparse.issparse(support) else transposed.copy()
-        for place, block in blocks(rows, SPARSE_TILE_ROWS if any_sparse else TILE_ROWS):
-            block = block if origin is None else block - origin
-            if start == 0:
-                squares[place] = squared_lengths(block)
-            products = safe_sparse_dot(block, transposed, dense_output=True)
-            tile = _kernel(space, products, squares[place], support_squares[columns])
-            values[place] += tile @ alpha[columns]
-
+    values, squares, support_squares = _tiled_sums(space, alpha, support, rows)
     terms = max(terms_per_row(rows), terms_per_row(support))
     summing = rounding(TILE_COLUMNS + len(alpha) // TILE_COLUMNS + 2)
     sizes = np.abs(alpha)
@@ -73,6 +59,36 @@ def kernel_sums(space: FeatureSpace, alpha: Floats, support: Rows, rows: Rows) -
     reach = sizes @ (np.sqrt(support_diagonal) + UNDERFLOW)
     errors = (relative + summing) * reach * (np.sqrt(diagonal) + UNDERFLOW)
     return Sums(values, errors, diagonal, relative)
+
+
+def _tiled_sums(
+    space: FeatureSpace, alpha: Floats, support: Rows, rows: Rows
+) -> tuple[Floats, Floats, Floats]:
+    """The sums, and the squared lengths of the rows and support vectors that went into them."""
+    any_sparse = sparse.issparse(rows) or sparse.issparse(support)
+    # Distances ignore the origin, and one amid the data avoids cancellation.
+    origin = support.mean(axis=0) if space.kernel == "rbf" and not any_sparse else None
+
+    def tiles(matrix: Rows, size: int) -> Iterator[tuple[slice, Rows]]:
+        for place, block in blocks(matrix, size):
+            yield place, block if origin is None else block - origin
+
+    values, squares = np.zeros((2, rows.shape[0]))
+    support_squares = np.empty(len(alpha))
+    is_long = len(alpha) * len(values) > LONG_WORK
+    bar = progress("Computing margins", len(alpha)) if is_long else nullcontext(lambda units: None)
+    with bar as advance:
+        for columns, vectors in tiles(support, TILE_COLUMNS):
+            support_squares[columns] = squared_lengths(vectors)
+            transposed = vectors.T.tocsr() if sparse.issparse(vectors) else vectors.T.copy()
+            for place, block in tiles(rows, SPARSE_TILE_ROWS if any_sparse else TILE_ROWS):
+                if columns.start == 0:
+                    squares[place] = squared_lengths(block)
+                products = safe_sparse_dot(block, transposed, dense_output=True)
+                tile = _kernel(space, products, squares[place], support_squares[columns])
+                values[place] += tile @ alpha[columns]
+            advance(vectors.shape[0])
+    return values, squares, support_squares
 
 
 def _kernel(space: FeatureSpace, products: Floats, left: Floats, right: Floats) -> Floats:

@@ -30,7 +30,7 @@ BEST_WEIGHTS = {"free-margin": Fraction(3, 4), "maurer": Fraction(1, 4)}
 
 SMALLEST_DELTA = Fraction(1, 10**100)
 _THETAS = tuple(Fraction(quarters, 4) for quarters in (1, 2, 3, 4, 6, 8, 10, 12))
-_COSINE_THETAS = tuple(Fraction(1, 2**power) for power in range(2, 14))
+_COSINE_THETAS = (Fraction(0), *(Fraction(1, 2**power) for power in range(12, 1, -1)))
 _SPREADS = (Fraction(1, 3), Fraction(1, 8), Fraction(1, 20))
 
 

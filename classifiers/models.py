@@ -167,7 +167,9 @@ def _svm_margins(
         whole = precomputed_sums(alpha, model.support_, gram, gram.diagonal())
         at_rows = precomputed_sums(alpha, model.support_, rows, diagonal)
         return kernel_margins(space, alpha, offset, whole.at(model.support_), at_rows, signs)
-    support = checked_rows(model.support_vectors_, "support_vectors_").astype(np.float64)
+    support = checked_rows(model.support_vectors_, "support_vectors_").astype(
+        np.float64, copy=False
+    )
     if space.kernel == "linear":
         weights, error = summed_weights(alpha, support)
         return linear_margins(space, weights, offset, rows, signs, error)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
@@ -25,6 +26,24 @@ def learned_from_rows(what: str, remedy: str) -> InputError:
         f"{what}, which voids the guarantee if it saw the rows being certified; {remedy}, "
         "or pass fixed_beforehand=True if it came from other data"
     )
+
+
+def looks_scaled_on_itself(X: Any) -> bool:
+    """Whether the first columns have exactly mean 0 and variance 1, or exactly span [0, 1].
+
+    That is no proof, since ranges known in advance may be attained, so it is not refused.
+    """
+    if not isinstance(X, np.ndarray | pd.DataFrame) or X.ndim != 2:
+        return False
+    first = np.asarray(X.iloc[:, :8] if isinstance(X, pd.DataFrame) else X[:, :8])
+    if first.dtype.kind != "f":
+        return False
+    # Constant and two-valued columns tell nothing.
+    columns = [column for column in first.T if len(np.unique(column[:1000])) > 2]
+    with np.errstate(all="ignore"):
+        standard = all(np.allclose([c.mean(), c.std()], [0, 1], 0, 1e-6) for c in columns)
+        unit = all(np.allclose([c.min(), c.max()], [0, 1], 0, 1e-12) for c in columns)
+    return bool(columns) and (standard or unit)
 
 
 def unwrap(model: Any, X: Any, fixed_beforehand: bool) -> tuple[Any, Any]:

@@ -24,7 +24,7 @@ VERSION = 1
 MAX_ROWS = 10**12
 MAX_CANDIDATES = 2000
 MAX_NUMBER_BITS = 4000
-MAX_COSTLY_CELLS = 5000
+MAX_COSTLY_CELLS, MAX_COSTLY_MU = 5000, 10**12
 
 
 @dataclass(frozen=True)
@@ -112,10 +112,11 @@ def _evidence(document: Mapping[str, Any]) -> Evidence:
     evidence = Evidence(plan, chosen, shares[0], free, _grid(document), space)
     expected = evidence.formula.uniform
     _require(set(free) == set(expected), f"the free parameters must be {', '.join(expected)}")
-    _require(
-        not evidence.formula.is_costly or len(evidence.grid.points) <= MAX_COSTLY_CELLS,
-        f"the grid is over this statement's limit of {MAX_COSTLY_CELLS:,} cells",
-    )
+    if evidence.formula.is_costly:
+        _require(
+            len(evidence.grid.points) <= MAX_COSTLY_CELLS and free["mu"] <= MAX_COSTLY_MU,
+            f"{statement} is limited to {MAX_COSTLY_CELLS:,} cells and mu ≤ {MAX_COSTLY_MU:.0e}",
+        )
     return evidence
 
 
@@ -217,6 +218,4 @@ def _count(value: Any, name: str) -> int:
 
 
 def _dimension(entry: Any) -> Dimension:
-    value = _field(entry, "dimension")
-    is_digits = isinstance(value, str) and value.isdecimal() and len(value) < 1000
-    return checked_dimension(int(value) if is_digits else value)
+    return checked_dimension(_field(entry, "dimension"))

@@ -21,6 +21,7 @@ from pacmargin.theory.catalogue import classifier_bound
 from pacmargin.theory.numbers import exact_number
 
 LOG_MU_STEP, MAX_MU_POINTS = 1 / 3, 150
+LARGEST_MU, LARGEST_COSTLY_MU = 1e141, 1e10
 THETA_STEP, MAX_THETA = 0.5, 6.0
 STARTS, ZOOMS, COSTLY_ZOOMS = 3, 10, 4
 PARAMETER_DIGITS = 6
@@ -75,7 +76,7 @@ def _search_posteriors(bound: Formula, shares: list[Share], margins: Margins) ->
     Unlike `optimise`, this takes all shares in one pass, which makes it many times faster.
     """
     objective = sketched_bound(bound, shares, margins)
-    log_mu = log_mu_range(margins)
+    log_mu = _log_mu_range(margins, LARGEST_COSTLY_MU if bound.is_costly else LARGEST_MU)
     theta_step = THETA_STEP if "theta" in bound.uniform else 0.0
     thetas = np.arange(6.0 if theta_step else 1.0, dtype=np.float64) * theta_step
     scan = objective(np.arange(len(shares))[:, None, None], log_mu[:, None], thetas)
@@ -128,10 +129,10 @@ def sketched_bound(bound: Formula, shares: Sequence[Share], margins: Margins) ->
     return objective
 
 
-def log_mu_range(margins: Margins) -> Floats:
+def _log_mu_range(margins: Margins, largest: float) -> Floats:
     """From where the losses are all near ½ to where they stop changing, or μ costs too much."""
     sizes = np.abs(margins.sketch.points)
-    top = 10 / max(sizes[sizes > 0].min(initial=1), 1e-140)
+    top = 10 / max(sizes[sizes > 0].min(initial=1), 10 / largest)
     if margins.dimension >= 10 * margins.n:
         top = min(top, 4 * math.sqrt(margins.n))
     low, high = math.log(0.3), math.log(top)

@@ -24,9 +24,11 @@ def is_count(value: object, least: int = 1) -> bool:
 
 def checked_dimension(d: object) -> Dimension:
     """`d` as an int or math.inf."""
-    if str(d).strip().lower() in ("inf", "oo", "∞"):
+    if not isinstance(d, int) and str(d).strip().lower() in ("inf", "oo", "∞"):
         return math.inf
     if isinstance(d, float) and d.is_integer():
+        d = int(d)
+    if isinstance(d, str) and d.isdecimal() and len(d) < 1000:
         d = int(d)
     if not is_count(d):
         raise InputError(f"d is {shortened(d)}; expected a positive integer or inf")

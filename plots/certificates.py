@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from pacmargin.plots.style import BLUE, GREY, ORANGE, RED, panels
+from pacmargin.plots.style import BLUE, GREY, RED, panels
 
 Floats = NDArray[np.float64]
 
@@ -20,12 +20,14 @@ def margins_and_bounds(
 ) -> Figure:
     """`loss` and each of `curves` are (x, y); `certified` is the method, its μ and its bound."""
     figure, (left, right) = panels(2)
-    edges = np.linspace(loss[0][0], loss[0][-1], 61)
-    groups = [margins[margins <= 0], margins[margins > 0]]
+    low, high = loss[0][[0, -1]]
+    width = (high - low) / 60
+    edges = width * np.arange(np.floor(low / width), np.ceil(high / width) + 1)  # one is at 0
+    groups = [np.minimum(margins[margins <= 0], -width / 2), margins[margins > 0]]
     left.hist(groups, edges.tolist(), stacked=True, color=[RED, BLUE], label=["wrong", "right"])
     left.set(xlabel="normalised margin", ylabel="rows", title="Margins")
     twin = left.twinx()
-    twin.plot(*loss, color=ORANGE, label="loss charged")
+    twin.plot(*loss, color="black", label="loss charged")
     twin.set(ylim=(0, 1.02), ylabel="loss")
     twin.spines["top"].set_visible(False)
     handles = [*left.get_legend_handles_labels()[0], *twin.get_lines()]

@@ -37,7 +37,7 @@ def test_each_method_checks_and_no_lower_bound_does(method, tmp_path):
     margins = np.repeat([-np.inf, -0.1, 0.0, 0.45, 0.7], [30, 100, 20, 4850, 5000])
     certificate = certify_margins(margins, 9, delta=Fraction(1, 30), method=method)
     document = saved(certificate, tmp_path)
-    assert float(document["bound"]) == pytest.approx(certificate.bound, abs=1e-15)
+    assert float(document["bound"]) == certificate.bound
     assert check_document(document).valid
     lower = check_document(document | {"bound": str(certificate.bound - 1e-4)})
     assert not lower.valid
@@ -53,7 +53,7 @@ def test_a_certificate_holds_no_rows_and_grows_slower_than_they_do(tmp_path):
     assert len(document["margins"]) < 4000
 
 
-@pytest.mark.parametrize("d", [10**40, math.inf])
+@pytest.mark.parametrize("d", [10**40, 10**5000, math.inf], ids=["large", "huge", "inf"])
 def test_large_dimensions_survive(d, tmp_path):
     assert check_document(saved(certify_margins([0.5] * 900, d), tmp_path)).valid
 
@@ -123,6 +123,12 @@ def test_a_threshold_that_the_statement_does_not_allow_is_rejected():
     document = sample("mcallester")
     document["parameters"]["gamma"] = "0.41234567"
     assert "needs" in check_document(document | {"bound": "0.99"}).reason
+
+
+def test_a_mu_whose_integrals_would_take_minutes_is_refused():
+    document = sample("cone")
+    document["parameters"]["mu"] = "1e1000"
+    assert "limited" in check_document(document).reason
 
 
 def places(node):

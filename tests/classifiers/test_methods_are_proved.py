@@ -1,0 +1,19 @@
+from fractions import Fraction
+
+import pytest
+
+from pacmargin.classifiers.methods import METHODS, Candidate, Plan
+from pacmargin.prover import verify
+from pacmargin.theory.catalogue import classifier_bound
+from pacmargin.theory.risks import error
+from pacmargin.theory.terms import D
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_share_of_delta_rests_on_a_proved_bound_on_the_classifiers_error(method):
+    plan = Plan(method, Fraction(1, 20), (Candidate(None, 10),))
+    for name in {share.statement for share in plan.account}:
+        statement = classifier_bound(name)
+        assert statement.bound.risk == error(D)
+        assert not statement.assumed
+        assert verify(statement).verdict == "proved"
