@@ -8,7 +8,7 @@ LAYOUT := $(firstword $(shell (find $(FOLDERS) -type f ! -name '*.pyc' | sort; c
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check \
 	--config-settings editable_mode=strict --editable
 
-.PHONY: report test lint manual notebooks clean
+.PHONY: report test lint manual notebooks generated clean
 
 report: $(VENV)/base-$(LAYOUT)
 	$(BIN)/pacmargin report
@@ -24,10 +24,15 @@ lint: $(VENV)/dev-$(LAYOUT)
 
 # The examples in the docs, the notebooks, and the report in a browser.
 manual: $(VENV)/dev-$(LAYOUT)
-	$(BIN)/pytest -n 2 --dist worksteal tests/manual
+	$(BIN)/pytest -n 2 --dist loadfile tests/manual
 
 notebooks: $(VENV)/notebooks-$(LAYOUT)
 	$(BIN)/jupyter lab notebooks
+
+# Run this after changing the catalogue.
+generated: $(VENV)/base-$(LAYOUT)
+	$(BIN)/python -m pacmargin.prover.calculus.real_lemmas
+	$(BIN)/python -m pacmargin.report.catalogue_page > docs/catalogue.md
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

@@ -1,5 +1,6 @@
 """A claim as text that the parser reads back to the same meaning and the same domain."""
 
+import re
 from collections.abc import Iterable
 
 from flint import fmpz
@@ -23,6 +24,10 @@ def claim_texts(claim: object, where: object) -> tuple[str, list[str]]:
     for source in (*sources, *assumed_conditions(*sources)):
         tree = parse_condition(source)
         texts.append(" ".join(source.split()) if isinstance(source, str) else _condition(tree))
+    if re.search(r"\binteger\s*\(", texts[0]):
+        raise InputError(
+            f"the claim is {shortened(texts[0])}; integer(...) can only be a hypothesis"
+        )
     return texts[0], list(dict.fromkeys(texts[1:]))
 
 

@@ -1,0 +1,52 @@
+"""Figures of the two KL terms, and of where a bound applies."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
+
+from pacmargin.plots.style import GREY, ORANGE, SKY, panels
+
+Array = NDArray[Any]
+
+
+def kl_against_mu(mu: Array, free: Array, by_dimension: Mapping[int, Array]) -> Figure:
+    figure, (axes,) = panels()
+    for d, curve in by_dimension.items():
+        axes.loglog(mu, curve, label=f"Theorem 3.1, d = {d:,}")
+    axes.loglog(mu, free, "k--", label="Theorem 2.2: μ²/2")
+    axes.set(xlabel="μ", ylabel="KL term")
+    axes.legend(frameon=False, fontsize="small")
+    return figure
+
+
+def kl_against_d(d: Array, by_mu: Mapping[int, tuple[Array, float]]) -> Figure:
+    """Each curve comes with the level that it tends to."""
+    figure, (axes,) = panels()
+    for mu, (curve, level) in by_mu.items():
+        (line,) = axes.loglog(d, curve, label=f"μ = {mu}")
+        axes.axhline(level, color=line.get_color(), linestyle="--", linewidth=0.9)
+    axes.set(xlabel="d", ylabel="KL term (dashed: μ²/2)")
+    axes.legend(fontsize="small", loc="lower right", framealpha=1)
+    return figure
+
+
+def region(n: Array, d: Array, applies: Array, excess: Array) -> Figure:
+    """Where a bound's conditions hold, and what it adds to the training error there."""
+    figure, (axes,) = panels(size=(6.4, 4.2))
+    kinds = {"a condition fails": GREY, "applies, but is vacuous": ORANGE, "applies": SKY}
+    kind = np.where(applies, np.where(excess < 1, 2, 1), 0)
+    axes.pcolormesh(
+        n, d, kind, vmin=0, vmax=2, cmap=ListedColormap(list(kinds.values())), alpha=0.55
+    )
+    shown = np.ma.masked_array(excess, ~applies)
+    lines = axes.contour(n, d, shown, levels=[0.01, 0.03, 0.1, 0.3], colors="k", linewidths=0.8)
+    axes.set(xscale="log", yscale="log", xlabel="n", ylabel="d")
+    axes.clabel(lines, fmt="+%g", fontsize="small")
+    patches = [Patch(color=colour, alpha=0.55, label=name) for name, colour in kinds.items()]
+    axes.legend(handles=patches, loc="upper left", fontsize="small", framealpha=1)
+    return figure
