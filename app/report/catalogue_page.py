@@ -49,6 +49,9 @@ def markdown() -> str:
     verdicts: list[tuple[str, ...]] = [
         (f"`{s.id}`", verify(s).verdict, s.title, ", ".join(results_used(s))) for s in results
     ]
+    notes: list[tuple[str, ...]] = [
+        (f"`{s.id}`", s.note) for s in results if s.note and not s.repair
+    ]
     return "\n".join(
         [
             _OPENING,
@@ -57,9 +60,7 @@ def markdown() -> str:
             f"## Errata\n\n{TRANSCRIPTION} «Marks» show what a repair changes.\n",
             *(_erratum(s, CATALOGUE[s.repair]) for s in results if s.repair),
             "## Notes on the other statements\n",
-            _table(
-                "Id | Note", [(f"`{s.id}`", s.note) for s in results if s.note and not s.repair]
-            ),
+            _table("Id | Note", notes),
             "## Axioms\n\nEach is a textbook fact. `pacmargin show ID` prints its encoding, but for "
             f"the first {len(BUILT_IN)}, which are built into the checker's rules.\n",
             _table("Id | Fact | Source", [(f"`{name}`", *about) for name, *about in axiom_rows()]),
