@@ -1,5 +1,6 @@
 """An accepted proof as numbered steps, in text and LaTeX. A step follows those that it uses."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,11 +8,16 @@ from typing import Any
 import sympy
 from sympy import Basic
 
+from pacmargin.prover.checker.polynomials import Fact
 from pacmargin.prover.checker.replay import Checked
-from pacmargin.prover.checker.writing import relation_text
+from pacmargin.prover.checker.terms import Atom, Term
+from pacmargin.prover.checker.writing import relation_text, text
+from pacmargin.prover.search.lemmas import kl_arguments
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.parser import parse_condition, parse_expression
 
+# 1/x, or 1/(…) with no bracket that closes early.
+_RECIPROCAL = re.compile(r"1/(\w+|\([^()]*(\([^()]*\)[^()]*)*\))")
 _FUNCTIONS = {"log": "take logs of", "exp": "exponentiate", "square": "square"}
 
 
@@ -67,16 +73,60 @@ class _Writer:
         """Write the step after those that it uses, unless its goal has been shown already."""
         goal = checked.goal
         if goal not in self.numbers:
-            used = [self.number(part) for part in checked.parts]
+            is_calculus = checked.rule in ("monotone", "concave")
+            # That a term is 0 at an end needs no line of its own.
+            used = [
+                0 if is_calculus and _is_zero_end(checked, i) else self.number(part)
+                for i, part in enumerate(checked.parts)
+            ]
             line = _Line()
-            ordered = sorted(goal.region.facts, key=lambda fact: sorted(fact.term.variables))
-            facts = [relation_text(*fact) for fact in ordered]
+            facts = _conditions(goal.region.facts)
             given = f"For {line.listing(facts)}: " if facts else ""
-            statement = line.add(relation_text(*goal.fact))
+            one_sided = is_calculus or checked.rule == "divide"
+            term = _with_kl(goal.term)
+            statement = line.add(
+                f"{text(term)} {goal.relation} 0"
+                if one_sided
+                else relation_text(term, goal.relation)
+            )
             reason = _reason(checked, used, line.add)
             self.steps.append(line.step(f"{given}{statement}. {reason}."))
             self.numbers[goal] = len(self.steps)
         return self.numbers[goal]
+
+
+def _conditions(facts: Sequence[Fact]) -> list[str]:
+    """The facts, with x > 0 and x < 1 joined as 0 < x < 1."""
+    ordered = sorted(
+        facts, key=lambda fact: (len(fact.term.variables), sorted(fact.term.variables))
+    )
+    written = [relation_text(_with_kl(term), relation) for term, relation in ordered]
+    for lower in list(written):
+        if found := re.fullmatch(r"(\w+) >(=?) ([\d/]+)", lower):
+            name, weak, low = found.groups()
+            upper = next((each for each in written if each.startswith(f"{name} <")), None)
+            if upper:
+                written[written.index(upper)] = f"{low} <{weak} {upper}"
+                written.remove(lower)
+    return written
+
+
+def _with_kl(term: Term) -> Term:
+    """The term with the four logs of a kl written as kl again."""
+    if pair := kl_arguments(term):
+        q, p = pair
+        log_q, log_p, log_rest_q, log_rest_p = (Atom("log", u) for u in (q, p, 1 - q, 1 - p))
+        rest = (1 - q) * (log_rest_q.term - log_rest_p.term)
+        solved = log_p.term + (Atom("kl", q, p).term - rest) / q
+        return term.map(lambda atom: solved if atom == log_q else atom.term)
+    return term
+
+
+def _is_zero_end(checked: Checked, i: int) -> bool:
+    ends = range(
+        len(checked.parts) - (2 if checked.rule == "monotone" else 3), len(checked.parts) - 1
+    )
+    return i in ends and checked.parts[i].goal.term.is_zero
 
 
 def _cited(numbers: Sequence[int]) -> str:
@@ -111,7 +161,11 @@ def _reason(checked: Checked, used: list[int], f: Callable[[str], str]) -> str:
             reason = f"If not, {last} would contradict a hypothesis"
         case "divide":
             sign = "is not negative" if step.get("weak") else "is positive"
-            reason = f"Multiply {last} by {f(step['by'])}, which {sign}"
+            inverse = (
+                step["by"].removeprefix("1/") if _RECIPROCAL.fullmatch(step["by"]) else step["by"]
+            )
+            action = "Multiply" if inverse == step["by"] else "Divide"
+            reason = f"{action} {last} by {f(inverse)}, which {sign}"
         case "bound":
             main, reason = 2, f"Add {_cited(used[-2:])}"
         case "compare":
@@ -121,25 +175,22 @@ def _reason(checked: Checked, used: list[int], f: Callable[[str], str]) -> str:
             reason = f"This is the lemma {last} at {values}"
         case "monotone":
             main, name, start = 2, step["variable"], step["start"]
-            reason = (
-                f"The difference grows as {f(name)} {'rises' if start['side'] > 0 else 'falls'}, "
-                f"by its derivative {last}, from {_end(name, start, f)} ({used[-2]})"
-            )
+            way = "rises" if start["side"] > 0 else "falls"
+            reason = f"By the derivative in {last}, the left side grows as {f(name)} {way}, from "
+            reason += _end(name, start, used[-2], f)
         case _:
             main, name = 3, step["variable"]
-            reason = (
-                f"The difference is concave in {f(name)}, by its second derivative {last}, between "
-                f"{_end(name, step['low'], f)} ({used[-3]}) and "
-                f"{_end(name, step['high'], f)} ({used[-2]})"
-            )
+            low, high = _end(name, step["low"], used[-3], f), _end(name, step["high"], used[-2], f)
+            reason = f"By the second derivative in {last}, the left side is concave in {f(name)} "
+            reason += f"between {low} and {high}"
     sides = used[: len(used) - main]
     return reason + (f"; this needs {_cited(sides)}" if sides else "")
 
 
-def _end(name: str, end: dict[str, Any], f: Callable[[str], str]) -> str:
-    if end["at"] is None:
-        return f"its limit at {f('-∞' if end['side'] > 0 else '∞')}"
-    return f"its {'limit' if end['limit'] else 'value'} at {f(name + ' = ' + end['at'])}"
+def _end(name: str, end: dict[str, Any], step: int, f: Callable[[str], str]) -> str:
+    place = f"{name} = {end['at']}" if end["at"] else "-∞" if end["side"] > 0 else "∞"
+    kind = "limit" if end["limit"] or not end["at"] else "value"
+    return f"its {kind} {f'({step})' if step else '0'} at {f(place)}"
 
 
 def formula_latex(formula: str) -> str:

@@ -15,6 +15,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import IO, Any, TypeVar
 
 from pacmargin.runtime.errors import PacMarginError, UndecidedError
@@ -24,7 +25,7 @@ T = TypeVar("T")
 START_SECONDS = 60
 MAX_CALLS = 200  # a worker is then replaced, so that its caches cannot grow without end
 MAX_IDLE = 4
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
+_START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import _serve; _serve()"
 
 
 class TimedOut(UndecidedError):
@@ -58,11 +59,24 @@ def run_with_timeout(function: Callable[..., T], *arguments: Any, seconds: float
     return answer
 
 
+def prepare_worker(module: str) -> None:
+    """Have a worker import a module meanwhile, so that the next call need not wait for that."""
+    if not _idle:
+        _idle.append(_Worker(module))
+
+
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, module: str = __name__) -> None:
         self.owner, self.calls = os.getpid(), 0
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *(str(entry) for entry in sys.path if entry)],
+            [
+                sys.executable,
+                "-P",
+                "-c",
+                _START,
+                module,
+                *(str(entry) for entry in sys.path if entry),
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
@@ -145,6 +159,7 @@ def _serve() -> None:
         os._exit(0)  # the parent is gone
 
     threading.Thread(target=listen, daemon=True).start()
+    import_module(sys.argv[1])
     for request, seconds in iter(requests.get, None):
         function, arguments = pickle.loads(request)
         _send(replies, "ready")

@@ -40,6 +40,9 @@ def command(
 
     Example: pacmargin prove "log(1 + x) <= x" --where "x > -1"
     """
+    from pacmargin.runtime.timeout import prepare_worker
+
+    prepare_worker("pacmargin.prover.proving")
     from pacmargin.prover.proving import prove
 
     decision = prove(claim, where, timeout=timeout)

@@ -60,6 +60,8 @@ def sides(term: Term) -> tuple[Term, Term]:
 def relation_text(term: Term, relation: str) -> str:
     if relation == "integer":
         return f"integer({text(term)})"
+    if term.variables and term.bottom.is_one() and term.top.total_degree() == 1 == len(term.atoms):
+        term /= abs(term.top.leading_coefficient())
     left, right = sides(term)
     if right.variables and not left.variables:
         left, right, relation = right, left, relation.replace(">", "<")

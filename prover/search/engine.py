@@ -162,11 +162,8 @@ def _plans(goal: Goal) -> Iterator[Plan | int]:
 def _attempt(goal: Goal, choice: Plan) -> _Attempt | None:
     """The plan applied, unless the checker refuses it or one of its goals looks false."""
     if choice.step["rule"] == "algebra":
-        return (
-            _Attempt(choice.step, [])
-            if _by_algebra(goal, STARE if not hard_atoms(goal.term) else LOOK)
-            else None
-        )
+        is_hard = any(hard_atoms(term) for term, _ in (goal.fact, *goal.region.facts))
+        return _Attempt(choice.step, []) if _by_algebra(goal, LOOK if is_hard else STARE) else None
     try:
         goals = apply_step(goal, choice.step)
     except (Rejected, InputError):

@@ -63,8 +63,10 @@ def by_lemmas(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
 
 def by_weakening(goal: Goal) -> Iterator[Plan]:
     """Plans that turn a hard hypothesis into an easier one, from which z3 gets the goal."""
-    for term, relation in goal.region.facts:
-        if set(hard_atoms(term)) - set(hard_atoms(goal.term)) and len(hard_atoms(goal.term)) < 3:
+    own = set(hard_atoms(goal.term))
+    hard = [fact for fact in goal.region.facts if set(hard_atoms(fact.term)) - own]
+    for term, relation in hard if len(own) < 3 else ():
+        if goal.term.variables <= term.variables:
             for side in {"==": (1, -1), ">": (1,), ">=": (1,)}.get(relation, ()):
                 yield from _weakenings(goal, side * term)
 
@@ -103,24 +105,24 @@ def _multiples(goal: Goal, term: Term) -> Iterator[tuple[Term, Plan]]:
                 yield from _multiple(goal, term, lemma, values)
 
 
+def kl_arguments(term: Term) -> tuple[Term, Term] | None:
+    """The q and p of a kl(q, p) that the term holds a multiple of, written out in logs."""
+    weights = {a.args[0]: term.partial(a) for a in term.atoms if a.kind == "log" and a.variables}
+    for q, p in permutations([u for u in weights if 1 - u in weights], 2):
+        a, b, c, d = (weights[u] for u in (q, 1 - q, p, 1 - p))
+        # kl(q, p) is kl(1 - q, 1 - p), so one of the two will do.
+        if q.top.leading_coefficient() > 0 and a * (1 - q) == b * q and a == -c and b == -d:
+            return q, p
+    return None
+
+
 def _instances(region: Region, term: Term) -> Iterator[tuple[str, dict[str, Term]]]:
     if hard_atoms(term.denominator):
         return
     logs = [atom for atom in term.atoms if atom.kind == "log" and atom.variables]
     arguments = [atom.args[0] for atom in logs]
-    shares = [u for u in arguments if 1 - u in arguments]
-    # kl(q, p) is kl(1 - q, 1 - p), so one of the two will do.
-    pairs = [(q, p) for q, p in permutations(shares, 2) if q.top.leading_coefficient() > 0]
-    for q, p in pairs:
-        a, b, c, d = (term.partial(logs[arguments.index(u)]) for u in (q, 1 - q, p, 1 - p))
-        if (
-            p + q != fn.ONE
-            and (a * (1 - q) - b * q).is_zero
-            and (a + c).is_zero
-            and (b + d).is_zero
-        ):
-            yield "kl", {"q": q, "p": p}
-            return
+    if pair := kl_arguments(term):
+        yield "kl", dict(zip("qp", pair, strict=True))
     products = []
     for first in logs:
         # Logs with proportional coefficients are the log of one product.

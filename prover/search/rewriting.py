@@ -107,5 +107,6 @@ def _meanings(goal: Goal) -> Iterator[Term]:
 def by_contraposition(goal: Goal) -> Iterator[Plan]:
     """Exchange the goal with a hypothesis that is harder than it."""
     for i, (term, relation) in enumerate(goal.region.facts):
-        if relation != "integer" and hard_atoms(term) and hardness(term) > hardness(goal.term):
+        covers = goal.term.variables <= term.variables or not survey(goal).points
+        if relation != "integer" and covers and hardness(term) > hardness(goal.term) + 5:
             yield plan("contrapose", fact=i)
