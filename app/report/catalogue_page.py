@@ -61,8 +61,8 @@ def markdown() -> str:
             *(_erratum(s, CATALOGUE[s.repair]) for s in results if s.repair),
             "## Notes on the other statements\n",
             _table("Id | Note", notes),
-            "## Axioms\n\nEach is a textbook fact. `pacmargin show ID` prints its encoding, but for "
-            f"the first {len(BUILT_IN)}, which are built into the checker's rules.\n",
+            "## Axioms\n\nEach is a textbook fact. `pacmargin show ID` prints its encoding, but "
+            f"for the first {len(BUILT_IN)}, which are built into the checker's rules.\n",
             _table("Id | Fact | Source", [(f"`{name}`", *about) for name, *about in axiom_rows()]),
             "Proofs also unfold these definitions.\n",
             _table("Id | Definition", [(f"`{s.id}`", s.title) for s in DEFINITIONS]),

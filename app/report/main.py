@@ -6,6 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from matplotlib.figure import Figure
+
 from pacmargin.numerics.rounding import decimal_up
 from pacmargin.report.page import render
 from pacmargin.report.sections import SECTIONS
@@ -17,7 +19,7 @@ FORMAT, VERSION = "pacmargin-report", 1
 
 def write_report(folder: Path, seed: int) -> dict[str, Any]:
     results: dict[str, Any] = {"pacmargin": version("pacmargin"), "seed": seed}
-    figures = {}
+    figures: dict[str, Figure] = {}
     with progress("Verifying, evaluating, simulating, certifying", len(SECTIONS) + 1) as advance:
         for name, compute in SECTIONS.items():
             results[name], drawn = compute(seed)
