@@ -11,7 +11,7 @@ from pacmargin.prover.checker.regions import Region
 from pacmargin.prover.checker.terms import Rejected, Term
 from pacmargin.prover.search.plans import groups
 from pacmargin.prover.search.points import atom_of
-from pacmargin.prover.search.solving import special_values, zeros
+from pacmargin.prover.search.solving import special_values, symmetric_values, zeros
 
 Exact = dict[str, Term]
 
@@ -33,6 +33,9 @@ def closed_forms(region: Region, term: Term, names: list[str], chosen: Exact) ->
             ]
             for part in dict.fromkeys([fn.ONE, *parts]):
                 values += zeros(region, fn.derivative(term / part, name), name)
+            if len(names) == 1:
+                bend = fn.derivative(fn.derivative(term, name), name)
+                values += symmetric_values(region, bend, name)
         values += special_values(region, term, name)
         branches += [_fixing(region, term, names, chosen, name, v) for v in dict.fromkeys(values)]
     while branches:

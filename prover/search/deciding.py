@@ -106,7 +106,7 @@ class _Decision:
                 until = min(time.monotonic() + share, self.deadline)
                 for point in hunt:
                     if point is not None:
-                        return None, point
+                        return None, self._shortest(point, hunt)
                     if time.monotonic() > until:
                         break
                 else:
@@ -121,6 +121,13 @@ class _Decision:
             if (slack > MAX_SLACK and not hunts) or time.monotonic() > self.deadline:
                 break
         return None, None
+
+    def _shortest(self, point: Texts, hunt: Iterator[Texts | None]) -> Texts:
+        """Spend a moment more if the counterexample is unwieldy."""
+        until = min(time.monotonic() + 0.3, self.deadline - 1)
+        while len(point_text(point)) > 25 * len(point) and time.monotonic() < until:
+            point = min(point, next(hunt, None) or point, key=lambda each: len(point_text(each)))
+        return point
 
     def _confirmed(
         self, goal: Goal, confirm: Callable[[dict[str, Term]], bool]

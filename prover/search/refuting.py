@@ -14,7 +14,7 @@ from pacmargin.prover.checker.balls import Values, enclosure
 from pacmargin.prover.checker.goals import Goal, region_of
 from pacmargin.prover.checker.polynomials import Fact
 from pacmargin.prover.checker.regions import Region
-from pacmargin.prover.checker.terms import Atom, Rejected, number
+from pacmargin.prover.checker.terms import Atom, Rejected, Term, number
 from pacmargin.prover.search.closed_forms import Exact, closed_forms
 from pacmargin.prover.search.points import (
     Point,
@@ -71,17 +71,25 @@ def _wildness(point: Values) -> float:
 
 
 def _slices(goal: Goal, space: Space) -> Iterator[Goal]:
-    """The goal with one variable fewer: at its turning point, or beside a curve of equality."""
-    region, term, relation = goal
-    for x in space.free if len(space.free) > 1 and not space.integers else ():
+    """The goal with one variable fewer."""
+    for x in space.free if len(space.free) > 1 else ():
         with suppress(Rejected):
-            for value in zeros(region, fn.derivative(term, x.name), x.name):
-                values = [value]
-                if survey(goal).vanishes_at(term, x, value):
-                    steps = [side * fmpq(1, 10**k) for k in (8, 30) for side in (1, -1)]
-                    values = [value * (1 + step) if value.atoms else value + step for step in steps]
-                for each in values:
-                    yield Goal(region_of(*region.facts, Fact(x.term - each, "==")), term, relation)
+            for value in _telling_values(goal, x) if x not in space.integers else ():
+                region = region_of(*goal.region.facts, Fact(x.term - value, "=="))
+                yield Goal(region, *goal.fact)
+
+
+def _telling_values(goal: Goal, x: Atom) -> Iterator[Term]:
+    """Just inside a curved edge, at a turning point, or beside a curve of equality."""
+    for end, side, _ in goal.region.bounds(x.name):
+        if end.variables and not end.atom:
+            yield end + side * fmpq(1, 10**60)
+    for value in zeros(goal.region, fn.derivative(goal.term, x.name), x.name):
+        if survey(goal).vanishes_at(goal.term, x, value):
+            steps = [side * fmpq(1, 10**k) for k in (8, 30) for side in (1, -1)]
+            yield from (value * (1 + step) if value.atoms else value + step for step in steps)
+        else:
+            yield value
 
 
 class _Hunt:
@@ -109,12 +117,14 @@ class _Hunt:
             points = list(filter(None, (self.space.draw(rng, reach) for _ in range(40))))
             points.sort(key=lambda point: self.gap(point).mid())
             yield None
-            if points and turn > 2:
+            # Drawing is cheap, so every scale is tried before any point is refined.
+            if points and (self.space.solved or (turn > 7 and turn % 3 == 0)):
                 point = points[int(len(points) * rng.random() ** 2)]
                 for x in rng.sample(free, len(free)):
                     point = self.along(point, x, _COARSE)
                     yield None
-                self.newton(point)
+                if turn % 2:
+                    self.newton(point)
 
     def value(self, point: Point) -> tuple[arb, Values | None]:
         values = self.space.completed(point)

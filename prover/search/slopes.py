@@ -21,7 +21,7 @@ from pacmargin.prover.search.plans import (
     product,
 )
 from pacmargin.prover.search.points import BITS, atom_of, simplest_between, survey
-from pacmargin.prover.search.solving import special_values, zeros
+from pacmargin.prover.search.solving import special_values, symmetric_values, zeros
 from pacmargin.prover.search.tidying import opening, splits_at
 
 MAX_MONOMIALS = 600
@@ -38,10 +38,20 @@ def by_slopes(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
                 score = hardness(slope)
                 progress = score < hardness(goal.term) or name not in slope.variables
                 progress = progress or hardness(slope, name) < hardness(goal.term, name)
-                turns = not survey(goal).sign(slope)
-                score += 3 * turns + 3 * (not survey(goal).sign(divisor))
+                score += _unevenness(goal, name, divisor, slope)
                 plans = _plans(goal, name, divisor, slope)
                 yield score, plans if progress else (p._replace(detour=True) for p in plans)
+
+
+def _unevenness(goal: Goal, name: str, divisor: Term, slope: Term) -> int:
+    """A penalty for a derivative that changes sign, and so leads to cases."""
+    sample = survey(goal)
+    if not (scale := sample.sign(divisor)):
+        return 6
+    if sample.sign(slope):
+        return 0
+    is_concave = len(slope.top) < 40 and scale * sample.sign(fn.derivative(slope, name)) < 0
+    return 0 if is_concave else 3
 
 
 def directly(goal: Goal) -> Iterator[Plan]:
@@ -93,11 +103,15 @@ def _plans(goal: Goal, name: str, divisor: Term, slope: Term) -> Iterator[Plan]:
     divisor, slope = scale * divisor, scale * slope
     quotient = goal.term / divisor
     if side := sample.sign(slope):
+        # A slope that touches 0 is strictly positive only on each side of that point.
+        touching = [f for f, k in slope.factors[1] if k > 0 and not sample.sign(f)]
+        flat = product(touching) if goal.relation == ">" and not slope.is_zero else fn.ONE
         for each in (1, -1) if slope.is_zero else (side,):
             for start in _ends(goal, quotient, name, each):
-                for strict in _strictness(goal):
+                for strict in _strictness(goal) if flat == fn.ONE else [{}]:
                     step = plan("monotone", variable=name, start=start, **strict)
                     yield after_dividing(divisor, step)
+        yield from splits_at(goal, name, list(zeros(region, flat, name)))
         yield from opening(goal, goal.variables)
         yield from _rival_ends(goal, name, side)
         return
@@ -152,10 +166,7 @@ def _turning_points(goal: Goal, name: str, slope: Term, bend: Term) -> list[Term
     region, sample, x = goal.region, survey(goal), variable(name)
     solved = zeros(region, slope, name)
     guesses = [*solved, *special_values(region, goal.term, name)]
-    if len(goal.variables) > 1 and len(bend.top) < 60:
-        # A term that touches 0 twice is often symmetric about a point of least curvature.
-        centres = zeros(region, fn.derivative(bend, name), name)
-        guesses += [*centres, *(2 * centre for centre in centres)]
+    guesses += symmetric_values(region, bend, name) if len(goal.variables) > 1 else []
     found = []
     for value in dict.fromkeys(guesses):
         if sample.sign(x - value):

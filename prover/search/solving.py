@@ -80,9 +80,18 @@ def special_values(region: Region, term: Term, name: str) -> list[Term]:
         for second in atoms[:i]
         if first.kind == second.kind
     ]
-    values = [fn.ZERO, fn.ONE, fn.ONE / 2, -fn.ONE, 2 * fn.ONE]
+    values = [fn.ZERO, fn.ONE, fn.ONE / 2, -fn.ONE, 2 * fn.ONE, fn.ONE / 4]
     for other in term.all_atoms:
         if other.name not in ("", name):
             values += [other.term, -other.term, 1 - other.term, other.term**-1]
     values += [value for equation in equations[:20] for value in zeros(region, equation, name)]
     return list(dict.fromkeys(values))
+
+
+def symmetric_values(region: Region, bend: Term, name: str) -> list[Term]:
+    """Where a second derivative is extreme, and the mirror images of 0 in those points.
+
+    A term that touches 0 twice is often symmetric about such a point.
+    """
+    centres = zeros(region, fn.derivative(bend, name), name) if len(bend.top) < 60 else ()
+    return [*centres, *(2 * centre for centre in centres)]

@@ -131,7 +131,8 @@ def splits_at(goal: Goal, name: str, values: list[Term]) -> Iterator[Plan]:
     sample = survey(goal)
     for value in values:
         if not sample.sign(variable(name) - value):
-            yield plan("cases", on=variable(name) - value)
+            is_awkward = any(a.kind == "root" and hard_atoms(a.term) for a in value.all_atoms)
+            yield plan("cases", on=variable(name) - value)._replace(detour=is_awkward)
 
 
 def opening(goal: Goal, names: frozenset[str]) -> Iterator[Plan]:
