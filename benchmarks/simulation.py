@@ -78,7 +78,10 @@ def floor():
 
 def scaling():
     simulate(SMALL, 100)
-    short, long = (min(seconds(simulate, SMALL, t) for _ in range(2)) for t in (10_000, 100_000))
+    # Short runs before and after the long one, so that a drift in the machine's speed cancels.
+    times = [seconds(simulate, SMALL, t) for t in [10_000] * 5 + [100_000] + [10_000] * 5]
+    long = times.pop(5)
+    short = np.mean(times)
     print(f"10,000 trials {short:.2f} s, 100,000 trials {long:.2f} s: {long / short:.1f}x")
     peaks = []
     for trials in (20_000, 200_000):

@@ -24,6 +24,7 @@ MAX_TALLIED_TRIALS = 10**13
 TALLY_FROM = 20_000
 MAX_TALLY_VARIANCE = 2_500
 BATCH_SECONDS = 0.25
+MAX_BATCH = 500
 
 # Independent streams of one seed. A search never sees the draws that confirm what it found.
 TRIALS, PILOT, SETUP = range(3)
@@ -59,7 +60,7 @@ def run(
     if isinstance(experiment, ClaimExperiment) and trials > TALLY_FROM and can_tally(experiment):
         return _tallied(experiment, whole("trials", trials, 1, MAX_TALLIED_TRIALS), seed)
     whole("trials", trials, 1, MAX_TRIALS)
-    size = min(math.ceil(BATCH_SECONDS / experiment.cost), math.ceil(trials / 16))
+    size = min(math.ceil(BATCH_SECONDS / experiment.cost), math.ceil(trials / 16), MAX_BATCH)
     work = partial(_batch, experiment, trials, size, seed)
     if resources.checkpoint is not None:
         # Users' functions and data have no reliable name, but a change in them shows in a trial.

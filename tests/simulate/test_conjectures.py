@@ -11,20 +11,20 @@ J, C = "d/2*log(1 + mu^2/d)", "log((n + 1)/delta)"
 
 
 @pytest.mark.parametrize(
-    "budget",
+    ("budget", "trials"),
     [
-        f"0.55*{J} + {C}",
-        J,
-        f"d/8*log(1 + 4*mu^2/d) + {C}",
-        f"d/2*mu^2/(d + mu^2) + {C}",
-        f"{J} + log(n + 1) + min(log(1/delta), 8)",
-        f"{J} + {C}/d",
-        f"({J} + {C})*min(1, abs(log(n/300)) + 0.05)",
+        (f"0.55*{J} + {C}", 20),
+        (J, 100),
+        (f"d/8*log(1 + 4*mu^2/d) + {C}", 10),
+        (f"d/2*mu^2/(d + mu^2) + {C}", 10),
+        (f"{J} + log(n + 1) + min(log(1/delta), 8)", None),
+        (f"{J} + {C}/d", 100),
+        (f"({J} + {C})*min(1, abs(log(n/300)) + 0.05)", 20),
     ],
 )
-def test_false_budgets_are_caught_and_reproduced(cli, budget, monkeypatch, tmp_path):
+def test_false_budgets_are_caught_and_reproduced(cli, budget, trials, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    found = pm.coverage(budget=budget, trials=None if "min" in budget else 50)
+    found = pm.coverage(budget=budget, trials=trials)
     assert found.verdict == "violated"
     again = cli(*shlex.split(found.command)[1:], "--json")
     assert (again.code, again.json["violations"]) == (1, found.violations)

@@ -1,7 +1,9 @@
 import json
 import math
+import pickle
 from fractions import Fraction
 
+import cloudpickle
 import numpy as np
 import pytest
 from scipy import special, stats
@@ -198,6 +200,13 @@ def test_jobs_do_not_change_the_result():
     assert (one.shares == two.shares).all()
     assert len(set(one.shares)) == 40
     assert not set(one.shares) & set(pm.coverage(THEOREM, **options, seed=1).shares)
+
+
+@pytest.mark.parametrize("id", ["jw-eq-17", "jw-cor-3.3", "mca-thm-3", "mca-lem-6", "holdout"])
+def test_experiments_survive_the_trip_to_a_worker(id):
+    experiment = Scenario("atoms", "adversary", draws=2).experiment(statement_claim(id))
+    sent = pickle.loads(cloudpickle.dumps(experiment))
+    assert sent.run(2, np.random.default_rng(0)) == experiment.run(2, np.random.default_rng(0))
 
 
 def test_resuming(tmp_path):
