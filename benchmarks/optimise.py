@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import ndtr
 
 import pacmargin as pm
-from pacmargin.numerics import optimise
 
 SIZE = 10**6
 
@@ -25,7 +24,7 @@ def scan(margins):
 
 def main():
     margins = np.random.default_rng(0).normal(0.3, 0.15, SIZE).clip(-1, 1)
-    optimise("jw-thm-2.2", [0.5], {"delta": 0.05})  # loads the catalogue
+    pm.optimise("jw-thm-2.2", [0.5], {"delta": 0.05})  # loads the catalogue
     baseline, bound = timed(lambda: scan(margins))
     print(f"{'100 values of μ, unproven':28}{baseline:6.2f} s{'':9}bound {bound:.7f}")
     for source, values in (
@@ -34,7 +33,9 @@ def main():
         ("mca-thm-3", {}),
         ("jw-prop-3.7-repaired", {"d": 10, "theta": 0.1}),
     ):
-        spent, found = timed(lambda s=source, v=values: optimise(s, margins, v | {"delta": 0.05}))
+        spent, found = timed(
+            lambda s=source, v=values: pm.optimise(s, margins, v | {"delta": 0.05})
+        )
         print(f"{source:28}{spent:6.2f} s{baseline / spent:6.1f}×  bound {found.bound:.7f}")
 
 

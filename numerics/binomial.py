@@ -17,7 +17,7 @@ from pacmargin.numerics.numbers import (
 from pacmargin.numerics.precision import working_precision
 from pacmargin.numerics.quadrature import integrate, nearest
 
-_MAX_QUADRATURE_BITS = 1200
+_MANY_ERRORS, _MAX_BITS_FOR_MANY = 20_000, 1200
 
 
 def xi(n: Number) -> Number:
@@ -95,8 +95,8 @@ def _binomial_root(k: int, n: int, delta: Number) -> Number:
     if k == n or delta == 1:
         return ONE if k == n else ZERO
     bits, guard = ctx.prec, 32 + n.bit_length()
-    if k * (n - k) > 3000 * bits * n and bits > _MAX_QUADRATURE_BITS:
-        raise Imprecise("clopper_pearson needs quadrature for so many errors")
+    if min(k, n - k) > _MANY_ERRORS and bits > _MAX_BITS_FOR_MANY:
+        raise Imprecise(f"clopper_pearson gives 300 digits for over {_MANY_ERRORS:,} errors")
     guard += max(-exponent(1 - delta), 0)
     with extra_precision(guard):
         target = log(delta)

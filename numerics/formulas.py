@@ -89,7 +89,7 @@ class Formula:
             )
         except UndecidedError:
             # Those of the catalogue's bounds that have none grow without end, and say nothing.
-            diverges = self.is_bound and self.name in _catalogue()
+            diverges = self.is_bound and self.name.partition(":")[0] in _catalogue()
             tree = oo if diverges else self.uncapped
             return replace(self, uncapped=tree, conditions=tuple(conditions))
         # SymPy simplifies on the way, so the parts without d must still be defined.
@@ -131,9 +131,9 @@ def _resolve(source: str | Basic | Statement, in_k: bool, in_gamma: bool) -> For
 
 
 def _catalogue() -> Mapping[str, Statement]:
-    from pacmargin.theory.catalogue import CATALOGUE  # slow to build, and often not needed
+    from pacmargin.theory.catalogue import everything  # slow to build, and often not needed
 
-    return CATALOGUE
+    return everything()
 
 
 def _look_up(source: str) -> tuple[Statement, str | None] | None:
@@ -164,6 +164,8 @@ def _of_statement(
     choices = dict(statement.quantities)
     if statement.bound is not None:
         choices["bound"] = statement.bound.value
+        if statement.bound.loss is not None:
+            choices.setdefault("loss", statement.bound.loss)
     name = statement.id if quantity is None else f"{statement.id}:{quantity}"
     if quantity is None:
         preferred = ("leading",) * in_k + ("bound", "value", "leading")

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
 
 from flint import acb, arb, ctx
 
@@ -84,6 +85,32 @@ def nearest(x: arb, low: arb, high: arb) -> arb:
     return x.max(low).min(high)
 
 
+class _LogQuadratic(NamedTuple):
+    """exp(curvature·x²/2 + linear·x + constant)."""
+
+    curvature: arb
+    linear: arb
+    constant: arb
+
+    def ceiling_with_phi(self, level: arb, slope: arb, x0: arb, x1: arb, y: arb) -> arb:
+        """A bound on this at x times |Φ(level + slope·(x + ih))|, for x0 ≤ x ≤ x1 and |h| ≤ y."""
+        left, right = level + slope * x0, level + slope * x1
+        growth = (y * y * slope * slope / 2).exp()  # |Φ(u + ih)| ≤ Φ(u)·e^(h²/2), as for 1 − Φ
+        if (lowest := left.min(right).lower()) > 0:
+            return self._log_peak(arb(0), x0, x1).exp() * (1 + Phibar(lowest) * growth)
+        apart = self._log_peak(arb(0), x0, x1).exp() * Phi(left.max(right).upper())
+        # Far in the tails the two factors' slopes cancel. Φ(u) ≤ exp(tu + t²/2) for any t ≥ 0.
+        t = max((-(left + right) / 2).mid(), arb(0))
+        together = (self._log_peak(t * slope, x0, x1) + t * (level + t / 2)).exp()
+        return min(apart.upper(), together.upper()) * growth
+
+    def _log_peak(self, tilt: arb, x0: arb, x1: arb) -> arb:
+        a, b = self.curvature.upper(), self.linear + tilt
+        places = [nearest(-b / a, x0, x1)] * 2 if a < 0 else [x0, x1]
+        first, last = (x * (a * x / 2 + b) for x in places)
+        return (first.max(last) + self.constant).upper()
+
+
 def _require_finite(name: str, *arguments: Number) -> None:
     if any(type(x) is float for x in arguments):
         raise Undefined(f"{name} has an infinite argument; expected finite numbers")
@@ -109,10 +136,8 @@ def truncated_loss(mu: Number, m: Number, t: Number) -> Number:
             return (-v * (mu + v / 2)).exp() * Phi(level + slope * v)
 
         def ceiling(x0: arb, x1: arb, y: arb) -> arb:
-            # |Φ(x + iy)| ≤ Φ(x)·e^(y²/2), and likewise for φ.
-            v = nearest(-mu, x0, x1)
-            growth = y * y * (1 + slope * slope) / 2 - v * (mu + v / 2)
-            return growth.exp() * Phi((level + (slope * x0).max(slope * x1)).upper())
+            weight = _LogQuadratic(arb(-1), -mu, arb(0))  # at x + iy it is e^(y²/2) times larger
+            return (y * y / 2).exp() * weight.ceiling_with_phi(level, slope, x0, x1, y)
 
         top = (abs(t) + arb(2 * bits).sqrt()).upper()
         tail = Phibar(mu + top) / Phibar(mu) * (Phi(level + slope * top) if m > 0 else 1)
@@ -138,11 +163,13 @@ def cone_loss(mu: Number, m: Number, theta: Number, d: Number) -> Number:
 
         def ceiling(x0: arb, x1: arb, y: arb) -> arb:
             # The density is e^(−z²/2) times a series with no negative term, so at z = x + iy it
-            # is at most e^(y²) times its value at |z|. And |Φ(x + iy)| ≤ Φ(x)·e^(y²/2).
-            far = abs(x0).max(abs(x1))
-            top = radius.density_ceiling(x0.max(0), (far * far + y * y).sqrt().upper())
-            growth = (y * y * (1 + slope * slope / 2)).exp()
-            return top * growth * Phi((level + slope * x1).upper())
+            # is at most e^(y²) times its value at |z|.
+            tops = []
+            for near in (nearest(radius.centre, x0, x1), (x0 + x1) / 2):
+                weight = radius.envelope(near.max(y))
+                growth = (y * y * (1 + weight.curvature / 2)).exp()
+                tops.append((growth * weight.ceiling_with_phi(level, slope, x0, x1, y)).upper())
+            return min(tops)
 
         reach = abs(mu) + arb(2 * bits).sqrt()
         end = (radius.centre + reach).upper()
@@ -163,19 +190,15 @@ class _Radius:
         central = self.log_scale + (self.freedom - 1) * r.log() - r * r / 2
         return central.exp() * self._bessel(self.offset * r * r / 4)
 
-    def density_ceiling(self, low: arb, high: arb) -> arb:
-        """A bound on the density over [low, high].
+    def envelope(self, near: arb) -> "_LogQuadratic":
+        """A bound on the density at every r, which is tight at r = `near`.
 
         Tilting by exp(r²(1 − 1/v)/2) gives √v times another noncentral chi variable. That is a
-        mixture of central ones, whose densities are below 1. Any v > 0 gives a bound, which is
-        monotone in r; this v is the best one at the point nearest the centre.
+        mixture of central ones, whose densities are below 1. Any v > 0 gives a bound.
         """
-        k, offset = self.freedom, self.offset
-        r = nearest(self.centre, low, high).mid()
-        v = (2 * r * r / (k + (k * k + 4 * offset * r * r).sqrt())).mid()
-        r = high if v < 1 else low
-        log_bound = (1 / v - 1) * r * r + (k - 1) * v.log() - offset * (1 - v)
-        return (log_bound / 2).exp()
+        k, offset, square = self.freedom, self.offset, near.mid() ** 2
+        v = (2 * square / (k + (k * k + 4 * offset * square).sqrt())).mid()
+        return _LogQuadratic(1 / v - 1, arb(0), ((k - 1) * v.log() - offset * (1 - v)) / 2)
 
     def _bessel(self, z: arb) -> arb:
         """₀F₁(ν/2; z), which increases with z ≥ 0."""

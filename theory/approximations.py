@@ -10,7 +10,8 @@ from typing import Any
 
 from mpmath import MPContext, mpf
 
-from pacmargin.runtime.errors import UndecidedError
+from pacmargin.runtime.errors import InputError, UndecidedError
+from pacmargin.theory.numbers import MAX_EXP_ARGUMENT
 
 _EXTRA_BITS = (10, 30, 100, 400, 1000, 4000)
 _threads = threading.local()
@@ -57,13 +58,17 @@ def kl_plus(mp: MPContext, q: mpf, p: mpf) -> mpf:
 
 
 def kl_inv(mp: MPContext, q: mpf, c: mpf) -> mpf:
-    if q == 1 or c == mp.inf:
+    if q == 1 or c > (1 - q) * mp.prec:  # 1 − p is below e^(−c/(1 − q))
         return 1
     return q - (1 - q) * mp.expm1(-_log_shrinkage(mp, 1 - q, q, c))
 
 
 def kl_inv_lower(mp: MPContext, q: mpf, c: mpf) -> mpf:
-    return q * mp.exp(-_log_shrinkage(mp, q, 1 - q, c)) if q and c < mp.inf else 0
+    if not q or c == mp.inf:
+        return 0
+    if c > q * MAX_EXP_ARGUMENT:
+        raise InputError("kl_inv_lower's c/q is over sympy.N's limit of 1e100")
+    return q * mp.exp(-_log_shrinkage(mp, q, 1 - q, c))
 
 
 def _log_shrinkage(mp: MPContext, a: mpf, b: mpf, c: mpf) -> mpf:

@@ -13,7 +13,8 @@ from sympy import Rational
 import pacmargin as pm
 from pacmargin.numerics.formulas import formula
 from pacmargin.runtime.errors import InputError
-from pacmargin.theory.catalogue import CATALOGUE
+from pacmargin.theory import symbols
+from pacmargin.theory.catalogue import CATALOGUE, everything
 
 CHECK = {"er_S": "0.05", "mu": 20, "d": 10, "n": 10_000, "delta": "0.05"}
 COROLLARY = {"er_S": "0.05", "d": 10, "n": 10_000, "delta": "0.05"}
@@ -79,13 +80,22 @@ def test_a_bound_is_rounded_up_and_capped():
     assert (capped.lower, capped.upper, capped.vacuous) == (1, 1, True)
 
 
-@pytest.mark.parametrize("source", [s for s in SOURCES if s.endswith(":bound")])
+BOUNDS = [s for s in everything().values() if s.bound is not None and not s.repair]
+
+
+@pytest.mark.parametrize("source", [s.id for s in BOUNDS if s.bound.value.has(symbols.d)])
 def test_infinite_dimension_is_the_limit(source):
     values = CHECK | {"theta": 1, "s": 2, "gamma": 0.5, "KL": 3}
-    if "d" in (names := formula(source).required):
-        source, values = source.removesuffix(":bound"), {name: values[name] for name in names}
-        limit, far = (pm.evaluate(source, values | {"d": d}) for d in (np.inf, 1e40))
-        assert abs(limit - far) < 1e-15
+    values = {name: values[name] for name in formula(source).required}
+    limit, far = (pm.evaluate(f"{source}:bound", values | {"d": d}) for d in (np.inf, 1e40))
+    assert abs(limit - far) < 1e-15
+
+
+def test_every_lemma_with_a_value_is_known_by_its_id():
+    valued = [s for s in everything().values() if s in BOUNDS or "value" in s.quantities]
+    assert all(formula(s.id).name == s.id for s in valued if not s.repair)
+    doubled = pm.evaluate("jw-thm-3.1-for-classifier", CHECK)
+    assert float(doubled) == pytest.approx(2 * 0.068962803178214739, rel=1e-15)
 
 
 def test_extreme_values():
@@ -108,6 +118,12 @@ def test_the_corollary_names_its_condition_and_the_nearest_values():
         assert "P_" in pm.enclose("jw-cor-3.3", COROLLARY | {name: value}).assumed[0]
     with pytest.raises(InputError, match=r"needs n > 5; .* n = 6$"):
         pm.enclose("jw-cor-3.3", COROLLARY | {"n": 3, "d": 50})
+
+
+def test_the_normalised_margin_loss_by_id():
+    # With μ = 0 in three dimensions, the cosine is uniform on [−1, 1].
+    loss = pm.enclose("jw-eq-17:loss", {"mu": 0, "margin": 0.3, "theta": 0.1, "d": 3}, digits=30)
+    assert loss.decimals()["value"] == "0.55" + "0" * 28
 
 
 def test_named_quantities():

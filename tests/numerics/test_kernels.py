@@ -66,6 +66,8 @@ def test_three_back_ends_agree(expression):
         call(f.cone_loss, 100, "0.5", "0.45", 1000),
         call(f.cone_loss, 2, "0.5", "1e-15", 10**30),
         call(f.truncated_loss, 10**6, "1e-6", 0),
+        call(f.truncated_loss, 1, "-0.999999999999", "-1.6"),
+        call(f.cone_loss, 3, "0.9", "0.999999999999", 2),
         call(f.clopper_pearson, "0.1", 10**8, "0.05"),
         call(f.clopper_pearson, "0.1", 10**20, "1e-300"),
     ],
@@ -74,6 +76,18 @@ def test_three_back_ends_agree(expression):
 def test_large_arguments(expression):
     proven = float(pm.evaluate(expression, digits=10))
     assert array_function(expression)() == pytest.approx(proven, rel=1e-9, abs=0)
+
+
+def test_losses_far_in_the_tails():
+    # The nearest failing w is μ·√(1 − θ²) from μŵ when the margin is 1, and |t| from the origin.
+    cone, truncated = (
+        call(f.cone_loss, 4000, 1, "0.6", 15),
+        call(f.truncated_loss, 1, "-0.5", -4000),
+    )
+    assert mp.log(pm.evaluate(cone)) == pytest.approx(-(3200**2) / 2, abs=150)
+    assert mp.log(pm.evaluate(truncated)) == pytest.approx(
+        mp.log(mp.ncdf(-4000) / mp.ncdf(-1)), 1e-14
+    )
 
 
 @pytest.mark.parametrize("n", [1, 2, 7, 100, 101, 250])
@@ -106,6 +120,11 @@ def test_both_methods_for_clopper_pearson_agree():
         by_integral = binomial.clopper_pearson(*arguments)
     with working_precision(200):
         assert by_integral.contains(binomial.clopper_pearson(*arguments))
+
+
+def test_clopper_pearson_gives_up_at_its_limit():
+    with pytest.raises(pm.PacMarginError, match="300 digits for over 20,000 errors"):
+        pm.enclose(call(f.clopper_pearson, "0.1", 10**9, "0.05"), digits=1000)
 
 
 def test_the_losses_are_what_sampling_gives():

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import ndtr
 
 import pacmargin as pm
-from pacmargin.numerics import optimise
+from pacmargin import optimise
 from pacmargin.runtime.errors import InputError
 
 DELTA = {"delta": 0.05}
