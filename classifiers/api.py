@@ -8,7 +8,7 @@ from pacmargin.classifiers.certificate import Certificate, issue
 from pacmargin.classifiers.margins import Margins
 from pacmargin.classifiers.methods import Plan, checked_delta, checked_method
 from pacmargin.classifiers.models import model_margins
-from pacmargin.classifiers.pipelines import looks_scaled_on_itself
+from pacmargin.classifiers.pipelines import scaling_warnings, unwrap
 from pacmargin.classifiers.rows import checked_vector
 from pacmargin.classifiers.space import checked_dimension
 from pacmargin.runtime.errors import InputError
@@ -56,9 +56,10 @@ def certify(
     method, delta = checked_method(method), checked_delta(delta)
     if not isinstance(fixed_beforehand, bool | np.bool_):
         raise InputError(f"fixed_beforehand is {fixed_beforehand!r}; expected True or False")
+    model, features = unwrap(model, X, fixed_beforehand)
     margins = model_margins(
         model,
-        X,
+        features,
         y,
         fixed_beforehand=fixed_beforehand,
         intercept=intercept,
@@ -69,13 +70,12 @@ def certify(
     assumptions = ["The kernel, the features and their scaling were fixed before seeing the rows."]
     if fixed_beforehand:
         assumptions.append("The user states that all but the weights came from other data.")
-    elif looks_scaled_on_itself(X):
-        assumptions.append(
-            "Warning: X looks as if a scaler had been fitted on these very rows. If one was, "
-            "the guarantee is void; use CertifiedSVC."
-        )
     if margins.space is not None and margins.space.kernel == "precomputed":
         assumptions.append("The precomputed kernel is positive semidefinite, and exact as given.")
+    elif not fixed_beforehand:
+        assumptions += scaling_warnings(X)
+    elif features is not X:  # the pipeline's own output may belie what the user states
+        assumptions += scaling_warnings(features)
     return issue(margins, Plan.single(method, delta, margins), 0, assumptions)
 
 

@@ -21,10 +21,12 @@ from pacmargin.classifiers.margins import Counts, Floats, Margins
 from pacmargin.classifiers.methods import Candidate, Plan, checked_delta, checked_method
 from pacmargin.classifiers.models import model_margins
 from pacmargin.classifiers.pilot import Table, categorical_columns, default_pilot_size, learn_map
+from pacmargin.classifiers.pipelines import scaling_warnings
 from pacmargin.classifiers.rows import (
     Rows,
     checked_labels,
     checked_vector,
+    refuse_masked,
     refusing,
     signs_of,
     squared_lengths,
@@ -131,7 +133,7 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
         plan = Plan(method, delta, candidates)
         trials = _try_all(plan, spaces, penalties, rows, signs, order, certified)
         best = min(trials, key=lambda trial: trial.bound)
-        certificate = issue(best.margins, plan, best.candidate, _assumptions(len(pilot)))
+        certificate = issue(best.margins, plan, best.candidate, _assumptions(len(pilot), rows))
 
         with refusing("X", (ValueError, TypeError)):
             validate_data(self, X if hasattr(X, "shape") else table.numbers, skip_check_array=True)
@@ -207,6 +209,7 @@ def _penalties(C: Any) -> list[float]:
 def _binary_labels(y: Any, rows: int) -> tuple[NDArray[Any], NDArray[Any]]:
     if y is None:
         raise InputError("CertifiedSVC requires y to be passed, but the target y is None")
+    refuse_masked(y, "y")
     with refusing("y"):
         labels = checked_labels(column_or_1d(np.asarray(y), warn=True), rows)
     with refusing("y", (TypeError,)):
@@ -273,11 +276,12 @@ def _train(space: FeatureSpace, C: float, rows: Rows, signs: Floats) -> Any:
         return model.fit(rows, signs)
 
 
-def _assumptions(pilot_rows: int) -> list[str]:
+def _assumptions(pilot_rows: int, rows: Rows) -> list[str]:
     origin = (
         f"The scaler, vocabulary and gamma came from {pilot_rows:,} random pilot rows, which the "
         "bound leaves out."
         if pilot_rows
         else "The features were scaled without looking at these rows."
     )
-    return [origin, "The columns, the list of kernels and the seed were fixed beforehand."]
+    fixed = "The columns, the list of kernels and the seed were fixed beforehand."
+    return [origin, fixed, *([] if pilot_rows else scaling_warnings(rows))]

@@ -63,6 +63,8 @@ class Formula:
         """An upper bound on `value`, capped at 1. `spare` adds the enclosures' widths once more."""
         exact = {name: number(x) for name, x in {**values, "d": self.dimension}.items()}
         self._require_conditions(exact)
+        if self.is_costly and self.dimension == 1:
+            self._require_margins_on_a_line(grid)
         losses = self._proven_losses(grid, exact)
         with working_precision(VALUE_BITS):
             total = sum((x * count for x, count in zip(losses, grid.counts, strict=True)), arb(0))
@@ -82,6 +84,15 @@ class Formula:
                     losses.append(loss({**exact, "margin": number(point)}))
                 advance(1)
         return losses
+
+    def _require_margins_on_a_line(self, grid: Grid) -> None:
+        """For d = 1 the cone's loss ignores θ, which is sound only for margins of ±1."""
+        for point in grid.points:
+            if -1 + Fraction(1, 10**6) < point <= 0:
+                raise InputError(
+                    f"{self.id} with d = 1 needs margins of ±1, or -inf for a zero row, "
+                    f"but one is {float(point):g}"
+                )
 
     def _require_conditions(self, exact: Mapping[str, Any]) -> None:
         with working_precision(VALUE_BITS):

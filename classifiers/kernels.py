@@ -114,11 +114,18 @@ def _polynomial(space: FeatureSpace, products: Floats) -> Floats:
     return power
 
 
-def precomputed_sums(alpha: Floats, support: Counts, gram: Rows, diagonal: Floats) -> Sums:
+def precomputed_sums(
+    alpha: Floats, support: Counts, gram: Rows, diagonal: Floats, support_diagonal: Floats
+) -> Sums:
     """`support` holds the columns of `gram` that belong to the support vectors."""
     values, magnitudes = np.empty(len(diagonal)), np.empty(len(diagonal))
+    lengths, support_lengths = np.sqrt(diagonal), np.sqrt(np.maximum(support_diagonal, 0))
+    slack = 1e-6 * support_diagonal.max()
     for place, block in blocks(gram, TILE_ROWS):
         tile = block[:, support]
+        # Cauchy–Schwarz. Too small a diagonal would raise the margins.
+        if np.any(abs(tile) > 1.001 * lengths[place, None] * support_lengths + slack):
+            raise _not_a_kernel()
         values[place], magnitudes[place] = tile @ alpha, abs(tile) @ np.abs(alpha)
     return Sums(values, rounding(len(alpha) + 1) * magnitudes, diagonal)
 

@@ -42,6 +42,8 @@ def linear_margins(
             cosines[place] = scores / (lengths * norm)
 
     margins = signs * cosines
+    if intercept:  # dividing it by the constant may have underflowed
+        weight_error += np.finfo(np.float64).smallest_subnormal
     # A dot product errs by at most rounding(terms)·‖w‖‖x‖. Moving w by e turns it by ≤ 2e/‖w‖.
     absolute = rounding(terms + 4) + 2.5 * np.ldexp(weight_error, shift) / norm
     lowered = margins - np.abs(margins) * rounding(terms + len(full) + 8) - absolute

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.svm import SVC, LinearSVC, NuSVC
 
+from pacmargin.classifiers import agreement
 from pacmargin.classifiers.kernels import kernel_margins, kernel_sums, precomputed_sums
 from pacmargin.classifiers.linear import linear_margins, summed_weights
 from pacmargin.classifiers.margins import Floats, Margins
@@ -71,8 +72,10 @@ def model_margins(
             "linear", rows.shape[1], scale if model.fit_intercept or offset else None
         )
         values = linear_margins(space, checked_vector(model.coef_, "coef_"), offset, rows, signs)
+        agreement.check_float32(model, rows, signs, values)
     else:
         space = _kernel_space(model, scale, fixed_beforehand)
+        agreement.check_svm(model, X)
         with np.errstate(over="ignore", invalid="ignore", under="ignore"):
             values = _svm_margins(model, space, offset, rows, signs, diagonal, train_gram)
     return Margins(values, space.dimension, space)
@@ -87,6 +90,7 @@ def _check_model(model: Any) -> None:
             f"model is a {name}; expected SVC, NuSVC, LinearSVC, LogisticRegression, "
             "SGDClassifier or a weight vector (certify_margins takes margins from anywhere else)"
         )
+    agreement.check_class(model, LINEAR_MODELS + KERNEL_MODELS)
     if isinstance(model, KERNEL_MODELS) and model.kernel not in KERNELS:
         raise InputError(
             f"the model's kernel is {shortened(model.kernel)}; expected {', '.join(KERNELS)} "
@@ -115,7 +119,8 @@ def _check_columns(X: Any, rows: Rows, expected: int, names: Any) -> None:
 
 
 def _number(value: Any, name: str) -> float:
-    numbers = checked_vector(value if np.ndim(value) else [value], name)
+    with refusing(name):
+        numbers = checked_vector(value if np.ndim(value) else [value], name)
     if len(numbers) != 1 or not np.isfinite(numbers[0]):
         raise InputError(f"{name} is {shortened(value)}; expected one finite number")
     return float(numbers[0])
@@ -145,6 +150,11 @@ def _kernel_space(model: Any, scale: float, fixed_beforehand: bool) -> FeatureSp
             "gamma='scale' sets the kernel from the training data",
             "fit with gamma='auto' or a number chosen in advance, use CertifiedSVC",
         )
+    if model.gamma != "scale" and gamma != (1 / inputs if model.gamma == "auto" else model.gamma):
+        raise InputError(
+            f"the model's gamma is {shortened(model.gamma)}, but it was fitted with {gamma:g}; "
+            "fit it again"
+        )
     if kernel == "rbf":
         return FeatureSpace(kernel, inputs, scale, gamma)
     return FeatureSpace(kernel, inputs, scale, gamma, float(model.coef0), int(model.degree))
@@ -164,8 +174,14 @@ def _svm_margins(
     alpha = checked_vector(model.dual_coef_, "dual_coef_")
     if space.kernel == "precomputed":
         gram, diagonal = _training_gram(rows, diagonal, train_gram)
-        whole = precomputed_sums(alpha, model.support_, gram, gram.diagonal())
-        at_rows = precomputed_sums(alpha, model.support_, rows, diagonal)
+        own = gram.diagonal().astype(np.float64)
+        whole = precomputed_sums(alpha, model.support_, gram, own, own[model.support_])
+        name = "X" if train_gram is None else "train_gram"
+        agreement.check_training_gram(model, alpha, whole, name)
+        # The coefficients have the labels' signs, or all the opposite in a degenerate NuSVC.
+        if train_gram is None and np.ptp(np.sign(alpha) * signs[model.support_]):
+            raise agreement.not_the_training_gram("X, with these labels,")
+        at_rows = precomputed_sums(alpha, model.support_, rows, diagonal, own[model.support_])
         return kernel_margins(space, alpha, offset, whole.at(model.support_), at_rows, signs)
     support = checked_rows(model.support_vectors_, "support_vectors_").astype(
         np.float64, copy=False

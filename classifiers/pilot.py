@@ -19,6 +19,7 @@ MAX_CATEGORIES = 100
 # Scaled values are clipped here, since the solvers stall or overflow on wild ones.
 MAX_SCALED = 1000.0
 MAX_UNSCALED = 1e30
+_FRACTIONAL = ("floating", "mixed-integer-float", "decimal")
 
 
 def default_pilot_size(rows: int) -> int:
@@ -55,9 +56,14 @@ class Table:
 def categorical_columns(X: Any) -> list[int]:
     if not isinstance(X, pd.DataFrame):
         return []
-    for name, dtype in X.dtypes.items():
-        if dtype.kind in "mM":
+    for name, column in X.items():
+        if column.dtype.kind in "mM":
             raise InputError(f"column {name!r} holds times; convert it to numbers or drop it")
+        if column.dtype == object and pd.api.types.infer_dtype(column) in _FRACTIONAL:
+            raise InputError(
+                f"column {name!r} holds numbers as objects; say what they are with "
+                "astype(float) or astype('category')"
+            )
     return [i for i, dtype in enumerate(X.dtypes) if not pd.api.types.is_numeric_dtype(dtype)]
 
 

@@ -28,11 +28,17 @@ def learned_from_rows(what: str, remedy: str) -> InputError:
     )
 
 
-def looks_scaled_on_itself(X: Any) -> bool:
-    """Whether the first columns have exactly mean 0 and variance 1, or exactly span [0, 1].
+def scaling_warnings(X: Any) -> list[str]:
+    """Ranges known in advance may be attained, so the signs are no proof and nothing is refused."""
+    warning = (
+        "Warning: X looks as if a scaler had been fitted on these very rows. If one was, "
+        "the guarantee is void; use CertifiedSVC with a pilot split."
+    )
+    return [warning] if _looks_scaled_on_itself(X) else []
 
-    That is no proof, since ranges known in advance may be attained, so it is not refused.
-    """
+
+def _looks_scaled_on_itself(X: Any) -> bool:
+    """Whether the first columns have exactly mean 0 and variance 1, or largest size 1."""
     if not isinstance(X, np.ndarray | pd.DataFrame) or X.ndim != 2:
         return False
     first = np.asarray(X.iloc[:, :8] if isinstance(X, pd.DataFrame) else X[:, :8])
@@ -41,8 +47,12 @@ def looks_scaled_on_itself(X: Any) -> bool:
     # Constant and two-valued columns tell nothing.
     columns = [column for column in first.T if len(np.unique(column[:1000])) > 2]
     with np.errstate(all="ignore"):
-        standard = all(np.allclose([c.mean(), c.std()], [0, 1], 0, 1e-6) for c in columns)
-        unit = all(np.allclose([c.min(), c.max()], [0, 1], 0, 1e-12) for c in columns)
+        standard = any(
+            all(np.allclose([c.mean(), c.std(ddof=ddof)], [0, 1], 0, 1e-6) for c in columns)
+            for ddof in (0, 1)  # scikit-learn's variance, and that of pandas and R
+        )
+        tolerance = max(1e-12, 8 * float(np.finfo(first.dtype).eps))
+        unit = all(abs(np.abs(c).max() - 1) <= tolerance for c in columns)
     return bool(columns) and (standard or unit)
 
 
@@ -54,10 +64,12 @@ def unwrap(model: Any, X: Any, fixed_beforehand: bool) -> tuple[Any, Any]:
         return unwrap(_winner(model, fixed_beforehand), X, fixed_beforehand)
     if not isinstance(model, Pipeline):
         return model, X
+    if not len(model):
+        raise InputError("model is a Pipeline with no steps; expected one that ends in a model")
     if len(model) > 1:
         if not fixed_beforehand:
             _refuse_learning(model[:-1])
-        with refusing("the pipeline", (ValueError, TypeError, KeyError)):
+        with refusing("the pipeline", (ValueError, TypeError, KeyError, AttributeError)):
             for _, step in model.steps[:-1]:
                 X = X if step in (None, "passthrough") else step.transform(X)
     return unwrap(model[-1], X, fixed_beforehand)
@@ -84,11 +96,22 @@ def _is_data_blind(step: Any) -> bool:
 def _winner(search: Any, fixed_beforehand: bool) -> Any:
     if not hasattr(search, "best_estimator_"):
         raise InputError(f"model is a {type(search).__name__} with no best_estimator_; fit it")
-    varied = {name for tried in search.cv_results_["params"] for name in tried}
-    costly = sorted(name for name in varied if name.rpartition("__")[2] not in FREE_PARAMETERS)
-    if costly and len(search.cv_results_["params"]) > 1 and not fixed_beforehand:
+    trials = search.cv_results_["params"]
+    names = sorted({name for tried in trials for name in tried})
+    costly = [name for name in names if _is_costly(name, [x.get(name, ...) for x in trials])]
+    if costly and not fixed_beforehand:
         raise learned_from_rows(
             f"the search chose {', '.join(costly)} from data",
             "use CertifiedSVC, which pays for its choice of kernel",
         )
     return search.best_estimator_
+
+
+def _is_costly(name: str, values: list[Any]) -> bool:
+    """Whether a searched parameter took several values that may change the feature space."""
+    first = values[0]
+    if all(x is first or (np.isscalar(x) and np.isscalar(first) and x == first) for x in values):
+        return False
+    # A pipeline's step may be called "solver" too.
+    is_step = any(hasattr(x, "fit") for x in values)
+    return is_step or name.rpartition("__")[2] not in FREE_PARAMETERS

@@ -18,7 +18,9 @@ Rows = Any  # a two-dimensional array, or a CSR array without duplicate entries
 
 
 @contextmanager
-def refusing(what: str, errors: tuple[type[Exception], ...] = (ValueError,)) -> Iterator[None]:
+def refusing(
+    what: str, errors: tuple[type[Exception], ...] = (ValueError, OverflowError)
+) -> Iterator[None]:
     """Turn a library's complaint about `what` into a one-line `InputError`."""
     try:
         yield
@@ -33,6 +35,7 @@ def refusing(what: str, errors: tuple[type[Exception], ...] = (ValueError,)) -> 
 
 def checked_rows(X: Any, name: str = "X") -> Rows:
     """`X` as finite numbers. Sparse input stays sparse, and `X` itself is never changed."""
+    refuse_masked(X, name)
     with refusing(name):
         rows = check_array(
             X, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False
@@ -60,6 +63,7 @@ def checked_rows(X: Any, name: str = "X") -> Rows:
 
 def checked_vector(values: Any, name: str) -> Floats:
     """`values` as a one-dimensional array of floats; a single row or column will do."""
+    refuse_masked(values, name)
     with refusing(name, (ValueError, TypeError, OverflowError)):
         array = np.asarray(values.toarray() if sparse.issparse(values) else values)
         if array.dtype.kind not in "fiuO":
@@ -70,7 +74,13 @@ def checked_vector(values: Any, name: str) -> Floats:
     return array.ravel()
 
 
+def refuse_masked(values: Any, name: str) -> None:
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise InputError(f"{name} has masked entries; expected a value in every place")
+
+
 def checked_labels(y: Any, rows: int) -> NDArray[Any]:
+    refuse_masked(y, "y")
     with refusing("y"):
         labels = np.asarray(y)
     if labels.shape not in ((rows,), (rows, 1)):
@@ -83,7 +93,8 @@ def checked_labels(y: Any, rows: int) -> NDArray[Any]:
 
 def signs_of(labels: NDArray[Any], classes: NDArray[Any]) -> Floats:
     """+1 for `classes[1]` and −1 for `classes[0]`."""
-    negative, positive = (labels == label for label in classes)
+    # Slices keep a label that is a tuple in one piece.
+    negative, positive = labels == classes[:1], labels == classes[1:]
     strangers = np.flatnonzero(~(negative | positive))
     if len(strangers):
         raise InputError(

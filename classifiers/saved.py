@@ -92,6 +92,11 @@ def check_document(document: Mapping[str, Any]) -> Check:
 def _evidence(document: Mapping[str, Any]) -> Evidence:
     stamp = _field(document, "format"), _field(document, "version")
     _require(stamp == (FORMAT, VERSION), f"the file is not a {FORMAT} of version {VERSION}")
+    assumptions = _list(document, "assumptions", 100)
+    _require(
+        bool(assumptions) and all(isinstance(text, str) and text for text in assumptions),
+        "assumptions must list, as text, what the guarantee rests on",
+    )
     plan = _plan(document)
     names, kernel = [candidate.name for candidate in plan.candidates], _field(document, "kernel")
     _require(kernel in names, f"the kernel {shortened(kernel)} is not among the candidates")
