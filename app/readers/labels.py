@@ -1,5 +1,6 @@
 """A column of labels as classes, and the classes as two sides."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,8 @@ from pacmargin.readers.cells import COMMA, POINT, is_missing, listed, number, qu
 from pacmargin.readers.columns import check_spelling
 from pacmargin.readers.table import Column, split_lists
 from pacmargin.runtime.errors import InputError, unknown_name
+
+_INTEGER = re.compile(r"[+-]?\d{1,300}")
 
 
 @dataclass(frozen=True)
@@ -81,5 +84,7 @@ def _find(names: list[str], name: str) -> int:
 
 
 def _value(cell: str) -> float | None:
+    if _INTEGER.fullmatch(cell):  # as floats, long ids would merge
+        return int(cell)
     value = number(cell, POINT)
     return number(cell, COMMA) if value is None or COMMA in cell[-4:] else value

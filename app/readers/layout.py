@@ -20,7 +20,7 @@ MOST_ROWS, LEAST_ROWS, SAMPLE_CHARACTERS = 300, 20, 200_000
 # Decoding removes this character, so it splits nothing.
 NO_DELIMITER = "\x00"
 
-_DAMAGED_NUMBER = re.compile(r"^\W?\d|\b0[.,]\d")
+_DAMAGED_NUMBER = re.compile(r"^\W{0,2}\d|\b0[.,]\d")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -73,7 +73,7 @@ def split_rows(text: str, delimiter: str, options: Options) -> Iterator[Row]:
 def _check_quotes(cells: list[str], delimiter: str, start: int, end: int) -> None:
     """A stray quote swallows the rows below it into one cell, which would drop them."""
     for position, cell in enumerate(cells, 1):
-        if "\n" in cell and cell.count(delimiter) >= max(len(cells) - 1, 1) and delimiter != " ":
+        if "\n" in cell and cell.count(delimiter) >= max(len(cells) - 1, 1):
             raise InputError(
                 f"row {start}, column {position} opens a quote that runs on to row {end}; "
                 "close it or remove it"
@@ -101,7 +101,20 @@ def find_layout(text: str, options: Options, *, one_column: bool = False) -> Lay
         if width == 1 or not short or columns.votes(row).data or any(map(is_number, row.cells)):
             break
         titles.append(row)
+    if titles and delimiter == "," and options.header is None:
+        _check_split_decimals(titles[-1], sample[len(titles) :], width)
     return Layout(delimiter, width, None, titles)
+
+
+def _check_split_decimals(title: Row, rows: list[Row], width: int) -> None:
+    """Unquoted decimal commas widen the rows, so that their header passes for a title."""
+    fractions = any("." in cell and is_number(cell) for row in rows for cell in row.cells)
+    if title.filled > 1 and width <= 2 * title.filled and not fractions:
+        raise InputError(
+            f"row {title.number} ({listed(title.cells, 3)}) has {title.filled} cells where most "
+            f"rows have {width}: if decimal commas split the numbers, quote them or save with "
+            f"semicolons; if it is a title, leave it out with --skip {title.number}"
+        )
 
 
 def _sample_rows(text: str) -> int:

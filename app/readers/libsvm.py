@@ -13,7 +13,7 @@ from itertools import islice
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from pacmargin.readers.cells import COMMA, POINT, is_missing, number, quoted
+from pacmargin.readers.cells import COMMA, POINT, is_missing, is_number, number, quoted
 from pacmargin.readers.dataset import Dataset
 from pacmargin.readers.labels import read_classes
 from pacmargin.readers.options import Options
@@ -23,12 +23,19 @@ from pacmargin.runtime.errors import InputError
 MAX_INDEX = 10_000_000
 
 _PAIR = re.compile(r"(\d+|qid):")
+_TABLE_MARKS = re.compile(r"[:,;|]")
 
 
 def looks_like_libsvm(text: str, options: Options) -> bool:
     rows = [words for _, words in islice(_rows(text, options), 100) if len(words) > 1]
-    paired = sum(bool(_PAIR.match(words[1]) and _PAIR.match(words[-1])) for words in rows)
+    paired = sum(_is_pair(words[1]) and _is_pair(words[-1]) for words in rows)
     return 2 * paired > len(rows)
+
+
+def _is_pair(word: str) -> bool:
+    """In a table's row `2020-01-01 12:30:00,1.5,yes`, the second word only starts like one."""
+    value = word.partition(":")[2]
+    return bool(_PAIR.match(word)) and (is_number(value) or not _TABLE_MARKS.search(value))
 
 
 def read_libsvm(text: str, options: Options, notes: list[str]) -> Dataset:

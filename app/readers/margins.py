@@ -44,6 +44,8 @@ def _check_lone_column(text: str, table: Table, options: Options, notes: list[st
             raise InputError(f"row {row}, {column}: the cell is missing; fill it in")
     if table.has_header:
         notes.append(f"{quoted(column.name)} is taken for the header (--no-header).")
+    elif options.header is None and column.cells[0] == "0":
+        notes.append("The first 0 is taken for a margin. If it is pandas' header, add --header.")
     gaps = column.rows[:-1][np.diff(column.rows) > 1] + 1
     if empty_rows := [row for row in gaps.tolist() if not options.skips(row)]:
         notes.append(
