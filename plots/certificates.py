@@ -1,6 +1,7 @@
 """A certificate's margins, and its bounds against μ."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -9,6 +10,15 @@ from numpy.typing import NDArray
 from pacmargin.plots.style import BLUE, GREY, RED, panels
 
 Floats = NDArray[np.float64]
+
+# Any part of either panel may hold data, so the legends go under the axis label.
+_BELOW: dict[str, Any] = {
+    "loc": "upper center",
+    "bbox_to_anchor": (0.5, -0.18),
+    "ncols": 3,
+    "fontsize": "small",
+    "frameon": False,
+}
 
 
 def margins_and_bounds(
@@ -19,7 +29,7 @@ def margins_and_bounds(
     training_error: float,
 ) -> Figure:
     """`loss` and each of `curves` are (x, y); `certified` is the method, its μ and its bound."""
-    figure, (left, right) = panels(2)
+    figure, (left, right) = panels(2, size=(5.2, 4.0))
     low, high = loss[0][[0, -1]]
     width = (high - low) / 60
     edges = width * np.arange(np.floor(low / width), np.ceil(high / width) + 1)  # one is at 0
@@ -31,7 +41,7 @@ def margins_and_bounds(
     twin.set(ylim=(0, 1.02), ylabel="loss")
     twin.spines["top"].set_visible(False)
     handles = [*left.get_legend_handles_labels()[0], *twin.get_lines()]
-    twin.legend(handles=handles, loc="upper right", fontsize="small")
+    left.legend(handles=handles, **_BELOW)
 
     for name, (mu, values) in curves.items():
         right.plot(mu, values, label=name)
@@ -44,5 +54,5 @@ def margins_and_bounds(
     right.axhline(training_error, color=GREY, linestyle=":", label="training error")
     right.set(xscale="log", xlabel="μ", ylabel="bound on the error", title="Bounds")
     right.set_ylim(0, 1.02)
-    right.legend(fontsize="small")
+    right.legend(**_BELOW)
     return figure

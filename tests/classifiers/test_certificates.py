@@ -290,3 +290,11 @@ def test_threads_and_decimal_contexts_change_nothing():
 def test_bad_input_is_named(change, message):
     with pytest.raises(InputError, match=message):
         certify_margins(**{"margins": [0.1, 0.2], "d": 3, **change})
+
+
+def test_the_legends_lie_outside_the_panels():
+    figure = certify_margins(margins_of(600), 9).plot()
+    figure.draw_without_rendering()
+    boxes = [panel.get_legend().get_window_extent() for panel in figure.axes if panel.get_legend()]
+    assert len(boxes) == 2
+    assert not any(box.overlaps(panel.bbox) for box in boxes for panel in figure.axes)
