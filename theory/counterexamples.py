@@ -8,10 +8,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from pacmargin.runtime.errors import InputError
+
 
 @dataclass(frozen=True, eq=False)
 class Counterexample:
     values: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        for name in ("values", "margins"):
+            if not isinstance(value := getattr(self, name, {}), Mapping):
+                raise InputError(f"{name} is {value!r:.60}; expected a dict")
 
 
 @dataclass(frozen=True, eq=False)

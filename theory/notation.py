@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, Any
 
-from sympy import And, Basic, Eq, Symbol
+from sympy import And, Basic, Eq, Implies, Mul, Symbol, log
 from sympy.printing.latex import LatexPrinter
+from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
 from pacmargin.theory.symbols import domain, er_S, gamma, k, n
@@ -27,7 +28,14 @@ _LATEX_NAMES = {
 }
 
 
-class _Text(StrPrinter):
+class _Readable(Printer):
+    def _as_ordered_terms(self, total: Basic, order: str | None = None) -> list[Basic]:
+        """What is subtracted comes last, and plain constants just before it."""
+        parts = super()._as_ordered_terms(total, order)
+        return sorted(parts, key=lambda x: (x.could_extract_minus_sign(), x.is_Integer and x != 1))
+
+
+class _Text(_Readable, StrPrinter):
     def _print_Symbol(self, symbol: Symbol) -> str:
         return "ŵ" if symbol.name == "w_hat" else str(symbol.name)
 
@@ -48,7 +56,17 @@ class _Text(StrPrinter):
         return f"if {self._print(formula.args[0])} then {self._print(formula.args[1])}"
 
 
-class _Latex(LatexPrinter):
+class _Latex(_Readable, LatexPrinter):
+    def _print_Mul(self, product: Basic) -> str:
+        """(d/2)·ln x, where SymPy would put the logarithm over the bar."""
+        logs = [factor for factor in product.args if isinstance(factor, log)]
+        rest = Mul(*(factor for factor in product.args if factor not in logs))
+        if len(logs) != 1 or rest.as_numer_denom()[1] != 2:
+            return str(super()._print_Mul(product))
+        top, _ = rest.as_numer_denom()
+        sign, top = ("- ", -top) if top.could_extract_minus_sign() else ("", top)
+        return rf"{sign}\frac{{{self._print(top)}}}{{2}} {self._print(logs[0])}"
+
     def _print_Symbol(self, symbol: Symbol, style: str = "plain") -> str:
         return _LATEX_NAMES.get(symbol.name) or str(super()._print_Symbol(symbol, style))
 
@@ -109,9 +127,10 @@ def _preamble(statement: "Statement", show: Show, words: Show) -> list[str]:
 
 
 def _claims(statement: "Statement", show: Show, words: Show) -> list[str]:
-    parts = sorted(
-        And.make_args(statement.conclusion), key=lambda p: (not p.is_Relational, text(p))
-    )
+    def place(part: Basic) -> tuple[bool, str]:
+        return part.has(Tends), text(part.args[1] if isinstance(part, Implies) else part)
+
+    parts = sorted(And.make_args(statement.conclusion), key=place)
     leading = statement.quantities.get("leading")
     if leading is not None and len(parts) == 2 and parts[1].has(Tends):
         fixed = show(Eq(k, n * gamma**2)) + words(" and ") + show(er_S)

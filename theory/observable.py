@@ -51,7 +51,7 @@ if TYPE_CHECKING:
     from pacmargin.theory.statements import Statement
 
 _WEAK = ("<=", ">=")
-_FINITE = Divergence(Q, P) < oo
+_FINITE = (Divergence(Q, P) < oo, (Divergence(Q, P) < oo).reversed)
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def closed_form(loss: Expr) -> Expr:
     if not isinstance(event, Le | Gt) or event.lhs != score:
         return loss
     level, below = event.rhs, None
-    if isinstance(law, Truncated) and not level.has(w):
+    if isinstance(law, Truncated) and law.args[1] == w_hat and not level.has(w):
         below = truncated_loss(law.args[0], unit_margin, level)
     elif isinstance(law, Gaussian) and law.args[1] == 1:
         length = law.args[0] / w_hat
@@ -115,7 +115,7 @@ class Reading:
             return KL
         if isinstance(term, Expect) and isinstance(term.args[0], ExampleLaw):
             if term not in self.means:
-                self.means[term] = self._fresh(f"er_{term.args[0]}")
+                self.means[term] = self._fresh(f"er_{term.args[0]}", is_share(term))
             return self.means[term]
         if isinstance(term, Term | Quantified):
             return term
@@ -124,11 +124,11 @@ class Reading:
             return term
         return term.func(*parts, evaluate=False) if term.is_Relational else term.func(*parts)
 
-    def _fresh(self, name: str) -> Symbol:
+    def _fresh(self, name: str, nonnegative: bool) -> Symbol:
         while name in self._taken:
             name += "2"
         self._taken.add(name)
-        return Symbol(name, nonnegative=True)
+        return Symbol(name, nonnegative=True) if nonnegative else Symbol(name, real=True)
 
     def losses(self, *, sample: bool) -> dict[Symbol, Expr]:
         """The loss behind each mean over the sample, or behind each other mean."""
@@ -149,7 +149,7 @@ class Reading:
     @cached_property
     def conditions(self) -> tuple[Basic, ...]:
         stated = [
-            h for key, h in self.hypotheses.items() if self._is_checkable(h) and key != _FINITE
+            h for key, h in self.hypotheses.items() if self._is_checkable(h) and key not in _FINITE
         ]
         formulas = (*self.claims, *self.hypotheses.values(), *self.means)
         symbols = {x for f in formulas for x in f.free_symbols if not isinstance(x, Sorted)}
@@ -177,11 +177,12 @@ class Reading:
         (risk,), left, right = risks, claim.lts, claim.gts
         if isinstance(left, kl | kl_plus):
             left, right = left.args[1], kl_inv(left.args[0], right)
-        slope = left.diff(risk)
+        offset, varying = left.as_independent(risk, as_Add=True)
+        slope = varying / risk
         if right.has(risk) or slope.has(risk) or not _is_positive(slope):
             return None
         loss = sample[er_S] if sample and is_plain(sample[er_S]) else None
-        value = (right - left.xreplace({risk: 0})) / slope
+        value = (right - offset) / slope
         return Bound(self._mean_of(risk), value, loss, self._mean_of(er_S) if sample else None)
 
 
@@ -196,9 +197,9 @@ def observable(statement: "Statement") -> Observable:
     Without one, P is all at ŵ, which must then be fixed before the sample.
     """
     uniform = set(statement.uniform)
-    hypotheses = [h for h in statement.hypotheses if h != _FINITE]
+    hypotheses = [h for h in statement.hypotheses if h not in _FINITE]
     formulas = [_concrete(f, statement) for f in (statement.conclusion, *hypotheses)]
-    if Q in uniform:
+    if Q in uniform and _is_abstract(statement):
         uniform |= {mu, w_hat}
     reading = Reading(formulas[1:], formulas[0])
     sample, true = reading.losses(sample=True), reading.losses(sample=False)
@@ -218,8 +219,12 @@ def observable(statement: "Statement") -> Observable:
     )
 
 
+def _is_abstract(statement: "Statement") -> bool:
+    return Q in statement.variables and not {mu, w_hat} & set(statement.variables)
+
+
 def _concrete(formula: Basic, statement: "Statement") -> Basic:
-    if Q in statement.variables and not {mu, w_hat} & set(statement.variables):
+    if _is_abstract(statement):
         choice = {Divergence(Q, P): mu**2 / 2, ell(w, z): at_most(score, 0), Q: gaussian}
         return formula.xreplace(choice)
     if w_hat in statement.variables:

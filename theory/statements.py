@@ -6,14 +6,14 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
-import sympy
 from sympy import Basic, Expr, Symbol, true
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.theory import notation
+from pacmargin.theory.admission import as_term
 from pacmargin.theory.counterexamples import Counterexample
-from pacmargin.theory.numbers import exact_number, shortened
+from pacmargin.theory.numbers import shortened
 from pacmargin.theory.observable import Bound, Reading
 from pacmargin.theory.steps import Cited, Open, RealInequality, Step, Use
 from pacmargin.theory.symbols import d, n
@@ -77,8 +77,11 @@ class Statement:
                 )
             if not isinstance(formula, Boolean) or isinstance(formula, Symbol):
                 raise InputError(f"{self.id}: {shortened(formula)} is no SymPy condition")
+            as_term(formula, self.id)
 
     def _check_variables(self) -> None:
+        if not all(isinstance(variable, Symbol) for variable in self.uniform):
+            raise InputError(f"{self.id}: uniform is {shortened(self.uniform)}; expected symbols")
         names = [variable.name for variable in self.variables]
         if twice := {name for name in names if names.count(name) > 1}:
             raise InputError(f"{self.id}: two different symbols are both named {min(twice)}")
@@ -130,8 +133,8 @@ class Statement:
         variables = {variable.name: variable for variable in self.variables}
         for name in values.keys() - variables.keys():
             raise unknown_name(f"variable of {self.id}", name, variables)
-        terms = {variables[name]: as_term(value, name) for name, value in values.items()}
-        return Use(self, MappingProxyType(terms), given=given, when=when)
+        terms = {variables[name]: value for name, value in values.items()}
+        return Use(self, terms, given=given, when=when)
 
     def latex(self) -> str:
         return notation.statement_latex(self)
@@ -144,7 +147,3 @@ class Statement:
 
     def __repr__(self) -> str:
         return f"<Statement {self.id}>"
-
-
-def as_term(value: Any, name: str) -> Basic:
-    return value if isinstance(value, Basic) else sympy.Rational(exact_number(value, name))

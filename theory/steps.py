@@ -6,13 +6,19 @@ its fact in that case only.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from sympy import Basic, Expr, S, Symbol, true
 
+from pacmargin.runtime.errors import InputError
+from pacmargin.theory.admission import as_term
+
 if TYPE_CHECKING:
     from pacmargin.theory.statements import Statement
+
+_NO_TERMS = ("given", "statement", "values", "step")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +27,13 @@ class Step:
     given: Sequence["Step"] = ()
     when: Basic = true
 
+    def __post_init__(self) -> None:
+        given = self.given if isinstance(self.given, list | tuple) else [self.given]
+        object.__setattr__(self, "given", tuple(given))
+        for name in (field.name for field in fields(self) if field.name not in _NO_TERMS):
+            if getattr(self, name) is not None or name not in ("count", "tail"):
+                object.__setattr__(self, name, as_term(getattr(self, name), name))
+
 
 @dataclass(frozen=True, eq=False)
 class Use(Step):
@@ -28,6 +41,13 @@ class Use(Step):
 
     statement: "Statement"
     values: Mapping[Symbol, Basic]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for stray in self.values.keys() - set(self.statement.variables):
+            raise InputError(f"{stray} is no variable of {self.statement.id}")
+        values = {x: as_term(value, x.name) for x, value in self.values.items()}
+        object.__setattr__(self, "values", MappingProxyType(values))
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,6 +51,8 @@ def _values(statement: "Statement") -> str:
         if bound.empirical is not None:
             loss = "" if bound.loss is None else f", the sample mean of {text(bound.loss)}"
             lines.append(f"    where er_S is {text(bound.empirical)}{loss}")
+        if bound.loss is not None:
+            lines.append(f"eval {statement.id}:loss is that loss at one margin")
     lines += [f"eval {statement.id}:{k} is {text(v)}" for k, v in statement.quantities.items()]
     return "\n".join(lines)
 

@@ -12,9 +12,11 @@ from pacmargin.prover.calculus.encoding import Encoding
 _ATTEMPTS = (
     ("smt", 30_000),
     ("(then simplify propagate-values solve-eqs elim-term-ite qfnra-nlsat)", 300_000),
-    ("smt", 1_000_000),
-    ("qfnra-nlsat", 3_000_000),
+    ("smt", 600_000),
+    ("qfnra-nlsat", 800_000),
 )
+# Some of z3's work is not counted. No attempt that the catalogue needs takes a twentieth of this.
+_MILLISECONDS = 5000
 
 
 def follows(goal: Basic, premises: Sequence[Basic], *, quickly: bool = False) -> bool:
@@ -30,7 +32,8 @@ def follows(goal: Basic, premises: Sequence[Basic], *, quickly: bool = False) ->
 def _is_unsatisfiable(problem: str, attempts: int) -> bool:
     for tactic, effort in _ATTEMPTS[:attempts]:
         context = z3.Context()
-        script = f"(set-option :rlimit {effort})\n{problem}\n(check-sat-using {tactic})"
+        limits = f"(set-option :rlimit {effort})"
+        script = f"{limits}\n{problem}\n(check-sat-using (try-for {tactic} {_MILLISECONDS}))"
         answer = z3.Z3_eval_smtlib2_string(context.ref(), script).strip()
         if answer in ("sat", "unsat"):
             return bool(answer == "unsat")

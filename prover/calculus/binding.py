@@ -3,18 +3,16 @@
 from collections.abc import Mapping
 from itertools import count
 
-from sympy import Basic, Dummy, Lambda, Symbol
+from sympy import Basic, Dummy, Lambda, Mul, Symbol, ceiling, floor
 
-from pacmargin.runtime.errors import PacMarginError
+from pacmargin.prover.calculus.errors import Unjustified
+from pacmargin.prover.calculus.forms import may_be_infinite
 from pacmargin.theory.functions import kl, kl_plus
 from pacmargin.theory.notation import text
+from pacmargin.theory.numbers import refuse_huge_constants
 from pacmargin.theory.terms import Apply, Quantified, Sorted, bound_variable
 
 _serial = count()
-
-
-class Unjustified(PacMarginError):
-    """A step, or a counterexample, does not show what it should."""
 
 
 def substitute(
@@ -38,9 +36,22 @@ def substitute(
             parts.append(substitute(part, inside, bound | {variable}))
         else:
             parts.append(substitute(part, values, bound))
-    # SymPy would decide a relation, and unfold kl(0, p), as if every term were finite.
-    keep = term.is_Relational or isinstance(term, kl | kl_plus)
-    return term.func(*parts, evaluate=False) if keep else term.func(*parts)
+    return _rebuilt(term, parts)
+
+
+def _rebuilt(term: Basic, parts: list[Basic]) -> Basic:
+    """SymPy simplifies as if all terms were finite and all numbers small. This holds it back."""
+    if term.is_Relational or isinstance(term, kl | kl_plus):
+        return term.func(*parts, evaluate=False)
+    if isinstance(term, floor | ceiling) and parts[0].is_number and not parts[0].is_Rational:
+        return term.func(*parts, evaluate=False)
+    if term.is_Pow and all(part.is_number for part in parts):
+        refuse_huge_constants(term.func(*parts, evaluate=False))
+    if term.is_Mul:
+        wild = [f for part in parts for f in Mul.make_args(part) if may_be_infinite(f)]
+        if len(wild) > 1:
+            raise Unjustified(f"{text(wild[0])} and {text(wild[1])} may both be infinite")
+    return term.func(*parts)
 
 
 def _uncaptured(value: Basic, bound: frozenset[Symbol]) -> Basic:

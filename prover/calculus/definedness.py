@@ -6,8 +6,9 @@ from math import inf
 import sympy
 from sympy import And, Basic, Ge, Gt, Implies, Le, Lt, Ne, Or, S, exp, log, oo
 
-from pacmargin.prover.calculus.binding import Unjustified, fresh, substitute
-from pacmargin.prover.calculus.encoding import is_normal_moment, may_be_infinite
+from pacmargin.prover.calculus.binding import fresh, substitute
+from pacmargin.prover.calculus.errors import Unjustified
+from pacmargin.prover.calculus.forms import is_normal_moment, may_be_infinite
 from pacmargin.theory import terms
 from pacmargin.theory.functions import RealFunction, indicator, integer
 from pacmargin.theory.notation import text
@@ -44,7 +45,8 @@ def _guarded(guard: Basic, conditions: Conditions) -> Conditions:
 def of_formula(formula: Basic) -> Conditions:
     if formula.is_Relational:
         for side in formula.args:
-            yield from of_extended(side)
+            if side not in (oo, -oo):
+                yield from of_extended(side)
     elif isinstance(formula, Implies):
         yield from of_formula(formula.args[0])
         yield from _guarded(formula.args[0], of_formula(formula.args[1]))
@@ -97,7 +99,7 @@ def of_extended(term: Basic) -> Conditions:
     elif isinstance(term, terms.RealTerm):
         yield from _of_opaque(term)
     elif isinstance(term, terms.Sorted) or not (
-        term.is_Symbol or term.is_Rational or term in (S.Pi, S.Exp1, oo, -oo)
+        term.is_Symbol or term.is_Rational or term in (S.Pi, S.Exp1)
     ):
         raise _ill_formed(term, "an exact real term that the checker knows")
 
@@ -155,16 +157,19 @@ def _of_expectation(mean: terms.Expect) -> Conditions:
     law, body = mean.args
     yield from of_law(law)
     variable = terms.variable_of(law)
-    if isinstance(law, terms.Law) and variable in law.free_symbols:
-        raise _ill_formed(law, f"free of the variable {text(variable)} that it binds")
     renamed = {variable: fresh(variable)}
     body, support = substitute(body, renamed), substitute(terms.support_of(law), renamed)
+    if is_normal_moment(mean):
+        yield from of_real(body)
+        return
     yield from _guarded(support, of_extended(body))
-    if not terms.is_share(body) and not is_normal_moment(mean):
+    if not terms.is_share(body):
         yield from _guarded(support, _sign(Ge, body))
 
 
 def of_law(law: Basic) -> Conditions:
+    if isinstance(law, terms.Law) and law.variable in law.free_symbols:
+        raise _ill_formed(law, f"free of the variable {text(law.variable)} that it binds")
     if isinstance(law, terms.Gaussian | terms.Normal):
         mean, scale = law.args
         yield from of_real(mean / terms.w_hat if isinstance(law, terms.Gaussian) else mean)

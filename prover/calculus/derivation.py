@@ -7,7 +7,7 @@ from sympy import Basic, Expr, Le, false
 
 from pacmargin.prover.calculus import definedness, rules
 from pacmargin.prover.calculus.arithmetic import follows
-from pacmargin.prover.calculus.binding import Unjustified
+from pacmargin.prover.calculus.errors import Unjustified
 from pacmargin.prover.calculus.scope import Fact, Scope, cost
 from pacmargin.theory.catalogue.axioms import AVERAGING, UNION_BOUND
 from pacmargin.theory.notation import text

@@ -7,13 +7,14 @@ Values are extended reals, with 0·∞ = 0, since kl and KL may be infinite.
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import sympy
 from sympy import Abs, Basic, Max, Min, S, Symbol, ceiling, exp, factorrat, floor, log
 
-from pacmargin.prover.calculus.binding import Unjustified
+from pacmargin.prover.calculus.errors import Unjustified
+from pacmargin.prover.calculus.forms import is_whole, may_be_infinite
 from pacmargin.theory import terms
 from pacmargin.theory.functions import (
     Phi,
@@ -73,41 +74,6 @@ def _power(base: str, exponent: int) -> str:
     if exponent > MAX_DEGREE:
         raise Unjustified(f"an exponent is over the limit of {MAX_DEGREE}")
     return f"(* 1 {' '.join([base] * exponent)})"
-
-
-def is_whole(term: Basic) -> bool:
-    if term.is_Add or term.is_Mul:
-        return all(map(is_whole, term.args))
-    if term.is_Pow:
-        return is_whole(term.base) and bool(term.exp.is_Integer and term.exp > 0)
-    return isinstance(term, floor | ceiling) or bool(term.is_Atom and term.is_integer)
-
-
-def is_normal_moment(mean: terms.Expect) -> bool:
-    """Whether it is the mean of a polynomial under a normal law: finite, but of either sign."""
-
-    def is_polynomial(term: Basic) -> bool:
-        if terms.u not in term.free_symbols:
-            return not may_be_infinite(term)
-        if term.is_Pow:
-            return is_polynomial(term.base) and bool(term.exp.is_Integer and term.exp > 0)
-        return term == terms.u or (
-            (term.is_Add or term.is_Mul) and all(map(is_polynomial, term.args))
-        )
-
-    return isinstance(mean.args[0], terms.Normal) and is_polynomial(mean.args[1])
-
-
-@lru_cache(maxsize=10_000)
-def may_be_infinite(term: Basic) -> bool:
-    """Whether the term can be infinite at a point where it is defined."""
-    if isinstance(term, terms.Expect):
-        return not terms.is_share(term) and not is_normal_moment(term)
-    if isinstance(term, terms.Apply):
-        return isinstance(term.args[0], terms.Nonnegative)
-    if term.is_Add or term.is_Mul or isinstance(term, exp | log):
-        return any(map(may_be_infinite, term.args))
-    return isinstance(term, kl | kl_plus | terms.Divergence) or term in (S.Infinity, -S.Infinity)
 
 
 class Encoding:
@@ -199,13 +165,6 @@ class Encoding:
         return _power(x, abs(exponent.p))
 
     def _variable(self, symbol: Symbol) -> Value:
-        held = {
-            key: True
-            for key in ("integer", "positive", "nonnegative")
-            if getattr(symbol, f"is_{key}")
-        }
-        if not symbol.assumptions0.items() <= Symbol("x", real=True, **held).assumptions0.items():
-            raise Unjustified(f"{symbol} may assume only real, integer, positive and nonnegative")
         self._values[symbol] = Value(self._unknown(symbol))
         for condition in domain(symbol):
             self.assume(self.formula(condition))

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pacmargin.prover.calculus.binding import Unjustified
+from pacmargin.prover.calculus.errors import Unjustified
 from pacmargin.prover.checker import Rejected, check_proof
 from pacmargin.runtime.files import write_atomically
 from pacmargin.runtime.timeout import TimedOut, run_with_timeout

@@ -13,13 +13,14 @@ from pacmargin.numerics.balls import ball_function
 from pacmargin.numerics.precision import working_precision
 from pacmargin.numerics.refinement import decide
 from pacmargin.numerics.rounding import decimal_down, decimal_nearest
-from pacmargin.prover.calculus.binding import Unjustified
+from pacmargin.prover.calculus.errors import Unjustified
 from pacmargin.prover.calculus.scenarios import Margins, Outcome, Scenario, scenario_of
 from pacmargin.theory.counterexamples import Counterexample, Point
 from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import exact_number
 from pacmargin.theory.observable import Observable, observable
 from pacmargin.theory.statements import Statement
+from pacmargin.theory.symbols import domain, n
 from pacmargin.theory.terms import is_plain, w_hat
 
 BITS = 64
@@ -45,6 +46,10 @@ def refute(statement: Statement, example: Counterexample) -> Refutation:
         raise Unjustified(
             f"the counterexample must give just {', '.join(sorted(needed - {'margin'}))}"
         )
+    for symbol in (*seen.fixed, *seen.uniform, n):
+        for condition in domain(symbol) if symbol.name in values else ():
+            if decide(condition, values) is not True:
+                raise Unjustified(f"the counterexample does not meet {text(condition)}")
     with working_precision(BITS):
         scenario = scenario_of(example, values)
         if scenario.learns and w_hat in seen.fixed:
@@ -92,7 +97,7 @@ def _require_failure(seen: Observable, point: Mapping[str, Any]) -> None:
 def _reading(claim: Basic, point: Mapping[str, Any], typical: bool) -> str:
     def shown(side: Expr) -> str:
         value = ball_function(side)(**point)
-        return decimal_nearest(value.mid(), 3) if value.is_finite() else "∞"
+        return decimal_nearest(value.mid(), 3) if value.is_finite() else f"{float(value):g}"
 
     failed = [
         f"{shown(part.lhs)} {part.rel_op} {shown(part.rhs)}"
@@ -110,5 +115,6 @@ def _chance(scenario: Scenario, allowed: arb) -> str:
         raise Unjustified(
             "the counterexample is not shown to be likelier than the statement allows"
         )
-    least, limit = decimal_down(scenario.probability, 4), decimal_nearest(allowed.mid(), 3)
-    return f"So it fails with probability at least {least}, where {limit} is allowed."
+    least = decimal_down(scenario.probability, 4)
+    chance = least if scenario.probability == 1 else f"at least {least}"
+    return f"So it fails with probability {chance}, where {float(allowed):.3g} is allowed."

@@ -1,11 +1,29 @@
 """The rules of the calculus: one function for each kind of step, which returns its fact."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
-from sympy import Add, And, Basic, Expr, Ge, Gt, Lambda, Le, Mul, Symbol, exp, log
+from sympy import (
+    Add,
+    And,
+    Basic,
+    Expr,
+    Ge,
+    Gt,
+    Integer,
+    Lambda,
+    Le,
+    Mul,
+    Symbol,
+    exp,
+    log,
+    preorder_traversal,
+)
 
 from pacmargin.prover.calculus import definedness
-from pacmargin.prover.calculus.binding import Unjustified, fresh, substitute
+from pacmargin.prover.calculus.binding import fresh, substitute
+from pacmargin.prover.calculus.errors import Unjustified
+from pacmargin.prover.calculus.forms import may_be_infinite
 from pacmargin.prover.calculus.scope import Event, Fact, Scope, cost
 from pacmargin.runtime.errors import UndecidedError
 from pacmargin.theory import terms
@@ -43,8 +61,20 @@ def use(step: Use, scope: Scope) -> Fact:
         variables = frozenset().union(*(value.free_symbols for value in chosen))
         events.append(Event((used, chosen), failure, variables))
     for hypothesis in used.hypotheses:
-        scope.require(substitute(hypothesis, values), f"a hypothesis of {used.id}")
-    return scope.conclude(substitute(used.conclusion, values), events)
+        scope.require(_instance(hypothesis, values, scope), f"a hypothesis of {used.id}")
+    return scope.conclude(_instance(used.conclusion, values, scope), events)
+
+
+def _instance(formula: Basic, values: Mapping[Symbol, Basic], scope: Scope) -> Basic:
+    instance = substitute(formula, values)
+    # Simplifying keeps a finite term defined, but may turn exp(2·ln x) into x² where x is ∞.
+    if instance is not formula and _involves_infinity(instance):
+        scope.require_defined(definedness.of_formula(instance))
+    return instance
+
+
+def _involves_infinity(term: Basic) -> bool:
+    return any(map(may_be_infinite, preorder_traversal(term)))
 
 
 def _require_a_probability(failure: Expr, scope: Scope) -> None:
@@ -133,7 +163,9 @@ def union(step: Union, scope: Scope, inner: Fact) -> Fact:
     if step.tail is None:
         scope.require_fixed(step.count, "the count")
         scope.require_fixed(each, "the cost of one index")
-        _require_a_probability(step.count, scope)
+        # With no index at all, the inner step would have shown anything about its costs.
+        scope.certain().require_defined(definedness.of_real(step.count))
+        scope.certain().require(Ge(step.count, 1, evaluate=False), "that there is an index")
         scope.require(Le(step.choose, step.count, evaluate=False), "that the choice is counted")
         total = step.count * each
     else:
@@ -141,7 +173,7 @@ def union(step: Union, scope: Scope, inner: Fact) -> Fact:
         _require_a_probability(step.tail, inside)
         paid = step.tail - substitute(step.tail, {index: index + 1})
         inside.require(Le(each, paid, evaluate=False), "that the tail pays for each index")
-        total = substitute(step.tail, {index: Add(1)})
+        total = substitute(step.tail, {index: Integer(1)})
     _require_a_probability(total, scope)
     scope.require_defined(definedness.of_real(step.choose))
     scope.require(And(integer(step.choose), Gt(step.choose, 0, evaluate=False)), "the choice")
@@ -149,7 +181,7 @@ def union(step: Union, scope: Scope, inner: Fact) -> Fact:
     inside.require_defined(definedness.of_formula(inner.formula))
     variables = total.free_symbols.union(*(event.variables for event in indexed)) - {index}
     together = Event((indexed, index, step.count, step.tail), total, frozenset(variables))
-    formula = substitute(inner.formula, {index: step.choose})
+    formula = _instance(inner.formula, {index: step.choose}, scope)
     return scope.conclude(formula, {*(inner.events - indexed), together})
 
 
@@ -187,7 +219,7 @@ def _is_smooth(term: Basic) -> bool:
 
 def take_limit(step: TakeLimit, scope: Scope) -> Fact:
     scope.require_defined(definedness.of_formula(step.claim))
-    claim, beyond = step.claim, Add(step.beyond)
+    claim, beyond = step.claim, step.beyond
     while isinstance(claim, ForAll):
         renamed = {claim.args[0]: fresh(claim.args[0])}
         claim, beyond = substitute(claim.args[1], renamed), substitute(beyond, renamed)
@@ -202,6 +234,8 @@ def take_limit(step: TakeLimit, scope: Scope) -> Fact:
 
 
 def _limit(term: Expr, x: Symbol, scope: Scope) -> Expr:
+    if _involves_infinity(term):
+        raise Unjustified(f"a part of {text(term)} may be infinite")
     try:
         value = limit(term, x, scope.holds)
     except UndecidedError as error:

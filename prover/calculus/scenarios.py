@@ -11,7 +11,7 @@ from math import ceil, comb, floor, isqrt
 from flint import arb, fmpq
 from sympy import Expr, Rational, sqrt
 
-from pacmargin.prover.calculus.binding import Unjustified
+from pacmargin.prover.calculus.errors import Unjustified
 from pacmargin.theory.catalogue.axioms import BINOMIAL_LAW, MCDIARMID
 from pacmargin.theory.counterexamples import (
     CoinFlipAtoms,

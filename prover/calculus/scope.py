@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sympy import Add, Basic, Expr, Implies, Symbol, true
 
 from pacmargin.prover.calculus.arithmetic import follows
-from pacmargin.prover.calculus.binding import Unjustified
+from pacmargin.prover.calculus.errors import Unjustified
 from pacmargin.theory.notation import text
 from pacmargin.theory.terms import ForAll, S
 

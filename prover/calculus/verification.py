@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
-from pacmargin.prover.calculus.binding import Unjustified
 from pacmargin.prover.calculus.derivation import Derivation, Line, require_meaningful
+from pacmargin.prover.calculus.errors import Unjustified
 from pacmargin.prover.calculus.real_lemmas import require_proof
 from pacmargin.prover.calculus.refutation import refute
 from pacmargin.runtime.errors import PacMarginError
@@ -111,6 +111,9 @@ def verify(statement: Statement | str) -> Verification:
         except PacMarginError as error:
             # Not kept: a search that ran out of time may succeed on another try.
             return Verification(statement.id, "open", str(error), checks=False)
+        except (ArithmeticError, RecursionError, TypeError, ValueError) as error:
+            reason = f"a term or a chain of steps is malformed or too deep: {error}"
+            return Verification(statement.id, "open", reason, checks=False)
     return _verdicts[statement]
 
 

@@ -13,7 +13,7 @@ from pacmargin.theory.catalogue.gaussians import (
 )
 from pacmargin.theory.catalogue.lemmas import real, tail_decreasing
 from pacmargin.theory.catalogue.pac_bayes import maurer, theorem_2_1
-from pacmargin.theory.catalogue.sources import JIN_WANG
+from pacmargin.theory.catalogue.sources import JIN_WANG, THETA_AT_MOST_1
 from pacmargin.theory.catalogue.variables import a, nu, x, y
 from pacmargin.theory.counterexamples import Point
 from pacmargin.theory.functions import Phibar, indicator, kl, xi
@@ -110,6 +110,7 @@ equation_17 = Statement(
     "jw-eq-17",
     title="The dimension-dependent bound at normalised margin θ",
     source=f"{JIN_WANG}, (17)",
+    note=THETA_AT_MOST_1,
     hypotheses=[delta < 1, theta >= 0, theta <= 1],
     failure=delta,
     uniform=[mu, w_hat],
@@ -184,7 +185,7 @@ remark_monotone = Statement(
     "jw-remark-monotone",
     title="The empirical Gibbs error decreases in μ",
     source=f"{JIN_WANG}, after Proposition 3.2",
-    note="It holds when no margin is negative, which is the case that the remark has in view.",
+    note="No result rests on this passing remark. It holds when no margin is negative.",
     hypotheses=[mu <= nu],
     conclusion=gibbs_error(S, _further) <= gibbs_error(S),
     repair="jw-remark-monotone-repaired",

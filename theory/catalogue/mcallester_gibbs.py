@@ -16,7 +16,7 @@ from pacmargin.theory.catalogue.lemmas import (
     kl_inv_increasing,
 )
 from pacmargin.theory.catalogue.pac_bayes import equation_5
-from pacmargin.theory.catalogue.sources import MCALLESTER
+from pacmargin.theory.catalogue.sources import CLIPPED, LOG_PLUS, MCALLESTER
 from pacmargin.theory.catalogue.truncation import lemma_1, lemma_2, lemma_3, majority, truncated_kl
 from pacmargin.theory.counterexamples import CoinFlipAtoms
 from pacmargin.theory.functions import Phibar, kl_inv, log_plus
@@ -47,6 +47,7 @@ from pacmargin.theory.terms import (
 )
 
 margin_error = error(S, gamma)
+_ONLY_THE_LIMIT = "The paper prints the limit plus an O(·) term, whose rate is not proved here."
 USUAL = (n >= 2, delta < 1, gamma > 0)
 
 
@@ -67,7 +68,7 @@ def with_leading_terms(
         f"mca-eq-{place}",
         title=title,
         source=f"{MCALLESTER}, ({place})",
-        note=f"{note} The paper prints the limit, in which k = nγ², plus an O(·) term.".strip(),
+        note=f"{note} {_ONLY_THE_LIMIT}".strip(),
         hypotheses=hypotheses,
         failure=delta,
         uniform=[gamma, w_hat],
@@ -116,7 +117,7 @@ theorem_1 = Statement(
     "mca-thm-1",
     title="The margin bound for the truncated posterior",
     source=f"{MCALLESTER}, Theorem 1, after Langford and Shawe-Taylor",
-    note="The first argument of kl is clipped at 1, beyond which it is undefined.",
+    note=CLIPPED,
     hypotheses=[n >= 2, delta < 1],
     failure=delta,
     uniform=[gamma, mu, w_hat],
@@ -150,7 +151,7 @@ theorem_2 = Statement(
     title="The margin bound for the truncated posterior at μ(γ)",
     source=f"{MCALLESTER}, Theorem 2",
     note="ln⁺(nγ²) lacks the division by γ² that Lemma 2 and Corollary 1 have, and that is "
-    "evidently meant.",
+    f"evidently meant. {LOG_PLUS} {CLIPPED}",
     hypotheses=USUAL,
     failure=delta,
     uniform=[gamma, w_hat],
@@ -185,6 +186,7 @@ corollary_1 = Statement(
     "mca-cor-1",
     title="The same bound without the kl inverse",
     source=f"{MCALLESTER}, Corollary 1",
+    note=LOG_PLUS,
     hypotheses=USUAL,
     failure=delta,
     uniform=[gamma, w_hat],

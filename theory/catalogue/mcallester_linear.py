@@ -26,7 +26,7 @@ from pacmargin.theory.catalogue.mcallester_gibbs import (
     with_leading_terms,
 )
 from pacmargin.theory.catalogue.pac_bayes import equation_5, log_xi, maurer
-from pacmargin.theory.catalogue.sources import MCALLESTER
+from pacmargin.theory.catalogue.sources import CLIPPED, FINITE_KL, LOG_PLUS, MCALLESTER
 from pacmargin.theory.catalogue.truncation import (
     corollary_2_repaired,
     lemma_2,
@@ -68,6 +68,7 @@ equation_18 = Statement(
     "mca-eq-18",
     title="The PAC-Bayes theorem at one margin",
     source=f"{MCALLESTER}, (18)",
+    note=FINITE_KL,
     hypotheses=[n >= 2, delta < 1, _finite],
     failure=delta,
     uniform=[Q],
@@ -78,6 +79,7 @@ equation_19 = Statement(
     "mca-eq-19",
     title="The PAC-Bayes theorem on a grid of margins",
     source=f"{MCALLESTER}, (19)",
+    note=FINITE_KL,
     hypotheses=[*_ON_GRID, _finite],
     failure=delta,
     uniform=[gamma, Q],
@@ -135,7 +137,7 @@ equation_20 = Statement(
     title="The margin bound for ŵ at μ(γ/2)",
     source=f"{MCALLESTER}, (20)",
     note="At μ(γ/2) the threshold of the repaired Corollary 2 depends on γ alone, so a union over "
-    "the n² values of γ is still enough.",
+    f"the n² values of γ is still enough. {LOG_PLUS} {CLIPPED}",
     hypotheses=_ON_GRID,
     failure=delta,
     uniform=[gamma, w_hat],
@@ -315,7 +317,8 @@ theorem_3 = Statement(
     title="The margin bound for ŵ at any μ",
     source=f"{MCALLESTER}, Theorem 3, after Langford and Shawe-Taylor",
     note="With the repaired Corollary 2, 'for all μ' no longer follows from (19). The proof here "
-    "rounds μ up until its divergence is an integer, and pays for that with Maurer's constant.",
+    "rounds μ up until its divergence is an integer, and pays for that with Maurer's constant. "
+    + CLIPPED,
     hypotheses=_GRID_OF_THEOREM_3,
     failure=delta,
     uniform=[gamma, mu, w_hat],

@@ -12,7 +12,7 @@ from pacmargin.theory.catalogue.lemmas import (
     log_increasing,
     real,
 )
-from pacmargin.theory.catalogue.sources import JIN_WANG, MCALLESTER
+from pacmargin.theory.catalogue.sources import FINITE_KL, JIN_WANG, MCALLESTER
 from pacmargin.theory.catalogue.variables import G, X, Y, epsilon, g, p, q, x
 from pacmargin.theory.counterexamples import Point
 from pacmargin.theory.functions import kl, kl_inv, kl_plus, xi
@@ -106,7 +106,7 @@ equation_5 = Statement(
     title="The one-sided PAC-Bayes theorem",
     source=f"{MCALLESTER}, (5)",
     note="Where the paper's proof assumes 'the body of Lemma 8', Lemma 7 is meant. The proof "
-    "here goes through Maurer's constant instead, and so needs no cited lemma.",
+    "here goes through Maurer's constant instead, and so needs no cited lemma. " + FINITE_KL,
     hypotheses=[n >= 2, delta < 1, _divergence < oo],
     failure=delta,
     uniform=[Q],
@@ -117,6 +117,7 @@ equation_6 = Statement(
     "mca-eq-6",
     title="The PAC-Bayes theorem without the kl inverse",
     source=f"{MCALLESTER}, (6)",
+    note=FINITE_KL,
     hypotheses=equation_5.hypotheses,
     failure=delta,
     uniform=[Q],

@@ -14,7 +14,7 @@ from pacmargin.theory.catalogue.lemmas import (
     tail_decreasing,
     tail_reflected,
 )
-from pacmargin.theory.catalogue.sources import MCALLESTER
+from pacmargin.theory.catalogue.sources import LOG_PLUS, MCALLESTER
 from pacmargin.theory.catalogue.variables import beta, t, x
 from pacmargin.theory.counterexamples import Point
 from pacmargin.theory.functions import Phibar, indicator, log_plus
@@ -170,7 +170,7 @@ corollary_2 = Statement(
     "mca-cor-2",
     title="From margin γ on the sample to the error of ŵ, through margin γ/2",
     source=f"{MCALLESTER}, Corollary 2, (16) and (17), after Langford and Shawe-Taylor",
-    note=_THRESHOLD,
+    note=_THRESHOLD + " Only (17) is refuted; the repair changes (16) so that the two still meet.",
     conclusion=_corollary_2(gamma / 2),
     repair="mca-cor-2-repaired",
     proof=Point({"gamma": "0.5", "mu": 10}, {0: 1}),
@@ -217,7 +217,7 @@ equation_10 = Statement(
     "mca-eq-10",
     title="The largest value of μ(γ)",
     source=f"{MCALLESTER}, (10)",
-    note="μ(γ) has ln⁺ here, where the paper's ln leaves it undefined for nγ² < 1.",
+    note=LOG_PLUS,
     hypotheses=[gamma > 0],
     conclusion=mu_of_gamma <= sqrt(2 * n / E),
     quantities={"value": sqrt(2 * n / E), "mu": mu_of_gamma},
@@ -258,6 +258,7 @@ lemma_2 = Statement(
     "mca-lem-2",
     title="The divergence at μ(γ)",
     source=f"{MCALLESTER}, Lemma 2",
+    note=LOG_PLUS,
     hypotheses=[gamma > 0],
     conclusion=log(1 / Phibar(mu_of_gamma)) <= _cost,
     quantities={"value": _cost, "mu": mu_of_gamma},
@@ -270,6 +271,7 @@ lemma_3 = Statement(
     "mca-lem-3",
     title="The tail at μ(γ)",
     source=f"{MCALLESTER}, Lemma 3",
+    note=LOG_PLUS,
     hypotheses=[gamma > 0],
     conclusion=Phibar(gamma * mu_of_gamma) <= 1 / (n * gamma**2),
     quantities={"value": 1 / (n * gamma**2), "mu": mu_of_gamma},

@@ -8,7 +8,7 @@ from pacmargin.theory.catalogue import axioms
 from pacmargin.theory.catalogue.gaussians import margin_loss, wrong_vote
 from pacmargin.theory.catalogue.jin_wang import equation_9, equation_17, theorem_2_2
 from pacmargin.theory.catalogue.lemmas import kl_plus_from_kl, lemma
-from pacmargin.theory.catalogue.sources import JIN_WANG
+from pacmargin.theory.catalogue.sources import JIN_WANG, THETA_AT_MOST_1
 from pacmargin.theory.catalogue.variables import a, b, r, x
 from pacmargin.theory.counterexamples import NoisyLabel
 from pacmargin.theory.functions import Phi, Phibar, kl, kl_plus
@@ -115,6 +115,7 @@ lemma_3_6 = Statement(
     "jw-lem-3.6",
     title="From normalised margin θ to the linear classifier",
     source=f"{JIN_WANG}, Lemma 3.6",
+    note=THETA_AT_MOST_1,
     hypotheses=[theta >= 0, theta <= 1],
     conclusion=error(D) <= normalised_error(D, theta) / Phi(mu * theta),
     quantities={"value": er_D / Phi(mu * theta)},
@@ -184,5 +185,5 @@ proposition_3_7, proposition_3_7_repaired = _printed_and_repaired(
     lemma_3_6,
     error(D) * Phi(mu * theta),
     {"theta": "0.5", "d": 1},
-    " The text after (18) has P_D where P_S is meant.",
+    f" The text after (18) has P_D where P_S is meant. {THETA_AT_MOST_1}",
 )
