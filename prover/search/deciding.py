@@ -11,7 +11,7 @@ from pacmargin.prover.checker.reading import Reader, read_claim, relations, trut
 from pacmargin.prover.checker.regions import Region
 from pacmargin.prover.checker.replay import read_point
 from pacmargin.prover.checker.terms import Meaningless, Rejected, Term
-from pacmargin.prover.checker.writing import relation_text, text
+from pacmargin.prover.checker.writing import text
 from pacmargin.prover.search.engine import Engine, OutOfTime, Step
 from pacmargin.prover.search.refuting import failures
 from pacmargin.runtime.errors import InputError
@@ -73,7 +73,7 @@ class _Decision:
             return Outcome("refuted", f"the claim is false{place}", witness=witness)
         if defined is None:
             need = next(need for need in needs if need not in self.engine.proved)
-            missing = relation_text(*need.fact)
+            missing = f"{text(need.term)} {need.relation} 0"
             return Outcome("unknown", f"the claim may be undefined: {missing} was not proved")
         if true is None:
             return Outcome("unknown", "neither a proof nor a counterexample was found")
@@ -111,7 +111,7 @@ class _Decision:
                         break
                 else:
                     del hunts[goal]
-            self.engine.deadline = min(time.monotonic() + 3 * share, self.deadline)
+            self.engine.deadline = min(time.monotonic() + 2 * share, self.deadline)
             with suppress(OutOfTime):
                 while slack <= MAX_SLACK:
                     proofs = [self.engine.prove(goal, slack) for goal in goals]
@@ -126,7 +126,9 @@ class _Decision:
         """Spend a moment more if the counterexample is unwieldy."""
         until = min(time.monotonic() + 0.3, self.deadline - 1)
         while len(point_text(point)) > 25 * len(point) and time.monotonic() < until:
-            point = min(point, next(hunt, None) or point, key=lambda each: len(point_text(each)))
+            other = next(hunt, None)
+            if other and len(point_text(other)) < len(point_text(point)):
+                point = other
         return point
 
     def _confirmed(

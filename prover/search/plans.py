@@ -41,6 +41,11 @@ def hard_atoms(term: Term, name: str | None = None) -> list[Atom]:
     return [atom for atom in varying if atom.kind in HARD]
 
 
+def is_awkward(term: Term) -> bool:
+    """Whether a root holds a transcendental function, which later steps seldom get rid of."""
+    return any(atom.kind == "root" and hard_atoms(atom.term) for atom in term.all_atoms)
+
+
 def groups(term: Term, name: str | None = None) -> dict[Term, Term]:
     """The numerator as a sum of key * value, where the keys hold all that is transcendental."""
     hard = {atom for atom in term.atoms if hard_atoms(atom.term, name)}

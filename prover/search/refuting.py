@@ -4,18 +4,19 @@ import random
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count, islice
+from itertools import chain, count, islice
 
 from flint import arb, arb_mat, fmpq
 
 from pacmargin.numerics.precision import working_precision
 from pacmargin.prover.checker import functions as fn
 from pacmargin.prover.checker.balls import Values, enclosure
-from pacmargin.prover.checker.goals import Goal, region_of
+from pacmargin.prover.checker.goals import Goal, goal_in, region_of
 from pacmargin.prover.checker.polynomials import Fact
 from pacmargin.prover.checker.regions import Region
 from pacmargin.prover.checker.terms import Atom, Rejected, Term, number
 from pacmargin.prover.search.closed_forms import Exact, closed_forms
+from pacmargin.prover.search.plans import is_awkward
 from pacmargin.prover.search.points import (
     Point,
     Space,
@@ -49,9 +50,11 @@ def failures(goal: Goal, names: frozenset[str]) -> Iterator[Exact | None]:
         # The precision is restored before control returns to the caller.
         with working_precision(hunts[0][0].bits if hunts else BITS):
             found = []
-            if turn > 1:
-                narrower = [_Hunt(each, names) for each in islice(slices, 1)]
-                hunts += [(hunt, hunt.rounds()) for hunt in narrower]
+            if turn > 7 and turn % 3 == 0 and (narrower := next(slices, None)):
+                hunt = _Hunt(narrower, names)
+                hunts.append((hunt, hunt.rounds()))
+                if not any(a.args for value in hunt.space.solved.values() for a in value.atoms):
+                    slices = chain(slices, _slices(narrower, hunt.space))
             if hunts:
                 hunt, rounds = hunts.popleft()
                 hunts += [(hunt, rounds) for _ in islice(rounds, 1)]
@@ -72,11 +75,20 @@ def _wildness(point: Values) -> float:
 
 def _slices(goal: Goal, space: Space) -> Iterator[Goal]:
     """The goal with one variable fewer."""
-    for x in space.free if len(space.free) > 1 else ():
+    if len(space.free) < 2:
+        return
+    # Away from its edges, kl can be differentiated.
+    inside = (Fact(term, relation.replace(">=", ">")) for term, relation in goal.region.facts)
+    with suppress(Rejected):
+        goal = goal_in(region_of(*inside), *goal.fact)
+    found = []
+    for x in (x for x in space.free if x not in space.integers):
         with suppress(Rejected):
-            for value in _telling_values(goal, x) if x not in space.integers else ():
-                region = region_of(*goal.region.facts, Fact(x.term - value, "=="))
-                yield Goal(region, *goal.fact)
+            found += [(x, value) for value in _telling_values(goal, x) if not is_awkward(value)]
+    for x, value in sorted(found, key=lambda pair: len(pair[1].all_atoms)):
+        with suppress(Rejected):
+            region = region_of(*goal.region.facts, Fact(x.term - value, "=="))
+            yield Goal(region, fn.substitute(region, goal.term, {x: value}), goal.relation)
 
 
 def _telling_values(goal: Goal, x: Atom) -> Iterator[Term]:
@@ -84,7 +96,7 @@ def _telling_values(goal: Goal, x: Atom) -> Iterator[Term]:
     for end, side, _ in goal.region.bounds(x.name):
         if end.variables and not end.atom:
             yield end + side * fmpq(1, 10**60)
-    for value in zeros(goal.region, fn.derivative(goal.term, x.name), x.name):
+    for value in zeros(goal.region, fn.derivative(goal.term.numerator, x.name), x.name):
         if survey(goal).vanishes_at(goal.term, x, value):
             steps = [side * fmpq(1, 10**k) for k in (8, 30) for side in (1, -1)]
             yield from (value * (1 + step) if value.atoms else value + step for step in steps)
@@ -107,7 +119,8 @@ class _Hunt:
                 self.gap(point)
             self.gap({} if not free else {free[0]: arb(0)})
             yield None
-            for powers in (_COARSE, _FINE, _DENSE, _FAR) if free else ():
+            grids = (_COARSE, _FINE) if self.space.solved else (_COARSE, _FINE, _DENSE, _FAR)
+            for powers in grids if free else ():
                 self.bits = FAR_BITS if powers is _FAR else BITS
                 yield None
                 self.along({}, free[0], powers)

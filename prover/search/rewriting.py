@@ -32,7 +32,10 @@ def by_comparing(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
             if function == "log":
                 if sample.sign(left) < 1 or sample.sign(right) < 1:
                     continue
-                score = hardness(fn.log(goal.region, left) - fn.log(goal.region, right)) - 8
+                score = hardness(fn.log(goal.region, left) - fn.log(goal.region, right))
+                score -= (
+                    20 if len(goal.term.top) == 2 else 8
+                )  # two products: logs nearly always help
             else:
                 score = hardness(
                     left**2 - right**2 if function == "square" else fn.exp(goal.region, left) - 1

@@ -127,7 +127,11 @@ def _plans(goal: Goal, name: str, divisor: Term, slope: Term) -> Iterator[Plan]:
         yield from _peeled(goal, name, slope)
     else:
         turning = [f for f, k in slope.factors[1] if k > 0 and not sample.sign(f)]
-        yield from (plan("cases", on=f) for f in turning if name not in f.variables)
+        yield from (
+            plan("cases", on=f)._replace(detour=bool(hard_atoms(f)))
+            for f in turning
+            if name not in f.variables
+        )
 
 
 def _strictness(goal: Goal) -> list[dict[str, Any]]:

@@ -9,7 +9,15 @@ from pacmargin.prover.checker.polynomials import Fact
 from pacmargin.prover.checker.regions import linear
 from pacmargin.prover.checker.terms import Term, variable
 from pacmargin.prover.search.lemmas import by_weakening
-from pacmargin.prover.search.plans import Plan, fresh_name, hard_atoms, hardness, plan, product
+from pacmargin.prover.search.plans import (
+    Plan,
+    fresh_name,
+    hard_atoms,
+    hardness,
+    is_awkward,
+    plan,
+    product,
+)
 from pacmargin.prover.search.points import BITS, survey
 from pacmargin.prover.search.solving import special_values, zeros
 
@@ -131,8 +139,7 @@ def splits_at(goal: Goal, name: str, values: list[Term]) -> Iterator[Plan]:
     sample = survey(goal)
     for value in values:
         if not sample.sign(variable(name) - value):
-            is_awkward = any(a.kind == "root" and hard_atoms(a.term) for a in value.all_atoms)
-            yield plan("cases", on=variable(name) - value)._replace(detour=is_awkward)
+            yield plan("cases", on=variable(name) - value)._replace(detour=is_awkward(value))
 
 
 def opening(goal: Goal, names: frozenset[str]) -> Iterator[Plan]:

@@ -22,7 +22,7 @@ FLIP = str.maketrans("<>", "><")
         ("kl(q, p) >= 2*(p - q)**2", ["0 <= q <= 1", "0 < p < 1"]),
         ("kl(r, p) <= kl(q, p)", ["0 <= q <= r", "r < p < 1"]),
         ("Phibar(x) > 2/(x + sqrt(x**2 + 4))*exp(-x**2/2)/sqrt(2*pi)", ["x >= 0"]),
-        ("log(1 - p + p*exp(t)) - p*t <= t**2/8", ["0 <= p <= 1"]),
+        ("log(1 - p + p*exp(t)) - p*t < t**2/8", ["0 < p < 1", "t > 0"]),
         ("kl_inv(q, c) <= q + sqrt(2*q*c) + 2*c", ["0 <= q <= 1", "c >= 0"]),
         ("p <= q + sqrt(kl(q, p)/2)", UNIT),
         ("exp(t*x) <= 1 - x + x*exp(t)", ["0 <= x <= 1"]),
@@ -54,6 +54,11 @@ def test_true_claims_are_proved_printed_and_saved(claim, where, tmp_path):
         ("2**n >= n**3", ["integer(n)", "n >= 0"], lambda n: n in range(2, 10)),
         ("sqrt(x**2) == x", [], lambda x: x < 0),
         ("sqrt(a*b) < (a + b)/2", ["a + b == 3", "0 < a < 3"], lambda a, b: a == b == 1.5),
+        (
+            "x*y <= 1/4 - 1e-30",
+            ["x > 0", "y > 0", "x + y < 1"],
+            lambda x, y: 0 < 1 - 4 * x * y < 4e-30,
+        ),
         ("1 > 2", [], lambda: True),
     ],
 )

@@ -7,12 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pacmargin.runtime import timeout
 from pacmargin.runtime.timeout import TimedOut, WorkerDied, run_with_timeout
 
 
 def test_the_result_comes_from_another_process_that_is_reused():
     first, second = (run_with_timeout(os.getpid, seconds=30) for _ in range(2))
     assert first == second != os.getpid()
+
+
+def test_a_prepared_worker_has_imported_its_module(monkeypatch):
+    monkeypatch.setattr(timeout, "_idle", [])
+    timeout.prepare_worker("wave")
+    assert run_with_timeout(eval, "'wave' in __import__('sys').modules", seconds=30)
+    timeout._stop_idle_workers()
 
 
 def test_an_error_is_raised_in_the_caller():
