@@ -16,6 +16,8 @@ PathLike = str | os.PathLike[str]
 
 def write_atomically(path: PathLike, content: str | bytes) -> None:
     """Replace `path` with `content`, or leave it as it was."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path is {path!r:.60}; expected the name of a file")
     target = Path(path)
     scratch = target.parent / f".{uuid.uuid4().hex}.part"
     try:
@@ -37,6 +39,16 @@ def save_document(path: PathLike, format_name: str, version: int, body: Mapping[
     write_atomically(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A reader would see the first of two equal keys, and a check would see the last."""
+    entries: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in entries:
+            raise ValueError(f"the key {key!r:.60} appears twice")
+        entries[key] = value
+    return entries
+
+
 def load_document(path: PathLike, newest: Mapping[str, int]) -> dict[str, Any]:
     """Read a saved file. `newest` maps each accepted format to its newest known version."""
     try:
@@ -47,7 +59,7 @@ def load_document(path: PathLike, newest: Mapping[str, int]) -> dict[str, Any]:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     try:
         # From bytes, json detects UTF-16 and a byte-order mark, which editors add.
-        document = json.loads(content)
+        document = json.loads(content, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not readable JSON: {error}") from error
     name = document.get("format") if isinstance(document, dict) else None
