@@ -62,8 +62,14 @@ def draw(law, at, rng):
 
 
 AT = {
-    variables.a: 1.3, variables.b: -0.4, variables.c: 0.7, variables.t: 0.6,
-    symbols.mu: 0.8, symbols.s: 1.5, symbols.d: DIMENSION, terms.unit_margin: W_HAT @ X,
+    variables.a: 1.3,
+    variables.b: -0.4,
+    variables.c: 0.7,
+    variables.t: 0.6,
+    symbols.mu: 0.8,
+    symbols.s: 1.5,
+    symbols.d: DIMENSION,
+    terms.unit_margin: W_HAT @ X,
 }
 
 
