@@ -17,8 +17,9 @@ ROUNDING = 1e-9  # allowed relative error of a sum of up to millions of losses
 TINY = 1e-290  # allowed absolute error, for terms that underflow
 
 _NODES, _GAUSS_WEIGHTS = legendre.leggauss(8)
+_UNIT_NODES = (_NODES + 1) / 2
 # A Gibbs loss turns from 1 to 0 within 1/μ of margin zero, so the panels shrink towards zero.
-_GRADED = 4.0 ** -np.arange(18)
+_GRADED = np.append(np.outer([-1, 1], 4.0 ** -np.arange(18)), 0)
 _NEGLIGIBLE = 1e-6
 _CELLS = 8192
 
@@ -31,7 +32,15 @@ def _weights_from_cdf() -> Array:
     return np.vstack([-left, -_GAUSS_WEIGHTS[:, None] * slopes, right])
 
 
-_BY_PARTS = _weights_from_cdf()
+def _masses_from_cdf() -> Array:
+    """Maps the same values of F to the mass between the midpoints on either side of each node."""
+    values = np.eye(_NODES.size + 2)
+    cuts = (values[:, 1:] + values[:, :-1]) / 2
+    cuts[:, 0], cuts[:, -1] = values[:, 0], values[:, -1]
+    return np.diff(cuts)
+
+
+_BY_PARTS, _AROUND = _weights_from_cdf(), _masses_from_cdf()
 
 
 def average(loss: Loss, values: Array, weights: Array) -> Array:
@@ -50,7 +59,7 @@ def rounded_outwards(low: Array, high: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class Discrete:
-    """Finitely many distinct margins, in increasing order, and their probabilities."""
+    """Finitely many margins, in increasing order, and their probabilities."""
 
     values: Array
     weights: Array
@@ -108,15 +117,15 @@ class Continuous:
         far = np.abs(at_edges - wrong) >= _NEGLIGIBLE * wrong
         kept = (np.convolve(far, [1, 1, 1], "same") > 0) | (edges == 0) | (np.abs(edges) == 1)
         edges, at_edges = edges[kept], at_edges[kept, None]
-        used = np.flatnonzero(np.diff(at_edges[:, 0]) > 0)
-        nodes = edges[used, None] + np.diff(edges)[used, None] * (_NODES + 1) / 2
-        below = np.hstack([at_edges[used], self._below(nodes), at_edges[used + 1]]) - at_edges[used]
+        used = np.flatnonzero(at_edges[1:] > at_edges[:-1])
+        starts, before = edges[used, None], at_edges[used]
+        nodes = starts + (edges[used + 1, None] - starts) * _UNIT_NODES
+        below = np.concatenate([before, self._below(nodes), at_edges[used + 1]], axis=1) - before
         weights = below @ _BY_PARTS
         # In a steep tail the polynomial swings: there, give each node the mass around it.
-        cuts = (below[:, 1:] + below[:, :-1]) / 2
-        cuts[:, 0], cuts[:, -1] = 0, below[:, -1]
-        weights = np.where((weights < 0).any(axis=1, keepdims=True), np.diff(cuts), weights)
-        return Discrete(nodes[weights > 0], weights[weights > 0])
+        weights = np.where(weights.min(axis=1, keepdims=True) < 0, below @ _AROUND, weights)
+        weighty = weights > 0
+        return Discrete(nodes[weighty], weights[weighty])
 
     def bracket(self, loss: Loss, steps: Sequence[float] = ()) -> tuple[Array, Array]:
         """Lower and upper Riemann sums: they enclose the mean of a loss monotone in each cell."""
@@ -140,9 +149,8 @@ class Continuous:
         return below
 
     def _edges(self, steps: Sequence[float]) -> Array:
-        around = np.concatenate([-_GRADED, [0], _GRADED])
-        edges = [self.knots, *(step + around for step in {0.0, *steps})]
-        return np.unique(np.clip(np.concatenate(edges), -1, 1))
+        edges = [self.knots, *(step + _GRADED for step in {0.0, *steps})]
+        return np.unique(np.concatenate(edges).clip(-1, 1))
 
 
 Law = Discrete | Continuous

@@ -30,7 +30,11 @@ class Population(ABC):
 
     def laws(self, sample: "Table", w_hat: Array) -> tuple[Discrete, Law]:
         """The margin's law on a sample that was drawn from here, and its true law."""
-        return sample.margins(w_hat), self.margins(w_hat)
+        if sample.zero_rows.size:
+            return sample.margins(w_hat), self.margins(w_hat)
+        # The rows are equally likely, and seldom share a margin: grouping them would not pay.
+        seen = Discrete(np.sort(sample._row_margins(w_hat)), sample.probabilities)
+        return seen, self.margins(w_hat)
 
     def risks(self, vectors: Array, thresholds: Array) -> Array:
         """P(y⟨w,x⟩/‖x‖ ≤ t) for each row w of `vectors` and its threshold t."""
