@@ -42,8 +42,9 @@ def hard_atoms(term: Term, name: str | None = None) -> list[Atom]:
 
 
 def is_awkward(term: Term) -> bool:
-    """Whether a root holds a transcendental function, which later steps seldom get rid of."""
-    return any(atom.kind == "root" and hard_atoms(atom.term) for atom in term.all_atoms)
+    """Whether a root holds more than a linear term, which later steps seldom get rid of."""
+    inner = [atom.args[0] for atom in term.all_atoms if atom.kind == "root" and atom.variables]
+    return any(hard_atoms(u) or (len(u.top) > 1 and _degree(u.numerator, None) > 1) for u in inner)
 
 
 def groups(term: Term, name: str | None = None) -> dict[Term, Term]:

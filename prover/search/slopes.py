@@ -50,8 +50,13 @@ def _unevenness(goal: Goal, name: str, divisor: Term, slope: Term) -> int:
         return 6
     if sample.sign(slope):
         return 0
-    is_concave = len(slope.top) < 40 and scale * sample.sign(fn.derivative(slope, name)) < 0
-    return 0 if is_concave else 3
+    bend = _bend(slope, name)
+    return 0 if bend and scale * sample.sign(bend) < 0 else 3
+
+
+def _bend(slope: Term, name: str) -> Term | None:
+    """The second derivative, unless it would be large."""
+    return fn.derivative(slope, name) if len(slope.top) * len(slope.bottom) < 300 else None
 
 
 def directly(goal: Goal) -> Iterator[Plan]:
@@ -115,8 +120,8 @@ def _plans(goal: Goal, name: str, divisor: Term, slope: Term) -> Iterator[Plan]:
         yield from opening(goal, goal.variables)
         yield from _rival_ends(goal, name, side)
         return
-    bend = fn.derivative(slope, name)
-    if len(bend.top) < MAX_MONOMIALS and sample.sign(bend) < 0:
+    bend = _bend(slope, name)
+    if bend and sample.sign(bend) < 0:
         for low in _ends(goal, quotient, name, 1):
             for high in _ends(goal, quotient, name, -1):
                 for strict in _strictness(goal):
@@ -166,11 +171,11 @@ def _rival_ends(goal: Goal, name: str, side: int) -> Iterator[Plan]:
             yield plan("cases", on=first - second)
 
 
-def _turning_points(goal: Goal, name: str, slope: Term, bend: Term) -> list[Term]:
+def _turning_points(goal: Goal, name: str, slope: Term, bend: Term | None) -> list[Term]:
     region, sample, x = goal.region, survey(goal), variable(name)
     solved = zeros(region, slope, name)
     guesses = [*solved, *special_values(region, goal.term, name)]
-    guesses += symmetric_values(region, bend, name) if len(goal.variables) > 1 else []
+    guesses += symmetric_values(region, bend, name) if bend and len(goal.variables) > 1 else []
     found = []
     for value in dict.fromkeys(guesses):
         if sample.sign(x - value):
