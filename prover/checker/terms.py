@@ -6,7 +6,7 @@ Every operation has one contract: where its inputs are defined, so is its result
 
 from collections.abc import Callable
 from functools import cache, cached_property
-from math import gcd, lcm
+from math import comb, gcd, lcm, prod
 from typing import Any, ClassVar, TypeAlias
 from weakref import WeakValueDictionary
 
@@ -15,6 +15,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 from pacmargin.runtime.errors import PacMarginError
 
 MAX_DEGREE = 2_000
+MAX_MONOMIALS = 200_000
 
 
 class Rejected(PacMarginError):
@@ -190,6 +191,13 @@ class Term:
     def __pow__(self, power: int) -> "Term":
         if abs(power) > MAX_DEGREE and self.atoms:
             raise Rejected(f"a power is over the prover's limit of {MAX_DEGREE:,}")
+        for part in (self.top, self.bottom) if abs(power) > 2 else ():
+            dense = prod(int(degree) * abs(power) + 1 for degree in part.degrees())
+            if (
+                dense > MAX_MONOMIALS
+                and comb(len(part) + abs(power) - 1, abs(power)) > MAX_MONOMIALS
+            ):
+                raise Rejected(f"a power has over {MAX_MONOMIALS:,} terms, the prover's limit")
         top, bottom = (self.top, self.bottom) if power >= 0 else (self.bottom, self.top)
         return _normal(self.atoms, top ** abs(power), bottom ** abs(power))
 

@@ -86,6 +86,7 @@ def test_a_witness_is_a_closed_form_where_no_rational_will_do():
         ("x > 5", ["x > 1", "x < 0"], "contradict"),
         ("x > 5", ["exp(x) < x"], "contradict"),
         ("n > 5", ["integer(n)", "0 < n < 1"], "contradict"),
+        ("(x + y + z + pi)**900 >= 0", [], "limit"),
         ("xi(n) > 0", ["n > 1"], "does not know the function xi"),
     ],
 )
@@ -104,9 +105,9 @@ def test_sympy_input_keeps_what_its_symbols_assume():
 
 
 def test_the_time_limit_works_from_a_thread():
-    claim = "(x + y + z + pi + log(2))**900 > exp(x*y*z)"
+    claim, where = "x**y + y**x > 1", ["x > 0", "y > 0"]  # true, and out of reach
     with ThreadPoolExecutor(1) as pool:
-        decision = pool.submit(prove, claim, timeout=0.3).result(LONG)
+        decision = pool.submit(prove, claim, where, timeout=0.3).result(LONG)
     assert decision.verdict == "unknown"
 
 
