@@ -34,7 +34,10 @@ def further_claims():
 
 
 def by_pacmargin(claim, where, seconds):
-    return {"proved": True, "refuted": False}.get(prove(claim, where, timeout=seconds).verdict)
+    decision = prove(claim, where, timeout=seconds)
+    if "failed" in decision.reason or "rejected" in decision.reason:
+        print(f"\n  a fault in the search: {decision!r}", end="")
+    return {"proved": True, "refuted": False}.get(decision.verdict)
 
 
 def by_sympy(claim, where, seconds):

@@ -125,8 +125,10 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
 def _work(claim: str, where: list[str], seconds: float) -> tuple[Outcome, tuple[Step, ...]]:
     try:
         outcome = decide(claim, where, seconds * SEARCH_SHARE)
-    except (RecursionError, MemoryError, OverflowError):
-        return Outcome("unknown", "the search met an expression too large to work with"), ()
+    except InputError:
+        raise
+    except Exception as error:  # the search is heuristic, and its failure decides nothing
+        return Outcome("unknown", f"the search failed with {error!r}"), ()
     if outcome.tree is None:
         return outcome, ()
     try:

@@ -1,5 +1,6 @@
 """Shares the time between the searches for a proof and for a counterexample."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -41,7 +42,12 @@ def decide(claim: str, where: Sequence[str], seconds: float) -> Outcome:
 
 
 def point_text(point: Texts) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in point.items())
+    return ", ".join(f"{name} = {_short_text(value)}" for name, value in point.items())
+
+
+def _short_text(value: str) -> str:
+    """The same exact value, with a long run of final zeros written as in 3e300."""
+    return re.sub(r"(?<=[1-9])0{10,}\b", lambda zeros: f"e{len(zeros[0])}", value)
 
 
 class _Decision:

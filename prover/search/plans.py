@@ -1,6 +1,6 @@
 """A plan is a step to try, with the steps that are already chosen for some of its goals."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from math import prod
 from typing import Any, NamedTuple
@@ -24,6 +24,10 @@ class Plan(NamedTuple):
 def plan(rule: str, follow: Mapping[int, Plan] | None = None, **details: Any) -> Plan:
     written = {key: text(v) if isinstance(v, Term) else v for key, v in details.items()}
     return Plan({"rule": rule, **written}, follow or {})
+
+
+def as_detours(plans: Iterator[Plan]) -> Iterator[Plan]:
+    return (each._replace(detour=True) for each in plans)
 
 
 def after_dividing(divisor: Term, then: Plan) -> Plan:

@@ -25,11 +25,16 @@ def atom_of(name: str) -> Atom:
 
 
 def simplest_between(low: fmpq, high: fmpq) -> fmpq:
-    """The rational of the smallest denominator in [low, high]."""
+    """The rational of the smallest denominator in [low, high]; of integers, the roundest."""
     if low <= 0 <= high:
         return fmpq(0)
     if high < 0:
         return -simplest_between(-high, -low)
+    unit = fmpq(10) ** (len(str(high.floor())) - 1)
+    while unit > 1:
+        if (low / unit).ceil() * unit <= high:
+            return (low / unit).ceil() * unit
+        unit /= 10
     wholes = []
     while low.ceil() > high:
         wholes.append(low.floor())

@@ -10,6 +10,7 @@ from pacmargin.prover.checker.replay import apply_step
 from pacmargin.prover.checker.terms import Rejected, Term, variable
 from pacmargin.prover.search.plans import (
     Plan,
+    as_detours,
     fresh_name,
     groups,
     hard_atoms,
@@ -42,7 +43,7 @@ def by_comparing(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
                 )
             plans = _comparisons(goal, function, left)
             detour = function != "square" and score >= hardness(goal.term)
-            yield score, (each._replace(detour=detour) for each in plans)
+            yield score, as_detours(plans) if detour else plans
 
 
 def _sides(goal: Goal) -> Iterator[tuple[str, Term]]:

@@ -14,6 +14,7 @@ from pacmargin.prover.checker.writing import text
 from pacmargin.prover.search.plans import (
     Plan,
     after_dividing,
+    as_detours,
     groups,
     hard_atoms,
     hardness,
@@ -40,7 +41,7 @@ def by_slopes(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
                 progress = progress or hardness(slope, name) < hardness(goal.term, name)
                 score += _unevenness(goal, name, divisor, slope)
                 plans = _plans(goal, name, divisor, slope)
-                yield score, plans if progress else (p._replace(detour=True) for p in plans)
+                yield score, plans if progress else as_detours(plans)
 
 
 def _unevenness(goal: Goal, name: str, divisor: Term, slope: Term) -> int:
@@ -181,8 +182,9 @@ def _turning_points(goal: Goal, name: str, slope: Term, bend: Term | None) -> li
         if sample.sign(x - value):
             continue
         # In one variable, a turning point where the term is not 0 is better left to intervals.
-        plain = len(goal.variables) > 1 or (value in solved and len(text(value)) < 12)
-        if sample.vanishes_at(slope if plain else goal.term, x.atoms[0], value):
+        single = len(goal.variables) == 1
+        is_short = single and value in solved and len(text(value)) < 12
+        if is_short or sample.vanishes_at(goal.term if single else slope, x.atoms[0], value):
             found.append(value)
     return sorted(found, key=lambda value: not sample.sign(slope * (x - value)))
 
@@ -191,7 +193,7 @@ def _peeled(goal: Goal, name: str, slope: Term) -> Iterator[Plan]:
     """Cut off a monotone stretch at an end that interval arithmetic cannot reach."""
     sample, x = survey(goal), atom_of(name)
     signed = [(p[x], s) for p, s in zip(sample.points, sample.signs(slope), strict=True) if s]
-    for side in (1, -1):
+    for side in (1, -1) if len({sign for _, sign in signed}) == 2 else ():
         if is_safe_end(goal, name, side):
             continue
         ordered = signed[::side]

@@ -69,6 +69,13 @@ def test_a_witness_is_an_exact_rational(claim, where, fails):
     assert not decision
 
 
+def test_a_huge_witness_is_exact_and_its_reason_is_short():
+    decision = prove("log(x) >= x**(1/100)", ["x >= 10**200"], timeout=LONG)
+    shown = decision.reason.rpartition(" = ")[2]
+    assert len(shown) < 12
+    assert Fraction(shown) == Fraction(str(decision.witness["x"])) > 10**280
+
+
 def test_a_witness_is_a_closed_form_where_no_rational_will_do():
     assert prove("log(x) < x/E", ["x > 0"], timeout=LONG).witness == {"x": sympy.E}
 

@@ -13,6 +13,9 @@ from pacmargin.prover.checker import Rejected, check_proof
 from pacmargin.prover.checker.reading import read_claim
 from pacmargin.prover.search import engine, find_proof
 from pacmargin.prover.search.deciding import decide
+from pacmargin.prover.search.plans import Plan
+from pacmargin.prover.search.points import survey
+from pacmargin.prover.search.slopes import by_slopes
 
 mp = mpmath.MPContext()
 mp.dps = 100
@@ -109,6 +112,12 @@ def test_soundness_does_not_rest_on_sampling(claim, where, monkeypatch):
     with suppress(engine.OutOfTime):
         assert search.prove(goal, 0) is None
     assert goal not in search.proved
+
+
+def test_the_search_copes_with_a_region_that_has_no_sample_points():
+    (goal,) = read_claim("log(x) + x**3 > exp(x)/9", ["x > 0", "exp(x) + x == 5"])[1]
+    assert not survey(goal).points
+    assert all(isinstance(plan, Plan) for _, plans in by_slopes(goal) for plan in plans)
 
 
 def steps_of(steps):
