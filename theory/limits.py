@@ -5,6 +5,7 @@ may be 0, and then nothing may be divided by that part.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sympy import Add, Basic, Expr, Gt, Lt, Max, Min, Mul, Ne, Rational, S, Symbol, exp, log
@@ -23,9 +24,17 @@ class Growth(NamedTuple):
     order: tuple[Rational, Rational]
 
 
-def limit(term: Expr, x: Symbol, holds: Callable[[Basic], bool]) -> Expr:
-    """The finite limit of a term that is defined for large x; `holds` decides side conditions."""
-    return _Limits(x, holds).value(term)
+def limit(
+    term: Expr,
+    x: Symbol,
+    holds: Callable[[Basic], bool],
+    inspect: Callable[[Expr], None] = lambda coefficient: None,
+) -> Expr:
+    """The finite limit of a term that is defined for large x.
+
+    `holds` decides side conditions, and `inspect` sees each coefficient before it is used.
+    """
+    return _Limits(x, holds, inspect).value(term)
 
 
 def at_infinite_dimension(term: Expr) -> Expr:
@@ -33,9 +42,11 @@ def at_infinite_dimension(term: Expr) -> Expr:
     return limit(term, d, lambda condition: condition.doit() is S.true)
 
 
+@dataclass(frozen=True)
 class _Limits:
-    def __init__(self, x: Symbol, holds: Callable[[Basic], bool]) -> None:
-        self.x, self.holds = x, holds
+    x: Symbol
+    holds: Callable[[Basic], bool]
+    inspect: Callable[[Expr], None]
 
     def value(self, term: Expr) -> Expr:
         coefficient, order = self.growth(term)
@@ -50,6 +61,11 @@ class _Limits:
         return self.holds(relation(value, 0, evaluate=False))
 
     def growth(self, term: Expr) -> Growth:
+        found = self.leading(term)
+        self.inspect(found.coefficient)
+        return found
+
+    def leading(self, term: Expr) -> Growth:
         if self.x not in term.free_symbols:
             return Growth(term, _CONSTANT)
         if term == self.x:
@@ -72,7 +88,8 @@ class _Limits:
         if isinstance(term, exp | Phi | Phibar) and self.growth(term.args[0]).order > _CONSTANT:
             return self.saturated(term)
         if isinstance(term, _CONTINUOUS):
-            return Growth(term.func(*map(self.value, term.args)), _CONSTANT)
+            values = list(map(self.value, term.args))
+            return Growth(term.func(*values, evaluate=not isinstance(term, Min | Max)), _CONSTANT)
         raise self.stuck(term)
 
     def logarithm(self, term: Expr) -> Growth:

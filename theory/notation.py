@@ -10,7 +10,8 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
-from pacmargin.theory.symbols import domain, er_S, gamma, k, n
+from pacmargin.theory.risks import at_fixed_k
+from pacmargin.theory.symbols import d, domain, er_S, gamma, k, n
 from pacmargin.theory.terms import Tends
 
 if TYPE_CHECKING:
@@ -79,16 +80,20 @@ def latex(term: Any) -> str:
     return str(_Latex({"ln_notation": True}).doprint(term))
 
 
+def _implies_sign(limit: Basic) -> bool:
+    return bool(limit.lts > 0 or (limit.lts == 0 and limit.rel_op in ("<", ">")))
+
+
 def _ranges(statement: "Statement", show: Show) -> tuple[list[str], list[Basic]]:
     """Each variable's numeric limits as one chain, such as 0 < delta < 1, and the rest."""
-    signs = [c for x in statement.variables if not x.is_integer for c in domain(x)]
+    signs = [c for x in statement.variables if x not in (n, d) for c in domain(x)]
     lower: dict[Symbol, Basic] = {}
     upper: dict[Symbol, Basic] = {}
     others = []
     for condition in (*signs, *statement.hypotheses):
         low, high = (getattr(condition, side, condition) for side in ("lts", "gts"))
         if low.is_Rational and high.is_Symbol:
-            if high in lower and lower[high] not in signs:
+            if high in lower and not (lower[high] in signs and _implies_sign(condition)):
                 others.append(lower[high])
             lower[high] = condition
         elif low.is_Symbol and high.is_Rational and low not in upper:
@@ -126,13 +131,17 @@ def _preamble(statement: "Statement", show: Show, words: Show) -> list[str]:
     return lines
 
 
+def _limit_of(bound: Basic, leading: Basic | None) -> Basic | None:
+    return at_fixed_k(bound.rhs, leading) if leading is not None and bound.rel_op == "<=" else None
+
+
 def _claims(statement: "Statement", show: Show, words: Show) -> list[str]:
     def place(part: Basic) -> tuple[bool, str]:
         return part.has(Tends), text(part.args[1] if isinstance(part, Implies) else part)
 
     parts = sorted(And.make_args(statement.conclusion), key=place)
     leading = statement.quantities.get("leading")
-    if leading is not None and len(parts) == 2 and parts[1].has(Tends):
+    if len(parts) == 2 and parts[0].is_Relational and parts[1] == _limit_of(parts[0], leading):
         fixed = show(Eq(k, n * gamma**2)) + words(" and ") + show(er_S)
         intro = words("At fixed ") + fixed + words(", its right side tends with ") + show(n)
         return [show(parts[0]), intro + words(" to ") + show(leading)]

@@ -22,6 +22,7 @@ from pacmargin.theory.functions import (
     kl_plus,
     truncated_loss,
 )
+from pacmargin.theory.rewriting import replaced
 from pacmargin.theory.risks import at_most, gaussian
 from pacmargin.theory.symbols import KL, d, domain, er_S, margin, mu
 from pacmargin.theory.terms import (
@@ -79,13 +80,13 @@ class Observable:
     uniform: tuple[Symbol, ...]
 
 
-def closed_form(loss: Expr) -> Expr:
+def closed_form(loss: Basic) -> Expr | None:
     """A Gibbs loss as a function of the margin, if it is one of the three that have a name."""
     if not isinstance(loss, Expect) or not isinstance(loss.args[1], indicator):
-        return loss
+        return None
     law, event = loss.args[0], loss.args[1].args[0]
     if not isinstance(event, Le | Gt) or event.lhs != score:
-        return loss
+        return None
     level, below = event.rhs, None
     if isinstance(law, Truncated) and law.args[1] == w_hat and not level.has(w):
         below = truncated_loss(law.args[0], unit_margin, level)
@@ -96,7 +97,7 @@ def closed_form(loss: Expr) -> Expr:
         elif not (level / norm).has(w):
             below = cone_loss(length, unit_margin, level / norm, d)
     if below is None:
-        return loss
+        return None
     return below if isinstance(event, Le) else 1 - below
 
 
@@ -110,19 +111,17 @@ class Reading:
         self.claims = [self._read(c) for c in And.make_args(conclusion) if not c.has(Quantified)]
         self.hypotheses = {hypothesis: self._read(hypothesis) for hypothesis in hypotheses}
 
-    def _read(self, term: Basic) -> Basic:
+    def _read(self, formula: Basic) -> Basic:
+        return replaced(formula, self._symbol_for)
+
+    def _symbol_for(self, term: Basic) -> Basic | None:
         if term == Divergence(Q, P) and KL.name not in self._taken:
             return KL
         if isinstance(term, Expect) and isinstance(term.args[0], ExampleLaw):
             if term not in self.means:
                 self.means[term] = self._fresh(f"er_{term.args[0]}", is_share(term))
             return self.means[term]
-        if isinstance(term, Term | Quantified):
-            return term
-        parts = tuple(self._read(part) for part in term.args)
-        if parts == term.args:
-            return term
-        return term.func(*parts, evaluate=False) if term.is_Relational else term.func(*parts)
+        return term if isinstance(term, Term | Quantified) else None
 
     def _fresh(self, name: str, nonnegative: bool) -> Symbol:
         while name in self._taken:
@@ -135,9 +134,7 @@ class Reading:
         if margin.name in self._taken:
             raise InputError("the name 'margin' is kept for the argument of a loss")
         return {
-            symbol: mean.args[1]
-            .replace(lambda part: isinstance(part, Expect), closed_form)
-            .xreplace({unit_margin: margin})
+            symbol: replaced(replaced(mean.args[1], closed_form), {unit_margin: margin}.get)
             for mean, symbol in self.means.items()
             if (mean.args[0] == S) == sample
         }
@@ -187,7 +184,11 @@ class Reading:
 
 
 def _is_positive(slope: Expr) -> bool:
-    return bool(slope.is_positive) or isinstance(slope, Phi | Phibar)
+    if slope.is_Mul or slope.is_Add:
+        return all(map(_is_positive, slope.args))
+    if slope.is_Pow:
+        return _is_positive(slope.base)
+    return bool(slope.is_Atom and slope.is_positive) or isinstance(slope, Phi | Phibar)
 
 
 def observable(statement: "Statement") -> Observable:
@@ -224,13 +225,12 @@ def _is_abstract(statement: "Statement") -> bool:
 
 
 def _concrete(formula: Basic, statement: "Statement") -> Basic:
+    def at_w_hat(part: Basic) -> Basic | None:
+        if isinstance(part, Expect) and part.args[0] == P:
+            return replaced(part.args[1], {ell(w, z): at_most(unit_margin, 0)}.get)
+        return None
+
     if _is_abstract(statement):
         choice = {Divergence(Q, P): mu**2 / 2, ell(w, z): at_most(score, 0), Q: gaussian}
-        return formula.xreplace(choice)
-    if w_hat in statement.variables:
-        return formula
-    at_w_hat = {ell(w, z): at_most(unit_margin, 0)}
-    return formula.replace(
-        lambda part: isinstance(part, Expect) and part.args[0] == P,
-        lambda part: part.args[1].xreplace(at_w_hat),
-    )
+        return replaced(formula, choice.get)
+    return formula if w_hat in statement.variables else replaced(formula, at_w_hat)

@@ -3,10 +3,13 @@
 from sympy import Basic, Eq, Expr, Le, log, sqrt
 
 from pacmargin.theory.functions import indicator, log_plus
-from pacmargin.theory.symbols import d, delta, gamma, mu, n
+from pacmargin.theory.symbols import d, delta, er_S, gamma, k, mu, n
 from pacmargin.theory.terms import (
     Expect,
+    ForAll,
     Gaussian,
+    S,
+    Tends,
     Truncated,
     norm,
     score,
@@ -49,3 +52,9 @@ def normalised_error(data: Basic, level: Expr) -> Expr:
 
 def gibbs_loss(data: Basic, posterior: Basic, loss: Expr) -> Expr:
     return Expect(data, Expect(posterior, loss))
+
+
+def at_fixed_k(bound: Expr, leading: Expr) -> Basic:
+    """That `bound` tends to `leading` as n → ∞, with k = nγ² and the margin error er_S fixed."""
+    term = bound.xreplace({error(S, gamma): er_S}).xreplace({gamma: sqrt(k / n)})
+    return ForAll(k, ForAll(er_S, Tends(n, term, leading)))

@@ -9,12 +9,12 @@ An expectation binds the one variable that its law is about: z, w, S, or the rea
 
 from typing import Any, ClassVar
 
-from sympy import Basic, Expr, Function, Symbol, true
+from sympy import Basic, Expr, Function, Gt, Symbol, true
 from sympy.core.function import Application
 from sympy.logic.boolalg import Boolean
 
 from pacmargin.theory.functions import Phi, Phibar, indicator, kl_inv
-from pacmargin.theory.symbols import mu, n
+from pacmargin.theory.symbols import domain, mu, n
 
 
 class Sorted(Symbol):
@@ -67,12 +67,11 @@ P, Q = ClassifierLaw("P"), ClassifierLaw("Q")
 ell = Loss("ell")
 
 
-class Term(Function):
-    """A node that is never evaluated. It prints by filling its arguments into a template."""
+class _Templated:
+    """Prints by filling parts, by default its arguments, into a template."""
 
-    is_number = False
-    is_commutative = True
     templates: ClassVar[tuple[str, str]]  # text, LaTeX
+    args: tuple[Basic, ...]
 
     def _layout(self) -> tuple[tuple[str, str], tuple[Basic, ...]]:
         return self.templates, self.args
@@ -85,6 +84,13 @@ class Term(Function):
         (_, latex), parts = self._layout()
         printed = latex.format(*map(printer._print, parts))
         return rf"\left({printed}\right)^{{{exp}}}" if exp else printed
+
+
+class Term(_Templated, Function):
+    """A node that is never evaluated."""
+
+    is_number = False
+    is_commutative = True
 
 
 class RealTerm(Term):
@@ -177,7 +183,7 @@ class Truncated(Law):
 
     @property
     def support(self) -> Boolean:
-        return Alignment(w, self.args[1]) > self.args[0]
+        return Gt(Alignment(w, self.args[1]), self.args[0], evaluate=False)
 
 
 class Samples(Law):
@@ -197,7 +203,7 @@ class Above(Law):
 
     @property
     def support(self) -> Boolean:
-        return u > self.args[0]
+        return Gt(u, self.args[0], evaluate=False)
 
 
 samples = Samples(D, n)
@@ -286,28 +292,26 @@ class BigO(RealTerm):
     templates = ("O({})", r"O\left({}\right)")
 
 
-class Quantified(Application, Boolean):
+class Quantified(_Templated, Application, Boolean):
     """A condition that binds its first argument in its second."""
-
-    templates: ClassVar[tuple[str, str]]
 
     @property
     def free_symbols(self) -> set[Basic]:
         variable, body, *others = self.args
         return set(body.free_symbols - {variable}).union(*(x.free_symbols for x in others))
 
-    def _sympystr(self, printer: Any) -> str:
-        return self.templates[0].format(*map(printer._print, self.args))
-
-    def _latex(self, printer: Any) -> str:
-        return self.templates[1].format(*map(printer._print, self.args))
-
 
 class ForAll(Quantified):
     """ForAll(variable, condition), where the variable keeps its symbol's assumptions."""
 
     nargs = 2
-    templates = ("for all {}: {}", r"\forall {}:\ {}")
+
+    def _layout(self) -> tuple[tuple[str, str], tuple[Basic, ...]]:
+        variable, condition = self.args
+        ranges = domain(variable) if isinstance(variable, Symbol) else []
+        slots = ", ".join(["{}"] * max(len(ranges), 1))
+        templates = f"for all {slots}: {{}}", rf"\forall {slots}:\ {{}}"
+        return templates, (*(ranges or [variable]), condition)
 
 
 class Tends(Quantified):

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from itertools import count
 
-from sympy import Basic, Dummy, Lambda, Mul, Symbol, ceiling, floor
+from sympy import Basic, Dummy, Lambda, Mul, Symbol, exp, log
 
 from pacmargin.prover.calculus.errors import Unjustified
-from pacmargin.prover.calculus.forms import may_be_infinite
+from pacmargin.prover.calculus.forms import involves_infinity, may_be_infinite
+from pacmargin.prover.calculus.signs import confirm_signs
 from pacmargin.theory.functions import kl, kl_plus
 from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import refuse_huge_constants
+from pacmargin.theory.rewriting import PIECEWISE, verbatim
 from pacmargin.theory.terms import Apply, Quantified, Sorted, bound_variable
 
 _serial = count()
@@ -41,16 +43,18 @@ def substitute(
 
 def _rebuilt(term: Basic, parts: list[Basic]) -> Basic:
     """SymPy simplifies as if all terms were finite and all numbers small. This holds it back."""
-    if term.is_Relational or isinstance(term, kl | kl_plus):
-        return term.func(*parts, evaluate=False)
-    if isinstance(term, floor | ceiling) and parts[0].is_number and not parts[0].is_Rational:
-        return term.func(*parts, evaluate=False)
+    if term.is_Relational or isinstance(term, (kl, kl_plus, *PIECEWISE)):
+        return verbatim(term, parts)
+    for part in parts:
+        confirm_signs(part)
     if term.is_Pow and all(part.is_number for part in parts):
-        refuse_huge_constants(term.func(*parts, evaluate=False))
+        refuse_huge_constants(verbatim(term, parts))
     if term.is_Mul:
-        wild = [f for part in parts for f in Mul.make_args(part) if may_be_infinite(f)]
+        wild = [f for part in parts for f in Mul.make_args(part) if involves_infinity(f)]
         if len(wild) > 1:
             raise Unjustified(f"{text(wild[0])} and {text(wild[1])} may both be infinite")
+    if isinstance(term, exp) and any(map(may_be_infinite, parts[0].atoms(log))):
+        raise Unjustified(f"a logarithm in the exponent {text(parts[0])} may be infinite")
     return term.func(*parts)
 
 

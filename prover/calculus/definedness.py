@@ -8,10 +8,12 @@ from sympy import And, Basic, Ge, Gt, Implies, Le, Lt, Ne, Or, S, exp, log, oo
 
 from pacmargin.prover.calculus.binding import fresh, substitute
 from pacmargin.prover.calculus.errors import Unjustified
-from pacmargin.prover.calculus.forms import is_normal_moment, may_be_infinite
+from pacmargin.prover.calculus.forms import involves_infinity, is_normal_moment, may_be_infinite
+from pacmargin.prover.calculus.signs import confirm_signs
 from pacmargin.theory import terms
 from pacmargin.theory.functions import RealFunction, indicator, integer
 from pacmargin.theory.notation import text
+from pacmargin.theory.rewriting import PIECEWISE
 from pacmargin.theory.symbols import d, n
 
 Conditions = Iterator[Basic]
@@ -23,7 +25,6 @@ _ARGUMENT_SORTS: dict[type, tuple[type, ...]] = {
     terms.Norm: (terms.Classifier,),
     terms.Offset: (terms.Classifier,),
 }
-_TOTAL = (sympy.Abs, sympy.Min, sympy.Max, sympy.floor, sympy.ceiling, terms.BigO)
 _ASSUMPTION = {Gt: "is_positive", Ge: "is_nonnegative", Ne: "is_nonzero"}
 
 
@@ -32,8 +33,8 @@ def _ill_formed(term: Basic, expected: str) -> Unjustified:
 
 
 def _sign(relation: type, term: Basic) -> Conditions:
-    # SymPy's assumptions settle the easy cases, but only where no opaque term can mislead them.
-    if not (terms.is_plain(term) and getattr(term, _ASSUMPTION[relation])):
+    confirm_signs(term)
+    if involves_infinity(term) or not getattr(term, _ASSUMPTION[relation]):
         yield relation(term, 0, evaluate=False)
 
 
@@ -80,6 +81,7 @@ def of_real(term: Basic) -> Conditions:
 
 def of_extended(term: Basic) -> Conditions:
     """For a term that may be ±∞."""
+    confirm_signs(term)
     if term.is_Add or term.is_Mul or isinstance(term, exp):
         for part in term.args:
             yield from of_extended(part)
@@ -94,7 +96,7 @@ def of_extended(term: Basic) -> Conditions:
         yield from _of_power(*term.args)
     elif isinstance(term, indicator):
         yield from of_formula(term.args[0])
-    elif isinstance(term, (RealFunction, *_TOTAL)):
+    elif isinstance(term, (RealFunction, terms.BigO, *PIECEWISE)):
         yield from _of_call(term)
     elif isinstance(term, terms.RealTerm):
         yield from _of_opaque(term)

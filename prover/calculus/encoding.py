@@ -227,7 +227,7 @@ class Encoding:
         elif term.is_probability:
             self.assume(f"(<= 0 {name} 1)")
         if is_whole(term):
-            self.assume(f"(or (<= {name} 0) (>= {name} 1))")
+            self.assume(f"(or (<= {name} (- 1)) (= {name} 0) (>= {name} 1))")
         return Value(name)
 
     def _logarithm(self, argument: Basic) -> Value:

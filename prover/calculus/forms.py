@@ -41,3 +41,10 @@ def may_be_infinite(term: Basic) -> bool:
     if term.is_Add or term.is_Mul or isinstance(term, exp | log):
         return any(map(may_be_infinite, term.args))
     return isinstance(term, kl | kl_plus | terms.Divergence) or term in (S.Infinity, -S.Infinity)
+
+
+def involves_infinity(term: Basic) -> bool:
+    """Whether SymPy's algebra could meet an infinite part. It does not look inside a share."""
+    if terms.is_share(term):
+        return False
+    return may_be_infinite(term) or any(map(involves_infinity, term.args))

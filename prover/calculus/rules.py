@@ -23,8 +23,9 @@ from sympy import (
 from pacmargin.prover.calculus import definedness
 from pacmargin.prover.calculus.binding import fresh, substitute
 from pacmargin.prover.calculus.errors import Unjustified
-from pacmargin.prover.calculus.forms import may_be_infinite
+from pacmargin.prover.calculus.forms import involves_infinity, may_be_infinite
 from pacmargin.prover.calculus.scope import Event, Fact, Scope, cost
+from pacmargin.prover.calculus.signs import confirm_signs
 from pacmargin.runtime.errors import UndecidedError
 from pacmargin.theory import terms
 from pacmargin.theory.functions import Phi, Phibar, integer, normal_density
@@ -67,14 +68,10 @@ def use(step: Use, scope: Scope) -> Fact:
 
 def _instance(formula: Basic, values: Mapping[Symbol, Basic], scope: Scope) -> Basic:
     instance = substitute(formula, values)
-    # Simplifying keeps a finite term defined, but may turn exp(2·ln x) into x² where x is ∞.
-    if instance is not formula and _involves_infinity(instance):
+    # A finite term stays defined in every instance. One that may be infinite need not.
+    if instance is not formula and any(map(may_be_infinite, preorder_traversal(instance))):
         scope.require_defined(definedness.of_formula(instance))
     return instance
-
-
-def _involves_infinity(term: Basic) -> bool:
-    return any(map(may_be_infinite, preorder_traversal(term)))
 
 
 def _require_a_probability(failure: Expr, scope: Scope) -> None:
@@ -192,6 +189,8 @@ def integrate(step: Integrate, scope: Scope) -> Fact:
         raise Unjustified("only a standard normal mean, or an integral over (a, ∞), is integrated")
     if not terms.is_plain(primitive) or not _is_smooth(primitive):
         raise Unjustified(f"{text(primitive)} is not built from smooth functions")
+    if involves_infinity(mean.args[1]):
+        raise Unjustified(f"a part of {text(mean.args[1])} may be infinite")
     scope.require_arbitrary(u)
     scope.require_defined(definedness.of_extended(mean))
     if isinstance(law, Above):
@@ -234,10 +233,10 @@ def take_limit(step: TakeLimit, scope: Scope) -> Fact:
 
 
 def _limit(term: Expr, x: Symbol, scope: Scope) -> Expr:
-    if _involves_infinity(term):
+    if involves_infinity(term):
         raise Unjustified(f"a part of {text(term)} may be infinite")
     try:
-        value = limit(term, x, scope.holds)
+        value = limit(term, x, scope.holds, confirm_signs)
     except UndecidedError as error:
         raise Unjustified(str(error)) from error
     scope.require_defined(definedness.of_real(value))

@@ -21,6 +21,7 @@ from pacmargin.theory.catalogue.truncation import lemma_1, lemma_2, lemma_3, maj
 from pacmargin.theory.counterexamples import CoinFlipAtoms
 from pacmargin.theory.functions import Phibar, kl_inv, log_plus
 from pacmargin.theory.risks import (
+    at_fixed_k,
     at_most,
     equal,
     error,
@@ -36,9 +37,7 @@ from pacmargin.theory.terms import (
     BigO,
     D,
     Divergence,
-    ForAll,
     S,
-    Tends,
     Truncated,
     score,
     w,
@@ -62,8 +61,7 @@ def with_leading_terms(
     note: str = "",
 ) -> Statement:
     """risk ≤ value, and at fixed k and margin error er_S the value tends to `leading`."""
-    at_fixed_k = value.xreplace({margin_error: er_S}).xreplace({gamma: sqrt(k / n)})
-    limit = ForAll(k, ForAll(er_S, Tends(n, at_fixed_k, leading)))
+    limit = at_fixed_k(value, leading)
     return Statement(
         f"mca-eq-{place}",
         title=title,

@@ -9,10 +9,13 @@ from sympy import (
     Eq,
     Float,
     Ge,
+    Gt,
     Integer,
+    Lambda,
     Le,
     Max,
     Min,
+    Mul,
     Pow,
     Rational,
     Symbol,
@@ -42,7 +45,9 @@ from pacmargin.theory import (
     Tends,
     Truncated,
     Union,
+    d,
     delta,
+    ell,
     error,
     gibbs_error,
     indicator,
@@ -50,12 +55,14 @@ from pacmargin.theory import (
     mu,
     n,
     unit_margin,
+    w,
     w_hat,
+    z,
 )
 from pacmargin.theory.counterexamples import NoisyLabel, UnseenAtoms
 from pacmargin.theory.functions import normal_density
 from pacmargin.theory.steps import Use
-from pacmargin.theory.terms import alignment, standard_normal, u
+from pacmargin.theory.terms import ForAll, Nonnegative, alignment, standard_normal, u
 
 x, y = symbols("x y", real=True)
 K = Divergence(Q, P)
@@ -111,11 +118,12 @@ def test_an_infinite_constant_has_no_leading_term():
         (Symbol("v", even=True), "may assume only"),
         (log(8, 2, evaluate=False), "another base"),
         (Pow(E, y, evaluate=False), "power of E"),
+        (Mul(y, 1 / y, evaluate=False), "unevaluated"),
         (Float(0.1), "float"),
         (Integer(10) ** 5000, "limit"),
         (Expect(D, x > 0), "takes numbers"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_terms_that_layers_would_read_differently_are_refused(term, message):
     for build in (
@@ -164,3 +172,52 @@ def test_huge_or_malformed_proofs_get_a_verdict():
     for _ in range(600):
         step = Arith(true, given=[step])
     assert "too deep" in verify(claim(true, step)).reason
+
+
+NEGATIVE = [log(1 - exp(-100)), log(Phi(40)), 1 / (n * d) - Rational(1, 2)]
+LARGE = [n >= 10, d >= 10]
+
+
+@pytest.mark.parametrize("value", NEGATIVE, ids=str)
+def test_a_sign_that_sympy_gets_wrong_proves_nothing(value):
+    for wrapped in (Max(0, x), Abs(x), sqrt(x**2)):
+        lemma = claim(Ge(wrapped, 0, evaluate=False))
+        assert verify(lemma).verdict == "proved"
+        assert verdict(ABSURD, lemma.at(x=value), hypotheses=LARGE) == "open"
+    limit = Tends(x, Max(0, value + y / x, evaluate=False), value)
+    assert verdict(limit, TakeLimit(limit), hypotheses=LARGE) == "open"
+
+
+def test_a_sign_that_sympy_gets_wrong_defines_divides_and_refutes_nothing():
+    value = NEGATIVE[-1]
+    assert verdict(Ge(sqrt(value), 0, evaluate=False)) == "open"
+    assert claim(value * error(D) <= error(S), failure=delta).bound is None
+    true = Ge(Max(0, value * error(D), evaluate=False), 0, evaluate=False)
+    assert verdict(true, Point({"n": 10, "d": 10}, {-1: 1})) == "open"
+
+
+def test_a_hypothesis_survives_being_made_concrete():
+    gap = kl(Rational(1, 2), Expect(D, Expect(P, ell(w, z))))
+    finite = [Gt(exp(-gap), 0, evaluate=False)]
+    assert verdict(gap < oo, hypotheses=finite) == "proved"
+    assert verdict(gap < oo, Point({}, {-1: 1}), hypotheses=finite) == "open"
+
+
+def test_infinity_hidden_in_a_power_or_a_sum_does_not_cancel():
+    gap, share = kl(Rational(1, 2), y), [y > 0, y <= 1]
+    Y, G = Nonnegative("Y"), Nonnegative("G")
+    lemma = claim(Le(Y(1) * exp(-G(1)), 0, evaluate=False), hypotheses=[Eq(G(1), oo)])
+    step = lemma.at(Y=Lambda(x, 1 + gap), G=Lambda(x, log(1 + gap)), when=Eq(y, 1))
+    assert verdict(y < 1, step, hypotheses=share) == "open"
+    vanishing = exp(-exp(gap)) + exp(-2 * exp(gap))
+    lemma = claim(Eq(x / vanishing, 0, evaluate=False), hypotheses=[*share, Eq(x, 0)])
+    assert verdict(y < 1, lemma.at(x=vanishing, when=Eq(y, 1)), hypotheses=share) == "open"
+
+
+def test_a_statement_prints_all_that_it_assumes():
+    whole = Symbol("j", integer=True, positive=True)
+    assert "mu >= 0" in str(claim(mu >= x, hypotheses=[Gt(mu, -1, evaluate=False)]))
+    assert "j > 0, integer(j)" in str(claim(whole >= x))
+    assert "for all delta > 0" in str(claim(ForAll(delta, delta > x)))
+    unrelated = claim((y > x) & Tends(x, 1 / x, 0), quantities={"leading": Integer(7)})
+    assert "7" not in str(unrelated)
