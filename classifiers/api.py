@@ -69,7 +69,7 @@ def certify(
     )
     assumptions = ["The kernel, the features and their scaling were fixed before seeing the rows."]
     if fixed_beforehand:
-        assumptions.append("The user states that all but the weights came from other data.")
+        assumptions.append("The user states that all but the weights was fixed without these rows.")
     if margins.space is not None and margins.space.kernel == "precomputed":
         assumptions.append("The precomputed kernel is positive semidefinite, and exact as given.")
     elif not fixed_beforehand:

@@ -1,11 +1,14 @@
 """A progress bar on standard error, shown only on a terminal or in a notebook."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import Progress
+
+NOTEBOOK_DELAY = 3.0  # seconds
 
 # Held while a bar is shown, since a second one would garble its line.
 _SCREEN = threading.Lock()
@@ -21,9 +24,20 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
     if not ((console.is_terminal or console.is_jupyter) and _SCREEN.acquire(blocking=False)):
         yield lambda units: None
         return
+    bar = Progress(console=console, transient=True, redirect_stdout=False)
+    task = bar.add_task(description, total=total)
+    # In a notebook even a bar that is gone leaves a gap, so quick work shows none.
+    due = time.monotonic() + (NOTEBOOK_DELAY if console.is_jupyter else 0)
+
+    def advance(units: int) -> None:
+        bar.advance(task, units)
+        if time.monotonic() >= due:
+            bar.start()
+
     try:
-        with Progress(console=console, transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(description, total=total)
-            yield lambda units: bar.advance(task, units)
+        advance(0)
+        yield advance
     finally:
         _SCREEN.release()
+        if bar.live.is_started:
+            bar.stop()

@@ -1,18 +1,20 @@
 """Formulas and statements as text and as LaTeX."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, Any
 
-from sympy import And, Basic, Eq, Implies, Mul, Symbol, log
+from sympy import And, Basic, Eq, Implies, Mul, Symbol, log, preorder_traversal
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
+from pacmargin.theory.rewriting import replaced
 from pacmargin.theory.risks import at_fixed_k
 from pacmargin.theory.symbols import d, domain, er_S, gamma, k, n
-from pacmargin.theory.terms import Tends
+from pacmargin.theory.terms import Quantified, Tends, is_plain, u
 
 if TYPE_CHECKING:
     from pacmargin.theory.statements import Statement
@@ -144,8 +146,26 @@ def _claims(statement: "Statement", show: Show, words: Show) -> list[str]:
     if len(parts) == 2 and parts[0].is_Relational and parts[1] == _limit_of(parts[0], leading):
         fixed = show(Eq(k, n * gamma**2)) + words(" and ") + show(er_S)
         intro = words("At fixed ") + fixed + words(", its right side tends with ") + show(n)
-        return [show(parts[0]), intro + words(" to ") + show(leading)]
+        return [*_abbreviated(parts[0], show, words), intro + words(" to ") + show(leading)]
+    if len(parts) == 1:
+        return _abbreviated(parts[0], show, words)
     return [show(part) for part in parts]
+
+
+def _abbreviated(claim: Basic, show: Show, words: Show) -> list[str]:
+    """The claim, with a name for the longest sum that it repeats, if that is long."""
+    counts = Counter(part for part in preorder_traversal(claim) if part.is_Add)
+    repeated = [total for total, count in counts.items() if count > 1 and len(text(total)) > 50]
+    name = Symbol("B", real=True)
+    if not repeated or claim.has(Quantified) or name.name in map(str, claim.atoms(Symbol)):
+        return [show(claim)]
+    total = max(repeated, key=lambda part: len(text(part)))
+    if not is_plain(total) or total.has(u):
+        return [show(claim)]
+    return [
+        show(replaced(claim, {total: name}.get)),
+        words("where ") + show(name) + words(" is ") + show(total),
+    ]
 
 
 def text_lines(statement: "Statement") -> list[str]:
@@ -163,12 +183,29 @@ def latex_lines(statement: "Statement") -> list[str]:
 def statement_text(statement: "Statement") -> str:
     heading = f"{statement.id}: {statement.title}" if statement.title else statement.id
     source = [f"Source: {statement.source}"] if statement.source else []
-    return "\n".join([heading, *source, *text_lines(statement)])
+    return "\n".join([heading, *source, *_warning(statement), *text_lines(statement)])
 
 
 def statement_latex(statement: "Statement") -> str:
     rows = (r" \\" + "\n").join("& " + line for line in latex_lines(statement))
     return "\\begin{aligned}\n" + rows + "\n\\end{aligned}"
+
+
+def as_markdown(words: str) -> str:
+    """Text that Markdown shows as it is."""
+    return "".join(f"&#{ord(c)};" if c in "&<>*_`[]$\\!" else c for c in words)
+
+
+def statement_markdown(statement: "Statement") -> str:
+    about = as_markdown(". ".join(filter(None, [statement.title, statement.source])))
+    heading = f"**{as_markdown(statement.id)}** {about}"
+    return "\n\n".join(
+        [heading, *map(as_markdown, _warning(statement)), f"$${statement.latex()}$$"]
+    )
+
+
+def _warning(statement: "Statement") -> list[str]:
+    return [f"False as transcribed: see {statement.repair}."] if statement.repair else []
 
 
 def difference(printed: "Statement", repaired: "Statement") -> tuple[Marked, Marked]:

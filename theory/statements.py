@@ -142,6 +142,9 @@ class Statement:
     def _repr_latex_(self) -> str:
         return f"$${self.latex()}$$"
 
+    def _repr_markdown_(self) -> str:
+        return notation.statement_markdown(self)
+
     def __str__(self) -> str:
         return notation.statement_text(self)
 

@@ -51,6 +51,8 @@ class Derivation:
         statement = self.statement
         scope = Scope(tuple(statement.hypotheses), frozenset({*statement.fixed, n, d, D}))
         _, fact = self._fact(Arith(statement.conclusion, given=steps), scope)
+        if len(self.lines) > 1 and self.lines[-2].formula == statement.conclusion:
+            self.lines.pop()  # the step before has already said it
         if statement.failure is None and fact.events:
             raise Unjustified("the statement claims certainty, but a step of its proof may fail")
         if statement.failure is not None:

@@ -15,6 +15,7 @@ from pacmargin.theory import catalogue, notation
 from pacmargin.theory.catalogue.axioms import AXIOMS, DEFINITIONS
 from pacmargin.theory.catalogue.sources import TRANSCRIPTION
 from pacmargin.theory.counterexamples import Counterexample
+from pacmargin.theory.notation import as_markdown
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Cited, Open, RealInequality
 
@@ -83,15 +84,12 @@ class Verification:
         return f"<Verification {self.id}: {self.verdict}>"
 
     def _repr_markdown_(self) -> str:
-        def quoted(words: str) -> str:
-            return "".join(f"&#{ord(c)};" if c in "&<>*_`[]$\\!" else c for c in words)
-
         steps = [
-            f"{number}. ${formula}$  \n   <small>by {quoted(reason)}</small>"
+            f"{number}. ${formula}$  \n   <small>by {as_markdown(reason)}</small>"
             for number, (formula, reason) in enumerate(self._steps(notation.latex), 1)
         ]
-        heading = f"**{quoted(self.id)}: {self.verdict}**"
-        return "\n\n".join([heading, "\n".join(steps), *map(quoted, self._closing())])
+        heading = f"**{as_markdown(self.id)}: {self.verdict}**"
+        return "\n\n".join([heading, "\n".join(steps), *map(as_markdown, self._closing())])
 
 
 _verdicts: WeakKeyDictionary[Statement, Verification] = WeakKeyDictionary()

@@ -14,3 +14,15 @@ def test_a_bar_inside_another_does_nothing(monkeypatch, capsys):
         pass
     shown = capsys.readouterr().err
     assert [name in shown for name in ("outer", "inner", "later")] == [True, False, True]
+
+
+@pytest.mark.parametrize(("delay", "bars"), [(1000, 0), (0, 1)])
+def test_a_notebook_gets_a_bar_only_for_long_work(monkeypatch, delay, bars):
+    monkeypatch.setattr("rich.console._is_jupyter", lambda: True)
+    monkeypatch.setattr("pacmargin.runtime.progress.NOTEBOOK_DELAY", delay)
+    started = set()
+    monkeypatch.setattr("rich.progress.Progress.start", lambda bar: started.add(bar))
+    with progress("work", 2) as advance:
+        advance(1)
+        advance(1)
+    assert len(started) == bars

@@ -74,3 +74,14 @@ def test_every_statement_prints_all_of_its_hypotheses():
     assert all(
         s._repr_latex_().count("{") == s._repr_latex_().count("}") for s in CATALOGUE.values()
     )
+
+
+def test_a_refuted_statement_says_so_wherever_it_is_shown():
+    for shown in (str(statement("jw-eq-7")), statement("jw-eq-7")._repr_markdown_()):
+        assert "False as transcribed: see jw-eq-7-repaired" in shown
+    assert "False" not in statement("jw-eq-7-repaired")._repr_markdown_()
+
+
+def test_a_long_sum_is_printed_once():
+    shown = str(statement("mca-cor-1"))
+    assert (shown.count("3*log(n)/2"), shown.count("B")) == (1, 3)
