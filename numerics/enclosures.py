@@ -111,7 +111,7 @@ def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int
         int(digits),
         chosen.assumptions(point),
         chosen.is_bound and upper == 1,
-        1 if chosen.is_bound else {kl_inv: 1, kl_inv_lower: -1}.get(type(tree), 0),
+        chosen.safe_side or {kl_inv: 1, kl_inv_lower: -1}.get(type(tree), 0),
         (int(value.p), int(value.q)) if type(value) is fmpq else None,
     )
 

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Ge, Le, Min, oo
+from sympy import Basic, Eq, Expr, Ge, Gt, Le, Lt, Min, oo
 
 from pacmargin.numerics.balls import Node, compile_exact
 from pacmargin.numerics.refinement import needs_quadrature
@@ -30,6 +30,7 @@ class Formula:
     conditions: tuple[Basic, ...] = ()
     assumed: tuple[str, ...] = ()
     is_bound: bool = False  # an upper bound on a risk, so never reported above 1
+    safe_side: int = 0  # 1 if it must be rounded up, and −1 if down
 
     @cached_property
     def expression(self) -> Expr:
@@ -117,6 +118,8 @@ def formula(source: Any, given: Collection[str] = ()) -> Formula:
     """Resolve an id, `id:quantity`, a statement or an expression, for these variables."""
     if not isinstance(source, str | Basic | Statement):
         return Formula(shortened(source), parse_expression(source))
+    if source == "maurer" and "mu" in given:
+        source = "maurer-margin"  # as for a certificate: with Theorem 3.1's KL term
     return _resolve(source, "k" in given, "gamma" in given)
 
 
@@ -191,4 +194,16 @@ def _of_statement(
     assumed = tuple(map(text, statement.assumed))
     if quantity == "leading":
         assumed += ("the O(·) term is negligible; these leading terms alone are no bound",)
-    return Formula(name, tree, tuple(dict.fromkeys(conditions)), assumed, quantity == "bound")
+    side = -1 if quantity != "bound" and _is_safer_low(choices[quantity], statement) else 1
+    if quantity in ("loss", "mu"):  # these bound nothing
+        side = 0
+    return Formula(name, tree, tuple(dict.fromkeys(conditions)), assumed, quantity == "bound", side)
+
+
+def _is_safer_low(quantity: Expr, statement: Statement) -> bool:
+    """Whether the statement gives it as a lower bound, or as the most that a hypothesis allows."""
+    conclusion = statement.conclusion
+    allowances = [h.rhs for h in statement.hypotheses if isinstance(h, Le | Lt)]
+    return quantity in allowances or (
+        isinstance(conclusion, Ge | Gt) and conclusion.rhs == quantity
+    )

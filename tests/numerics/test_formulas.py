@@ -163,3 +163,27 @@ def test_a_refuted_id_points_to_its_repair(statement):
 def test_bad_input(source, change, message):
     with pytest.raises(InputError, match=message):
         pm.enclose(source, CHECK | change)
+
+
+@pytest.mark.parametrize(
+    ("source", "values", "end"),
+    [
+        ("jw-prop-3.4", {"er_D": "0.1", "theta": 1}, "upper"),
+        ("mca-lem-2", {"n": 100, "gamma": "0.5"}, "upper"),
+        ("mca-eq-3:leading", {"er_S": "0.1", "k": 1000}, "upper"),
+        ("jw-cor-3.3:band", {"n": 1000, "d": 40}, "upper"),
+        ("jw-cor-3.3:mass", {"n": 1000, "d": 40}, "lower"),
+        ("mca-eq-8", {"mu": 3}, "lower"),
+        ("mca-remark-kl-repaired", {"p": "0.1", "q": "0.3"}, "lower"),
+    ],
+)
+def test_every_quantity_of_a_statement_is_rounded_to_its_safe_side(source, values, end):
+    decimals = pm.enclose(source, values).decimals()
+    assert decimals["lower"] != decimals["upper"]
+    assert decimals["value"] == decimals[end]
+
+
+def test_maurer_takes_mu_and_d_in_place_of_kl():
+    shared = {"er_S": "0.05", "n": 1000, "delta": "0.05"}
+    by_hand = pm.evaluate("maurer", shared | {"KL": "5*log(41)"})
+    assert float(pm.evaluate("maurer", shared | {"mu": 20, "d": 10})) == pytest.approx(by_hand)
