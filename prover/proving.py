@@ -2,13 +2,14 @@
 
 import html
 import json
-import math
 import numbers
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sympy import Expr
+from sympy import Expr, Function, Pow
+from sympy.logic.boolalg import BooleanAtom
 
 from pacmargin.prover import saved
 from pacmargin.prover.checker import Rejected
@@ -20,7 +21,7 @@ from pacmargin.runtime.files import PathLike, save_document
 from pacmargin.runtime.timeout import TimedOut, WorkerDied, run_with_timeout
 from pacmargin.theory.numbers import shortened
 from pacmargin.theory.parser import parse_expression
-from pacmargin.theory.texts import claim_texts
+from pacmargin.theory.texts import claim_texts, listed
 
 MAX_HYPOTHESES = 50
 # The rest of the time is for the replay.
@@ -101,10 +102,12 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
     if (
         isinstance(timeout, bool)
         or not isinstance(timeout, numbers.Real)
-        or not 0 < timeout < math.inf
+        or not 0 < timeout <= sys.float_info.max
     ):
         raise InputError(f"timeout is {shortened(timeout)}; expected a positive number of seconds")
-    text, hypotheses = claim_texts(claim, where)
+    given = listed(where)
+    _refuse_truth_values(claim, given)
+    text, hypotheses = claim_texts(claim, given)
     if len(hypotheses) > MAX_HYPOTHESES:
         raise InputError(f"where has {len(hypotheses)} conditions; the limit is {MAX_HYPOTHESES}")
     seconds = float(timeout)
@@ -114,12 +117,37 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
         outcome, steps = Outcome("unknown", f"the time limit of {seconds:g} s was reached"), ()
     except WorkerDied as error:
         outcome, steps = Outcome("unknown", str(error)), ()
-    witness = outcome.witness and {
-        x: parse_expression(v).doit() for x, v in outcome.witness.items()
-    }
-    return Decision(
-        text, tuple(hypotheses), outcome.verdict, outcome.reason, witness, outcome.tree, steps
-    )
+    witness = outcome.witness and {x: _exact(value) for x, value in outcome.witness.items()}
+    reason = outcome.reason
+    if outcome.verdict != "proved" and any(isinstance(part, BooleanAtom) for part in given):
+        reason += "; SymPy had reduced a hypothesis to True or False, so prove never saw it"
+    return Decision(text, tuple(hypotheses), outcome.verdict, reason, witness, outcome.tree, steps)
+
+
+def _refuse_truth_values(claim: object, where: list[object]) -> None:
+    """A relation that Python or SymPy has already decided is lost, and they can be wrong."""
+    for name, source in (("claim", claim), *(("a hypothesis", part) for part in where)):
+        if isinstance(source, bool):
+            raise InputError(
+                f"{name} is {source}, as Python's == and != only compare how two sides are written;"
+                " give a text, or SymPy's Eq or Ne"
+            )
+    if isinstance(claim, BooleanAtom):
+        raise InputError(
+            f"claim is {claim}, as SymPy decided it before prove could check it;"
+            " give a text, or a relation such as Ge(a, b, evaluate=False)"
+        )
+
+
+def _exact(text: str) -> Expr:
+    """A confirmed value, which SymPy tidies only if no function stands in another or in a root.
+
+    It would write out exp(1e12*log(2)) in full, and it fails on sqrt(-1/log(1 - exp(-100))).
+    """
+    tree = parse_expression(text)
+    outer = tree.atoms(Function) | {power for power in tree.atoms(Pow) if not power.exp.is_Integer}
+    is_nested = any(argument.has(Function) for part in outer for argument in part.args)
+    return tree if is_nested else tree.doit()
 
 
 def _work(claim: str, where: list[str], seconds: float) -> tuple[Outcome, tuple[Step, ...]]:

@@ -13,7 +13,6 @@ from pacmargin.prover.checker.replay import Checked
 from pacmargin.prover.checker.terms import Atom, Term
 from pacmargin.prover.checker.writing import relation_text, text
 from pacmargin.prover.search.lemmas import kl_arguments
-from pacmargin.runtime.errors import InputError
 from pacmargin.theory.parser import parse_condition, parse_expression
 
 # 1/x, or 1/(…) with no bracket that closes early.
@@ -199,7 +198,7 @@ def formula_latex(formula: str) -> str:
     for parse in (parse_condition, parse_expression):
         try:
             return _latex(parse(formula))
-        except InputError:
+        except ValueError:  # the parser's limits, or Python's on the digits of an integer
             continue
     return r"\text{(a formula too long to typeset)}"
 
@@ -224,4 +223,5 @@ def _tidied(tree: Basic) -> Basic:
 
 
 def _is_small_number(tree: Basic) -> bool:
-    return bool(tree.is_Rational or (tree.is_Pow and tree.base.is_Rational and tree.exp == -1))
+    is_reciprocal = tree.is_Pow and tree.base.is_Rational and tree.base != 0 and tree.exp == -1
+    return bool(tree.is_Rational or is_reciprocal)

@@ -13,13 +13,18 @@ from pacmargin.theory.parser import assumed_conditions, parse_condition
 _NAMES = {"Abs": "abs", "Min": "min", "Max": "max", "Pi": "pi", "Exp1": "E"}
 
 
-def claim_texts(claim: object, where: object) -> tuple[str, list[str]]:
-    """The claim and its hypotheses, with what the symbols of SymPy inputs assume added."""
+def listed(where: object) -> list[object]:
+    """The hypotheses, given as none, one or several."""
     if where is None or isinstance(where, str | Basic | bool):
-        where = [] if where is None else [where]
+        return [] if where is None else [where]
     if not isinstance(where, Iterable) or isinstance(where, bytes | dict):
         raise InputError(f"where is {shortened(where)}; expected a list of conditions")
-    sources = [claim, *where]
+    return list(where)
+
+
+def claim_texts(claim: object, where: object) -> tuple[str, list[str]]:
+    """The claim and its hypotheses, with what the symbols of SymPy inputs assume added."""
+    sources = [claim, *listed(where)]
     texts = []
     for source in (*sources, *assumed_conditions(*sources)):
         tree = parse_condition(source)
@@ -44,6 +49,8 @@ def _condition(tree: Basic) -> str:
 def _expression(tree: Basic) -> str:
     # SymPy's own printer evaluates parts of a tree, which can hide where it is undefined.
     if tree.is_Symbol:
+        if not re.fullmatch(r"\w+", tree.name):  # Python allows a·b, which reads back as a product
+            raise InputError(f"symbol {shortened(tree)} needs a name of letters, digits and _")
         return str(tree.name)
     if tree.is_Rational:
         return str(fmpz(tree.p)) + (f"/{fmpz(tree.q)}" if tree.q > 1 else "")

@@ -1,4 +1,5 @@
 import json
+import math
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
@@ -111,6 +112,46 @@ def test_sympy_input_keeps_what_its_symbols_assume():
     assert (decision.verdict, decision.where) == ("proved", ("x > 0",))
 
 
+def test_a_relation_that_was_decided_before_the_call_gets_no_verdict():
+    n, d = sympy.symbols("n d", positive=True, integer=True)
+    gap = 1 / (n * d) - sympy.S.Half  # SymPy 1.14 takes this for positive
+    for claim in (sympy.true, sympy.false):
+        with pytest.raises(PacMarginError, match="SymPy decided it"):
+            prove(claim)
+    for claim, where in (((n + 1) ** 2 == n**2 + 2 * n + 1, []), (n > 1, [n != 1])):
+        with pytest.raises(PacMarginError, match="Eq or Ne"):
+            prove(claim, where)
+    witness = prove(sympy.Gt(gap, 0, evaluate=False), timeout=LONG).witness
+    assert witness["n"] * witness["d"] >= 2
+
+
+def test_a_refutation_says_if_sympy_hid_a_hypothesis():
+    x = sympy.Symbol("x", positive=True)
+    decision = prove(sympy.log(x) < x - 1, iter([x > 0]), timeout=LONG)
+    assert decision.witness == {"x": 1}
+    assert "never saw it" in decision.reason
+
+
+@pytest.mark.parametrize(
+    ("claim", "where", "log_of_y"),
+    [
+        ("n < 1e12", ["y == 2**n"], lambda n: n * math.log(2)),
+        ("y > 1/2", ["y == (1 - 1/n)**n", "n > 1e9"], lambda n: n * math.log1p(-1 / n)),
+    ],
+)
+def test_a_witness_with_a_huge_power_is_not_written_out(claim, where, log_of_y):
+    decision = prove(claim, where, timeout=LONG)
+    n, y = decision.witness["n"], decision.witness["y"]
+    assert float(sympy.log(y.evalf(30))) == pytest.approx(log_of_y(float(n)))
+    assert len(str(y)) < 1_000
+    assert "too long" not in decision.latex()
+
+
+def test_awkward_numbers_are_typeset():
+    assert "too long to typeset" in prove("1e5000 > 0", timeout=LONG).latex()
+    assert r"\frac{x}{0}" in prove("x/0 > 1", timeout=LONG).latex()
+
+
 def test_the_time_limit_works_from_a_thread():
     claim, where = "x**y + y**x > 1", ["x > 0", "y > 0"]  # true, and out of reach
     with ThreadPoolExecutor(1) as pool:
@@ -118,7 +159,7 @@ def test_the_time_limit_works_from_a_thread():
     assert decision.verdict == "unknown"
 
 
-@pytest.mark.parametrize("timeout", [0, -1, float("nan"), float("inf"), "1", True])
+@pytest.mark.parametrize("timeout", [0, -1, float("nan"), float("inf"), 2**1024, "1", True])
 def test_a_bad_timeout_is_refused(timeout):
     with pytest.raises(ValueError, match="timeout is"):
         prove("x > 0", timeout=timeout)

@@ -30,6 +30,11 @@ def test_what_symbols_assume_becomes_hypotheses():
     assert claim_texts(2**n > n, "n < 9") == ("2**n > n", ["n < 9", "integer(n)", "n > 0"])
 
 
+def test_a_name_that_would_read_back_as_a_product_is_refused():
+    with pytest.raises(InputError, match="needs a name"):
+        claim_texts(sympy.Symbol("a·a") >= 0, [])
+
+
 def test_where_must_hold_conditions():
     with pytest.raises(InputError, match="where is 3"):
         claim_texts("x > 0", 3)
