@@ -5,6 +5,7 @@ is `Symbol(name, real=True)`. What a SymPy input's symbols assumed is kept by `a
 """
 
 import ast
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +23,7 @@ __all__ = ["assumed_conditions", "exact_number", "parse_condition", "parse_expre
 MAX_LENGTH = 4_000
 MAX_NESTING = 50
 MAX_NODES = 20_000
+MAX_TOTAL_DIGITS = 500_000
 
 _ANY = range(2, MAX_LENGTH)
 _FUNCTIONS: dict[str, tuple[Callable[..., Any], range]] = {
@@ -137,6 +139,7 @@ class _Reader:
         if len(text) > MAX_LENGTH:
             raise InputError(f"the text has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
         self.text = text
+        self.digits = 0.0
         self.words: dict[str, str] = {}
         tokens = []
         for word, operator, stray in _TOKEN.findall(text.translate(_TYPOGRAPHY)):
@@ -215,7 +218,11 @@ class _Reader:
 
     def word(self, word: str) -> Expr:
         if re.fullmatch(NUMBER, word):
-            return _rational(word, "number")
+            number = _rational(word, "number")
+            self.digits += math.log10(max(number.p, number.q))
+            if self.digits > MAX_TOTAL_DIGITS:
+                raise self.error(f"its numbers have over {MAX_TOTAL_DIGITS:,} digits, the limit")
+            return number
         if not word.isidentifier():
             raise self.error(f"{word!r} is neither a number nor a name")
         if word in _FUNCTIONS and word != "xi":
