@@ -68,6 +68,8 @@ def _function(atom: Atom, u: Any = None, v: Any = None) -> Any:
             return arb(ball_kernels.Phibar(u)) if u.is_finite() else arb.nan()
         case "root" if isinstance(u, arb_series) or u > 0:
             return (u.log() / atom.index).exp()
+        case "root" if u == 0:  # Arb's cube root of 0 is NaN
+            return arb(0)
         case "root":
             return arb(0).union(u.abs_upper().root(atom.index))
     if isinstance(u, arb_series) or isinstance(v, arb_series):
@@ -75,6 +77,8 @@ def _function(atom: Atom, u: Any = None, v: Any = None) -> Any:
     match atom.kind:
         case "abs":
             return abs(u)
+        case "power" if u == 0 and (v > 0 or v == 0):
+            return arb(0 if v > 0 else 1)
         case "power":
             return (v * u.log()).exp()
         case "kl" | "kl_inv":

@@ -60,6 +60,9 @@ def test_true_claims_are_proved_printed_and_saved(claim, where, tmp_path):
             ["x > 0", "y > 0", "x + y < 1"],
             lambda x, y: 0 < 1 - 4 * x * y < 4e-30,
         ),
+        ("x**y > 0", ["x >= 0", "y >= 0"], lambda x, y: x == 0 < y),
+        ("0**x > 0", ["x >= 0"], lambda x: x > 0),
+        ("x**(1/3) > 0", ["x >= 0"], lambda x: x == 0),
         ("1 > 2", [], lambda: True),
     ],
 )
