@@ -8,10 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sympy import Add, Basic, Expr, Gt, Lt, Max, Min, Mul, Ne, Rational, S, Symbol, exp, log
+from sympy import Add, Basic, Expr, Gt, Lt, Max, Min, Mul, Ne, Pow, Rational, S, Symbol, exp, log
 
 from pacmargin.runtime.errors import UndecidedError
 from pacmargin.theory.functions import Phi, Phibar, kl_inv, log_plus
+from pacmargin.theory.rewriting import simplified, verbatim
 from pacmargin.theory.symbols import d
 
 _CONSTANT = (0, 0)
@@ -82,14 +83,18 @@ class _Limits:
         if term.is_Pow and term.exp.is_Rational:
             coefficient, (power, logs) = self.growth(term.base)
             if term.exp > 0 or self.sign(Ne, coefficient):
-                return Growth(coefficient**term.exp, (power * term.exp, logs * term.exp))
+                return Growth(
+                    simplified(Pow, [coefficient, term.exp]), (power * term.exp, logs * term.exp)
+                )
         if isinstance(term, log):
             return self.logarithm(term)
         if isinstance(term, exp | Phi | Phibar) and self.growth(term.args[0]).order > _CONSTANT:
             return self.saturated(term)
         if isinstance(term, _CONTINUOUS):
             values = list(map(self.value, term.args))
-            return Growth(term.func(*values, evaluate=not isinstance(term, Min | Max)), _CONSTANT)
+            if isinstance(term, Min | Max):
+                return Growth(verbatim(term, values), _CONSTANT)
+            return Growth(simplified(term.func, values), _CONSTANT)
         raise self.stuck(term)
 
     def logarithm(self, term: Expr) -> Growth:

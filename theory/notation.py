@@ -14,7 +14,7 @@ from sympy.printing.str import StrPrinter
 from pacmargin.theory.rewriting import replaced
 from pacmargin.theory.risks import at_fixed_k
 from pacmargin.theory.symbols import d, domain, er_S, gamma, k, n
-from pacmargin.theory.terms import Quantified, Tends, is_plain, u
+from pacmargin.theory.terms import Quantified, S, Tends, is_plain, u
 
 if TYPE_CHECKING:
     from pacmargin.theory.statements import Statement
@@ -82,6 +82,12 @@ def latex(term: Any) -> str:
     return str(_Latex({"ln_notation": True}).doprint(term))
 
 
+def _late(statement: "Statement") -> list[Basic]:
+    """The hypotheses about the sample, or about what is chosen after it, beyond plain ranges."""
+    late = {S, *statement.uniform} if statement.failure is not None else set()
+    return [h for h in statement.hypotheses if h.free_symbols & late and not is_plain(h)]
+
+
 def _implies_sign(limit: Basic) -> bool:
     return bool(limit.lts > 0 or (limit.lts == 0 and limit.rel_op in ("<", ">")))
 
@@ -92,7 +98,7 @@ def _ranges(statement: "Statement", show: Show) -> tuple[list[str], list[Basic]]
     lower: dict[Symbol, Basic] = {}
     upper: dict[Symbol, Basic] = {}
     others = []
-    for condition in (*signs, *statement.hypotheses):
+    for condition in (*signs, *(h for h in statement.hypotheses if h not in _late(statement))):
         low, high = (getattr(condition, side, condition) for side in ("lts", "gts"))
         if low.is_Rational and high.is_Symbol:
             if high in lower and not (lower[high] in signs and _implies_sign(condition)):
@@ -130,7 +136,7 @@ def _preamble(statement: "Statement", show: Show, words: Show) -> list[str]:
         chance = words("With probability at least ") + show(1 - statement.failure)
         scope = words(", for all ") + listed(map(show, statement.uniform)) + words(" at once")
         lines.append(chance + (scope if statement.uniform else "") + words(":"))
-    return lines
+    return [*lines, *(words("if ") + show(h) + words(", then") for h in _late(statement))]
 
 
 def _limit_of(bound: Basic, leading: Basic | None) -> Basic | None:

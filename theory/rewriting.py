@@ -7,7 +7,10 @@ SymPy would simplify by the signs that it infers, and those are sometimes wrong:
 from collections.abc import Callable, Sequence
 from functools import cmp_to_key
 
-from sympy import Abs, Basic, Max, Min, Tuple, ceiling, floor
+from sympy import Abs, Basic, Dummy, Max, Min, Tuple, ceiling, floor
+
+from pacmargin.theory.functions import indicator, kl, kl_plus
+from pacmargin.theory.terms import Term
 
 # The functions whose simplification rests on signs alone.
 PIECEWISE = (Abs, Min, Max, floor, ceiling)
@@ -29,3 +32,16 @@ def replaced(term: Basic, rule: Callable[[Basic], Basic | None]) -> Basic:
         return replacement
     parts = tuple(replaced(part, rule) for part in term.args)
     return term if parts == term.args else verbatim(term, parts)
+
+
+def simplified(function: type, parts: Sequence[Basic]) -> Basic:
+    """`function` of the parts, with only their arithmetic open to SymPy's simplification."""
+    masks: dict[Basic, Basic] = {}
+
+    def mask(part: Basic) -> Basic | None:
+        if isinstance(part, (Term, indicator, kl, kl_plus, *PIECEWISE)):
+            return masks.setdefault(part, Dummy(extended_real=True))
+        return None
+
+    result = function(*(replaced(part, mask) for part in parts))
+    return replaced(result, {dummy: part for part, dummy in masks.items()}.get)

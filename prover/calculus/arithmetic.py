@@ -8,13 +8,19 @@ from sympy import Basic
 
 from pacmargin.prover.calculus.encoding import Encoding
 
+_PRODUCTS = "(define-fun times ((a Real) (b Real)) Real (* a b))"
+_ANY_FUNCTION = "(declare-fun times (Real Real) Real)"
+
+# Most steps need nothing of products, and z3 is surest when it is told nothing of them.
 # Effort is counted in z3's own steps, so that a verdict does not depend on the machine's speed.
 _ATTEMPTS = (
-    ("smt", 30_000),
-    ("(then simplify propagate-values solve-eqs elim-term-ite qfnra-nlsat)", 300_000),
-    ("smt", 600_000),
-    ("qfnra-nlsat", 800_000),
+    (_ANY_FUNCTION, "smt", 300_000),
+    (_PRODUCTS, "smt", 30_000),
+    (_PRODUCTS, "(then simplify propagate-values solve-eqs elim-term-ite qfnra-nlsat)", 300_000),
+    (_PRODUCTS, "smt", 600_000),
+    (_PRODUCTS, "qfnra-nlsat", 2_000_000),
 )
+_QUICK_ATTEMPTS = 2
 # Some of z3's work is not counted. No attempt that the catalogue needs takes a twentieth of this.
 _MILLISECONDS = 5000
 
@@ -25,16 +31,18 @@ def follows(goal: Basic, premises: Sequence[Basic], *, quickly: bool = False) ->
     encoding.assume(f"(not {encoding.formula(goal)})")
     for premise in premises:
         encoding.assume(encoding.formula(premise))
-    return _is_unsatisfiable("\n".join(encoding.lines), 1 if quickly else len(_ATTEMPTS))
+    return _is_unsatisfiable(
+        "\n".join(encoding.lines), _QUICK_ATTEMPTS if quickly else len(_ATTEMPTS)
+    )
 
 
 @lru_cache(maxsize=4096)
 def _is_unsatisfiable(problem: str, attempts: int) -> bool:
-    for tactic, effort in _ATTEMPTS[:attempts]:
+    for times, tactic, effort in _ATTEMPTS[:attempts]:
         context = z3.Context()
         limits = f"(set-option :rlimit {effort})"
-        script = f"{limits}\n{problem}\n(check-sat-using (try-for {tactic} {_MILLISECONDS}))"
+        script = f"{limits}{times}\n{problem}\n(check-sat-using (try-for {tactic} {_MILLISECONDS}))"
         answer = z3.Z3_eval_smtlib2_string(context.ref(), script).strip()
-        if answer in ("sat", "unsat"):
+        if answer == "unsat" or (answer == "sat" and times == _PRODUCTS):
             return bool(answer == "unsat")
     return False

@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from itertools import count
 
-from sympy import Basic, Dummy, Lambda, Mul, Symbol, exp, log
+from sympy import Basic, Dummy, Expr, Lambda, Mul, Symbol, exp, log
 
 from pacmargin.prover.calculus.errors import Unjustified
 from pacmargin.prover.calculus.forms import involves_infinity, may_be_infinite
 from pacmargin.prover.calculus.signs import confirm_signs
-from pacmargin.theory.functions import kl, kl_plus
+from pacmargin.theory.functions import indicator, kl, kl_plus
 from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import refuse_huge_constants
-from pacmargin.theory.rewriting import PIECEWISE, verbatim
-from pacmargin.theory.terms import Apply, Quantified, Sorted, bound_variable
+from pacmargin.theory.rewriting import PIECEWISE, simplified, verbatim
+from pacmargin.theory.terms import Apply, Quantified, Sorted, Term, bound_variable
 
 _serial = count()
 
@@ -43,8 +43,10 @@ def substitute(
 
 def _rebuilt(term: Basic, parts: list[Basic]) -> Basic:
     """SymPy simplifies as if all terms were finite and all numbers small. This holds it back."""
-    if term.is_Relational or isinstance(term, (kl, kl_plus, *PIECEWISE)):
+    if term.is_Relational or isinstance(term, (Term, indicator, kl, kl_plus, *PIECEWISE)):
         return verbatim(term, parts)
+    if not isinstance(term, Expr):
+        return term.func(*parts)
     for part in parts:
         confirm_signs(part)
     if term.is_Pow and all(part.is_number for part in parts):
@@ -55,7 +57,7 @@ def _rebuilt(term: Basic, parts: list[Basic]) -> Basic:
             raise Unjustified(f"{text(wild[0])} and {text(wild[1])} may both be infinite")
     if isinstance(term, exp) and any(map(may_be_infinite, parts[0].atoms(log))):
         raise Unjustified(f"a logarithm in the exponent {text(parts[0])} may be infinite")
-    return term.func(*parts)
+    return simplified(term.func, parts)
 
 
 def _uncaptured(value: Basic, bound: frozenset[Symbol]) -> Basic:

@@ -59,6 +59,11 @@ def _at_most(a: Value, b: Value) -> str:
     return _any(b.up, a.down, _all(f"(not {a.up})", f"(not {b.down})", compared))
 
 
+def _product(a: str, b: str) -> str:
+    """A product of two unknowns is written with `times`, which the solver's script defines."""
+    return f"({'times' if 'v' in a and 'v' in b else '*'} {a} {b})"
+
+
 def _times(a: Value, b: Value) -> Value:
     def overflows(x: Value, y: Value) -> tuple[str, str]:
         above, below = f"(not {_at_most(y, Value('0'))})", f"(not {_at_most(Value('0'), y)})"
@@ -67,13 +72,13 @@ def _times(a: Value, b: Value) -> Value:
             _any(_all(x.up, below), _all(x.down, above)),
         )
 
-    return Value(f"(* {a.finite} {b.finite})", *map(_any, overflows(a, b), overflows(b, a)))
+    return Value(_product(a.finite, b.finite), *map(_any, overflows(a, b), overflows(b, a)))
 
 
 def _power(base: str, exponent: int) -> str:
     if exponent > MAX_DEGREE:
         raise Unjustified(f"an exponent is over the limit of {MAX_DEGREE}")
-    return f"(* 1 {' '.join([base] * exponent)})"
+    return reduce(_product, [base] * exponent)
 
 
 class Encoding:
@@ -100,6 +105,8 @@ class Encoding:
             return f"({word} {' '.join(map(self.formula, claim.args))})"
         if isinstance(claim, integer) and is_whole(claim.args[0]):
             return "true"
+        if isinstance(claim, terms.ForAll):
+            self.assume(f"(=> {self._unknown(claim, 'Bool')} {self.formula(claim.args[1])})")
         if isinstance(claim, integer | terms.Quantified):
             return self._unknown(claim, "Bool")
         if not claim.is_Relational:
@@ -111,11 +118,14 @@ class Encoding:
                 same = f"(= {left.finite} {right.finite})"
             return same if claim.rel_op == "==" else f"(not {same})"
         low, high = self.value(claim.lts), self.value(claim.gts)
+        if is_whole(claim.lts) and is_whole(claim.gts):
+            self._assume_whole(f"(- {high.finite} {low.finite})")
         if claim.rel_op in ("<=", ">="):
             return _at_most(low, high)
-        if is_whole(claim.lts) and is_whole(claim.gts):
-            return f"(<= (+ {low.finite} 1) {high.finite})"
         return f"(not {_at_most(high, low)})"
+
+    def _assume_whole(self, x: str) -> None:
+        self.assume(f"(or (<= {x} (- 1)) (= {x} 0) (>= {x} 1))")
 
     def value(self, term: Basic) -> Value:
         if term not in self._values:
@@ -139,6 +149,10 @@ class Encoding:
             return reduce(_times, map(self.value, term.args))
         if term.is_Pow and term.exp.is_Rational:
             return Value(self._rational_power(term.base, term.exp))
+        if term.is_Pow and term.base.is_Rational and term.base > 0:
+            shift, rest = term.exp.as_coeff_Add(rational=True)
+            if shift.is_Integer and 0 < abs(shift) <= MAX_DEGREE:
+                return _times(self.value(term.base**shift), self.value(term.base**rest))
         if term.is_Pow:
             return self.value(exp(term.exp * log(term.base, evaluate=False), evaluate=False))
         if term in _CONSTANTS:
@@ -160,7 +174,7 @@ class Encoding:
             x = root
         if exponent < 0:
             inverse = self._unknown((x, -1))
-            self.assume(f"(or (= {x} 0) (= (* {inverse} {x}) 1))")
+            self.assume(f"(or (= {x} 0) (= {_product(inverse, x)} 1))")
             x = inverse
         return _power(x, abs(exponent.p))
 
@@ -227,7 +241,7 @@ class Encoding:
         elif term.is_probability:
             self.assume(f"(<= 0 {name} 1)")
         if is_whole(term):
-            self.assume(f"(or (<= {name} (- 1)) (= {name} 0) (>= {name} 1))")
+            self._assume_whole(name)
         return Value(name)
 
     def _logarithm(self, argument: Basic) -> Value:
@@ -239,7 +253,7 @@ class Encoding:
         if factors != [(argument, 1)] and not may_be_infinite(argument):
             positive = _all(*(f"(> {self.value(base).finite} 0)" for base, _ in factors))
             logs = [
-                f"(* {self.value(power).finite} {self._log_of(base)})" for base, power in factors
+                _product(self.value(power).finite, self._log_of(base)) for base, power in factors
             ]
             self.assume(f"(=> {positive} (= {name} (+ 0 {' '.join(logs)})))")
         return Value(name, x.up)

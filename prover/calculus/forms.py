@@ -2,14 +2,14 @@
 
 from functools import lru_cache
 
-from sympy import Basic, S, ceiling, exp, floor, log
+from sympy import Basic, Max, Min, S, ceiling, exp, floor, log
 
 from pacmargin.theory import terms
 from pacmargin.theory.functions import kl, kl_plus
 
 
 def is_whole(term: Basic) -> bool:
-    if term.is_Add or term.is_Mul:
+    if term.is_Add or term.is_Mul or isinstance(term, Min | Max):
         return all(map(is_whole, term.args))
     if term.is_Pow:
         return is_whole(term.base) and bool(term.exp.is_Integer and term.exp > 0)

@@ -38,6 +38,7 @@ from pacmargin.theory.terms import Above, D, Expect, ForAll, S, Sorted, Tends, u
 
 
 def arith(step: Arith, scope: Scope) -> Fact:
+    scope.require_defined(definedness.of_formula(step.claim))
     for part in And.make_args(step.claim):
         scope.require(part, "the claim")
     return scope.conclude(step.claim)
@@ -159,7 +160,8 @@ def union(step: Union, scope: Scope, inner: Fact) -> Fact:
     each = cost(indexed)
     if step.tail is None:
         scope.require_fixed(step.count, "the count")
-        scope.require_fixed(each, "the cost of one index")
+        if index in each.free_symbols:
+            raise Unjustified(f"the cost depends on {text(index)}, so give a tail and no count")
         # With no index at all, the inner step would have shown anything about its costs.
         scope.certain().require_defined(definedness.of_real(step.count))
         scope.certain().require(Ge(step.count, 1, evaluate=False), "that there is an index")

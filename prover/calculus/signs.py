@@ -34,6 +34,12 @@ def confirm_signs(term: Basic) -> None:
         return
     if term.is_Mul or term.is_Pow:
         return
+    # Taking an absolute value asks about a sum's negation too.
+    for signed in (term, -term) if term.is_Add else (term,):
+        _confirm(signed)
+
+
+def _confirm(term: Expr) -> None:
     held = [name for name in _BELIEFS if getattr(term, name)]
     # A strict sign implies the other beliefs that go with it.
     for name in held[:1] if held[:1] and _BELIEFS[held[0]] in (Gt, Lt) else held:

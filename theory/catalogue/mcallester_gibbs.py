@@ -206,7 +206,7 @@ equation_12 = with_leading_terms(
     12,
     "Corollary 1 at fixed k, with no margin errors",
     _risk,
-    _explicit.xreplace({margin_error: 0}),
+    explicit(1 / (n * gamma**2), _right_budget),
     (1 + sqrt(2 * log_plus(k)) + 2 * log_plus(k)) / k,
     [
         corollary_1.at(),

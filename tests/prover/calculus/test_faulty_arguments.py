@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from sympy import And, Eq, Lambda, Rational, Symbol, exp, log, oo, sqrt
+from sympy import And, Eq, Lambda, Max, Rational, Symbol, ceiling, exp, log, oo, sqrt
 
 from pacmargin import PacMarginError
 from pacmargin.prover import verify
@@ -278,3 +278,33 @@ def test_a_counterexample_must_fit_the_statement():
 def test_an_ill_formed_statement_is_refused(options, message):
     with pytest.raises(PacMarginError, match=message):
         Statement("claim", **options)
+
+
+@pytest.mark.parametrize(
+    ("weight", "union"),
+    [
+        (1 / (i * (i + 1)), {"tail": delta / i}),
+        (2**-i, {"tail": 2 * delta * 2**-i}),
+        (Rational(1, 10), {"count": 10}),
+    ],
+)
+def test_natural_unions_are_accepted(weight, union):
+    theorem, chosen = statement("jw-eq-9"), Max(1, ceiling(theta))
+    step = Union(theorem.at(theta=i, delta=delta * weight), i, chosen, **union)
+    conclusion = theorem.conclusion.xreplace({theta: i, delta: delta * weight}).xreplace(
+        {i: chosen}
+    )
+    hypotheses = [delta < 1, theta <= 10]
+    rounded = replace(
+        theorem,
+        hypotheses=hypotheses,
+        uniform=[mu, theta, w_hat],
+        conclusion=conclusion,
+        proof=step,
+    )
+    assert verify(rounded).verdict == "proved", verify(rounded).reason
+
+
+def test_a_hypothesis_on_all_examples_can_be_averaged():
+    step, separable = Average(D, at_most(unit_margin, 0) <= 0), ForAll(z, unit_margin > 0)
+    assert verify(certain(error(D) <= 0, step, hypotheses=[separable])).verdict == "proved"

@@ -221,3 +221,23 @@ def test_a_statement_prints_all_that_it_assumes():
     assert "for all delta > 0" in str(claim(ForAll(delta, delta > x)))
     unrelated = claim((y > x) & Tends(x, 1 / x, 0), quantities={"leading": Integer(7)})
     assert "7" not in str(unrelated)
+
+
+def test_the_root_of_a_square_does_not_look_inside_a_maximum():
+    half, c = Rational(1, 2), Symbol("c", real=True)
+    lemma = claim(sqrt(Max(x, y) ** 2 + c) >= x, hypotheses=[c >= 0])
+    assert verify(lemma).verdict == "proved"
+    step = lemma.at(x=half - y, y=1 / (n * d) - y, c=0)
+    assert verdict(y > 1, step, hypotheses=[y > 0, y < half / 50, *LARGE]) == "open"
+    larger = Max(half - y, 1 / (n * d) - y, evaluate=False)
+    limit = Tends(x, sqrt(larger**2 + 1 / x), Abs(y - 1 / (n * d), evaluate=False))
+    assert verdict(limit, TakeLimit(limit), hypotheses=[y > 0, y < half / 50, *LARGE]) == "open"
+
+
+def test_no_line_of_a_proof_is_undefined():
+    assert verdict(error(D) <= 1, Arith(Expect(D, unit_margin) >= 0)) == "open"
+
+
+def test_a_hypothesis_on_the_sample_is_printed_inside_the_probability():
+    shown = str(claim(error(D) <= x, hypotheses=[Eq(error(S), 0)], failure=delta))
+    assert shown.index("With probability") < shown.index("if er_S(ŵ) == 0, then")
