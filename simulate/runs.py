@@ -23,7 +23,7 @@ MAX_TRIALS = 10**7
 MAX_TALLIED_TRIALS = 10**13
 TALLY_FROM = 20_000
 MAX_TALLY_VARIANCE = 2_500
-BATCH_SECONDS = 0.25
+BATCH_SECONDS = 1.5  # long enough that sending a large population to a worker hardly counts
 MAX_BATCH = 500
 
 # Independent streams of one seed. A search never sees the draws that confirm what it found.
