@@ -11,11 +11,11 @@ from pacmargin.prover.calculus.encoding import Encoding
 _PRODUCTS = "(define-fun times ((a Real) (b Real)) Real (* a b))"
 _ANY_FUNCTION = "(declare-fun times (Real Real) Real)"
 
-# Most steps need nothing of products, and z3 is surest when it is told nothing of them.
+# Long steps often need nothing of products, and z3 is surest when it is told nothing of them.
 # Effort is counted in z3's own steps, so that a verdict does not depend on the machine's speed.
 _ATTEMPTS = (
-    (_ANY_FUNCTION, "smt", 300_000),
     (_PRODUCTS, "smt", 30_000),
+    (_ANY_FUNCTION, "smt", 300_000),
     (_PRODUCTS, "(then simplify propagate-values solve-eqs elim-term-ite qfnra-nlsat)", 300_000),
     (_PRODUCTS, "smt", 600_000),
     (_PRODUCTS, "qfnra-nlsat", 2_000_000),
