@@ -22,11 +22,6 @@ def float_up(value: Any) -> float:
     return _float(_end(value, 1))
 
 
-def float_down(value: Any) -> float:
-    """The greatest float that is not above the value."""
-    return 0.0 - _float(_end(value, -1))
-
-
 def decimal_up(value: Any, digits: int) -> str:
     """A decimal of `digits` significant digits that is not below the value."""
     return _decimal(_end(value, 1), digits, 1)
