@@ -122,6 +122,7 @@ def gibbs_risk(
         raise InputError(f"w_hat has {direction.size} entries; it must have {data.width}")
     posterior = risks.truncated if truncated else risks.gaussian
     formula = closed_form(risks.gibbs_error(D, posterior).args[1])
+    assert formula is not None
     loss = array_function(formula.xreplace({unit_margin: symbols.margin}))
     rule = data.margins(direction).rule()
     exact = average(lambda margins: loss(margin=margins, mu=mu), rule.values, rule.weights)
