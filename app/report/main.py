@@ -50,9 +50,14 @@ def summary(results: Mapping[str, Any]) -> str:
             f"true bounds held in {held} of {held + outcomes[True, 'violated']} runs",
             f"false ones were caught in {caught} of {caught + outcomes[False, 'consistent']}",
         ],
+        "not caught": [
+            case["title"]
+            for case in results["coverage"]["cases"]
+            if not case["is_true"] and case["verdict"] == "consistent"
+        ],
         "wdbc": [
             *(f"{c['method']} ≤ {decimal_up(c['bound'], 3)}" for c in wdbc["certificates"]),
             f"test error {wdbc['test_error']:.3f}",
         ],
     }
-    return "\n".join(f"{name:11} {', '.join(parts)}" for name, parts in rows.items())
+    return "\n".join(f"{name:11} {', '.join(parts)}" for name, parts in rows.items() if parts)
