@@ -6,6 +6,8 @@ The public names load on first use, so that importing the package is quick.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pacmargin.runtime import lazy as _lazy
+
 if TYPE_CHECKING:
     from pacmargin.classifiers import CertifiedSVC, certify, certify_margins
     from pacmargin.numerics import (
@@ -25,24 +27,12 @@ if TYPE_CHECKING:
     from pacmargin.theory import statement
 
 _HOMES = {
-    "CertifiedSVC": "classifiers",
-    "PacMarginError": "runtime.errors",
-    "certify": "classifiers",
-    "certify_margins": "classifiers",
-    "coverage": "simulate",
-    "crossover": "numerics",
-    "enclose": "numerics",
-    "evaluate": "numerics",
-    "kl": "numerics",
-    "kl_inv": "numerics",
-    "kl_inv_lower": "numerics",
-    "lambdify": "numerics",
-    "optimise": "numerics",
-    "prove": "prover",
-    "sample_posterior": "simulate",
-    "sample_size": "numerics",
-    "statement": "theory",
-    "verify": "prover",
+    "classifiers": "CertifiedSVC certify certify_margins",
+    "numerics": "crossover enclose evaluate kl kl_inv kl_inv_lower lambdify optimise sample_size",
+    "prover": "prove verify",
+    "runtime.errors": "PacMarginError",
+    "simulate": "coverage sample_posterior",
+    "theory": "statement",
 }
 _LAYERS = ("classifiers", "numerics", "prover", "simulate", "theory")
 
@@ -71,9 +61,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name in _LAYERS:
         return import_module(f"pacmargin.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"pacmargin.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'pacmargin' has no attribute {name!r}")
+    return _lazy.load(__name__, _HOMES, name)
 
 
 def __dir__() -> list[str]:

@@ -1,7 +1,29 @@
-"""Margins and dimension of real models, certificates, and model selection."""
+"""Margins and dimension of real models, certificates, and model selection.
 
-from pacmargin.classifiers.api import certify, certify_margins
-from pacmargin.classifiers.certificate import Certificate
-from pacmargin.classifiers.estimator import CertifiedSVC
+The names load on first use: checking a saved file does not have to wait for scikit-learn.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from pacmargin.runtime import lazy as _lazy
+
+if TYPE_CHECKING:
+    from pacmargin.classifiers.api import certify, certify_margins
+    from pacmargin.classifiers.certificate import Certificate
+    from pacmargin.classifiers.estimator import CertifiedSVC
 
 __all__ = ["Certificate", "CertifiedSVC", "certify", "certify_margins"]
+
+_HOMES = {
+    "api": "certify certify_margins",
+    "certificate": "Certificate",
+    "estimator": "CertifiedSVC",
+}
+
+
+def __getattr__(name: str) -> Any:
+    return _lazy.load(__name__, _HOMES, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

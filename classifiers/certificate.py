@@ -19,7 +19,6 @@ from pacmargin.runtime.files import PathLike, save_document
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-BOUND_DIGITS = 10
 ALWAYS_ASSUMED = (
     "The rows are independent draws from the distribution on which the error is measured.",
     "The method and delta were chosen before seeing any bound.",
@@ -36,7 +35,7 @@ class Certificate:
         self._margins, self._evidence = margins, evidence
         self._assumptions = (*ALWAYS_ASSUMED, *assumptions)
         self._proven = evidence.proven_bound(spare=True)
-        self._bound = rounded(self._proven, BOUND_DIGITS, ROUND_CEILING)
+        self._bound = rounded(self._proven, saved.BOUND_DIGITS, ROUND_CEILING)
 
     @property
     def bound(self) -> float:

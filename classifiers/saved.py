@@ -20,6 +20,7 @@ from pacmargin.theory.numbers import exact_number, shortened
 
 FORMAT = "pacmargin-certificate"
 VERSION = 1
+BOUND_DIGITS = 10
 
 MAX_ROWS = 10**12
 MAX_CANDIDATES = 2000
@@ -79,7 +80,7 @@ def check_document(document: Mapping[str, Any]) -> Check:
         proven = evidence.proven_bound()
     except PacMarginError as error:
         return Check(False, str(error))
-    figure = rounded(proven, 10, ROUND_CEILING)
+    figure = rounded(proven, BOUND_DIGITS, ROUND_CEILING)
     if claimed < proven:
         return Check(False, f"the contents support {figure}, not {exact_text(claimed)}")
     return Check(

@@ -3,8 +3,9 @@
 The names load on first use: an enclosure does not have to wait for NumPy and SciPy.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from pacmargin.runtime import lazy as _lazy
 
 if TYPE_CHECKING:
     from pacmargin.numerics.bernoulli import kl, kl_inv, kl_inv_lower
@@ -14,11 +15,11 @@ if TYPE_CHECKING:
     from pacmargin.numerics.questions import Crossover, crossover, sample_size
 
 _HOMES = {
-    "bernoulli": ("kl", "kl_inv", "kl_inv_lower"),
-    "enclosures": ("Enclosure", "enclose", "evaluate"),
-    "lambdification": ("lambdify",),
-    "optimisation": ("Optimum", "optimise"),
-    "questions": ("Crossover", "crossover", "sample_size"),
+    "bernoulli": "kl kl_inv kl_inv_lower",
+    "enclosures": "Enclosure enclose evaluate",
+    "lambdification": "lambdify",
+    "optimisation": "Optimum optimise",
+    "questions": "Crossover crossover sample_size",
 }
 
 __all__ = [
@@ -38,10 +39,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            return globals().setdefault(name, getattr(import_module(f"{__name__}.{home}"), name))
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _lazy.load(__name__, _HOMES, name)
 
 
 def __dir__() -> list[str]:

@@ -17,13 +17,17 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = COLOURS = (
 )
 
 
+def image_bytes(figure: Figure, dpi: int, file_type: str = "png") -> bytes:
+    image = io.BytesIO()
+    figure.savefig(image, format=file_type, dpi=dpi)
+    return image.getvalue()
+
+
 class Picture(Figure):
     """A figure that a notebook shows even when pyplot was never imported."""
 
     def _repr_png_(self) -> bytes:
-        image = io.BytesIO()
-        self.savefig(image, format="png", dpi=90)
-        return image.getvalue()
+        return image_bytes(self, dpi=90)
 
 
 def panels(

@@ -3,8 +3,9 @@
 The names load on first use, so that neither waits for what only the other needs.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from pacmargin.runtime import lazy as _lazy
 
 if TYPE_CHECKING:
     from pacmargin.prover.calculus.verification import verify
@@ -12,10 +13,8 @@ if TYPE_CHECKING:
 
 __all__ = ["prove", "verify"]
 
-_HOMES = {"prove": "proving", "verify": "calculus.verification"}
+_HOMES = {"proving": "prove", "calculus.verification": "verify"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return _lazy.load(__name__, _HOMES, name)

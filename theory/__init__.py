@@ -3,14 +3,15 @@
 The names load on first use, since building the catalogue takes a moment.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from pacmargin.runtime import lazy as _lazy
 
 if TYPE_CHECKING:
     from pacmargin.theory.catalogue import statement as statement
     from pacmargin.theory.statements import Statement as Statement
 
-_EXPORTS = {
+_HOMES = {
     "catalogue": "CATALOGUE statement",
     "statements": "Statement",
     "steps": "Arith Average Cited Integrate RealInequality TakeLimit Union",
@@ -22,15 +23,12 @@ _EXPORTS = {
     "risks": "at_most error gibbs_error",
     "parser": "parse_expression",
 }
-_HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
 
-__all__ = sorted(_HOMES)
+__all__ = sorted(" ".join(_HOMES.values()).split())
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return _lazy.load(__name__, _HOMES, name)
 
 
 def __dir__() -> list[str]:

@@ -14,6 +14,8 @@ from pacmargin.theory.terms import Term
 
 # The functions whose simplification rests on signs alone.
 PIECEWISE = (Abs, Min, Max, floor, ceiling)
+# All that SymPy may neither simplify nor look inside.
+OPAQUE = (Term, indicator, kl, kl_plus, *PIECEWISE)
 
 
 def verbatim(term: Basic, parts: Sequence[Basic]) -> Basic:
@@ -39,7 +41,7 @@ def simplified(function: type, parts: Sequence[Basic]) -> Basic:
     masks: dict[Basic, Basic] = {}
 
     def mask(part: Basic) -> Basic | None:
-        if isinstance(part, (Term, indicator, kl, kl_plus, *PIECEWISE)):
+        if isinstance(part, OPAQUE):
             return masks.setdefault(part, Dummy(extended_real=True))
         return None
 

@@ -182,10 +182,8 @@ def _with_table_command(result: "Coverage", given: dict[str, Any], source: list[
 
 
 def _save_plot(result: "Coverage", path: Path) -> None:
-    import io
 
+    from pacmargin.plots.style import image_bytes
     from pacmargin.runtime.files import write_atomically
 
-    image = io.BytesIO()
-    result.plot().savefig(image, format=path.suffix[1:].lower(), dpi=130)
-    write_atomically(path, image.getvalue())
+    write_atomically(path, image_bytes(result.plot(), 130, path.suffix[1:].lower()))

@@ -1,7 +1,6 @@
 """The report as one HTML page that needs nothing else."""
 
 import base64
-import io
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,6 +11,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from pacmargin.numerics.rounding import decimal_down, decimal_up
+from pacmargin.plots.style import image_bytes
 from pacmargin.report import graph
 from pacmargin.report.catalogue_page import axiom_rows
 from pacmargin.report.typeset import Typesetter
@@ -23,9 +23,7 @@ MAIN_RESULTS = ("jw-thm-2.2", "jw-thm-3.1", "jw-eq-6", "jw-prop-3.2", "jw-cor-3.
 
 
 def _image(figure: Figure) -> str:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=140)
-    return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
+    return "data:image/png;base64," + base64.b64encode(image_bytes(figure, dpi=140)).decode()
 
 
 def render(results: Mapping[str, Any], figures: Mapping[str, Figure]) -> str:

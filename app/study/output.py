@@ -1,7 +1,6 @@
 """A study's files: results.csv, study.json, the figures, and the page that judges the claims."""
 
 import base64
-import io
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Any
 
 import jinja2
 import pandas as pd
-from matplotlib.figure import Figure
 
 from pacmargin.plots.study import Curves, study_figure
+from pacmargin.plots.style import image_bytes
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import load_document, save_document, write_atomically
 from pacmargin.study.claims import CURVES, Claim, Findings, find, judge, mean_curves
@@ -20,6 +19,7 @@ from pacmargin.study.sets import FOLDS, StudySet
 from pacmargin.study.svm import BOUNDS, ITERATION_CAP, round_up
 
 FORMAT, VERSION = "pacmargin-study", 1
+_DPI = 110
 WARNING = (
     "These figures are not certificates: as in the paper, features are scaled on the whole set, "
     "and the choice of a degree is not paid for."
@@ -95,7 +95,7 @@ def write_study(study: Study, folder: Path) -> None:
     for data, found in zip(study.sets, study.findings, strict=True):
         fits = study.fits[study.fits["set"] == data.name]
         curves.append(_curves(data, fits))
-        image = _png(study_figure(curves[-1:]))
+        image = image_bytes(study_figure(curves[-1:]), _DPI)
         write_atomically(folder / "figures" / f"{data.name}.png", image)
         sections.append(
             {
@@ -106,7 +106,7 @@ def write_study(study: Study, folder: Path) -> None:
                 "image": base64.b64encode(image).decode(),
             }
         )
-    write_atomically(folder / "overview.png", _png(study_figure(curves)))
+    write_atomically(folder / "overview.png", image_bytes(study_figure(curves), _DPI))
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("pacmargin.study", "."),
         autoescape=True,
@@ -128,12 +128,6 @@ def _curves(data: StudySet, fits: pd.DataFrame) -> Curves:
         spreads={curve: spreads[curve].to_numpy() for curve in CURVES},
         hit_cap=by_degree["hit_cap"].any().to_numpy(),
     )
-
-
-def _png(figure: Figure) -> bytes:
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=110)
-    return image.getvalue()
 
 
 def _as_text(name: str) -> str:

@@ -8,11 +8,10 @@ from sympy import Basic, Dummy, Expr, Lambda, Mul, Symbol, exp, log
 from pacmargin.prover.calculus.errors import Unjustified
 from pacmargin.prover.calculus.forms import involves_infinity, may_be_infinite
 from pacmargin.prover.calculus.signs import confirm_signs
-from pacmargin.theory.functions import indicator, kl, kl_plus
 from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import refuse_huge_constants
-from pacmargin.theory.rewriting import PIECEWISE, simplified, verbatim
-from pacmargin.theory.terms import Apply, Quantified, Sorted, Term, bound_variable
+from pacmargin.theory.rewriting import OPAQUE, simplified, verbatim
+from pacmargin.theory.terms import Apply, Quantified, Sorted, bound_variable
 
 _serial = count()
 
@@ -43,7 +42,7 @@ def substitute(
 
 def _rebuilt(term: Basic, parts: list[Basic]) -> Basic:
     """SymPy simplifies as if all terms were finite and all numbers small. This holds it back."""
-    if term.is_Relational or isinstance(term, (Term, indicator, kl, kl_plus, *PIECEWISE)):
+    if term.is_Relational or isinstance(term, OPAQUE):
         return verbatim(term, parts)
     if not isinstance(term, Expr):
         return term.func(*parts)

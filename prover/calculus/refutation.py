@@ -10,6 +10,7 @@ from flint import arb, fmpq
 from sympy import And, Basic, Expr
 
 from pacmargin.numerics.balls import ball_function
+from pacmargin.numerics.numbers import number
 from pacmargin.numerics.precision import working_precision
 from pacmargin.numerics.refinement import decide
 from pacmargin.numerics.rounding import decimal_down, decimal_nearest
@@ -76,7 +77,7 @@ def _means(seen: Observable, values: Mapping[str, Fraction]) -> Callable[[Outcom
         return value.fmpq() if value.is_exact() and value.is_finite() else value
 
     def mean(loss: Expr, law: Margins) -> arb | fmpq:
-        shares = {margin: fmpq(p.numerator, p.denominator) for margin, p in law.items() if p}
+        shares = {margin: number(p) for margin, p in law.items() if p}
         return sum(loss_at(loss, margin) * share for margin, share in shares.items())
 
     def of_outcome(outcome: Outcome) -> dict[str, Any]:

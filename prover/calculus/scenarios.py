@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil, comb, floor, isqrt
 
-from flint import arb, fmpq
+from flint import arb
 from sympy import Expr, Rational, sqrt
 
+from pacmargin.numerics.numbers import number
 from pacmargin.prover.calculus.errors import Unjustified
 from pacmargin.theory.catalogue.axioms import BINOMIAL_LAW, MCDIARMID
 from pacmargin.theory.counterexamples import (
@@ -62,10 +63,6 @@ def _two_sided(size: Expr, wrong: Fraction) -> Margins:
     return {size: 1 - wrong, -size: wrong}
 
 
-def _ball(x: Fraction) -> arb:
-    return arb(fmpq(x.numerator, x.denominator))
-
-
 def _point(example: Point, values: Mapping[str, Fraction]) -> Scenario:
     law = {
         Rational(exact_number(margin, "margin")): exact_number(share, "probability")
@@ -86,7 +83,7 @@ def _noisy_label(noise: Fraction, n: int) -> Scenario:
         raise Unjustified("noise must lie between 0 and 1")
     reach = 4 * isqrt(ceil(n * noise * (1 - noise)))
     counts = range(max(0, floor(n * noise) - reach), min(n, floor(n * noise) + reach) + 1)
-    p, one = _ball(noise), Rational(1)
+    p, one = arb(number(noise)), Rational(1)
     return Scenario(
         f"x is always ŵ, and y is −1 with probability {noise}. The sample has from {counts[0]} "
         f"to {counts[-1]} such labels.",
@@ -113,7 +110,7 @@ def _unseen_atoms(atoms: int, n: int) -> Scenario:
 def _coin_flip_atoms(atoms: int, window: Fraction, n: int) -> Scenario:
     if not 0 < window <= 1 or atoms < 2:
         raise Unjustified("the window must lie in (0, 1], and there must be two atoms or more")
-    mean, reach, size = _expected_minority(atoms, n), _ball(window) * n, 1 / sqrt(atoms)
+    mean, reach, size = _expected_minority(atoms, n), arb(number(window)) * n, 1 / sqrt(atoms)
     first, last = (
         int(x.unique_fmpz())
         for x in ((mean - reach).lower().floor(), (mean + reach).upper().ceil())
@@ -133,7 +130,7 @@ def _coin_flip_atoms(atoms: int, window: Fraction, n: int) -> Scenario:
 
 def _expected_minority(atoms: int, n: int) -> arb:
     """The mean number of examples that their coordinate's majority outvotes."""
-    p, total, covered = _ball(Fraction(1, atoms)), arb(0), arb(0)
+    p, total, covered = arb(number(Fraction(1, atoms))), arb(0), arb(0)
     for m in range(min(n, 4 * n // atoms + 100) + 1):
         chance = arb(n).bin(m) * p**m * (1 - p) ** (n - m)
         # m coin flips differ, heads less tails, by m·C(m−1, ⌊(m−1)/2⌋)/2^(m−1) on average.

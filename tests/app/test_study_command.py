@@ -13,7 +13,7 @@ SLICE = ("--degrees", "2,1", "--repeats", "1")
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(output, "_png", lambda figure: b"")
+    monkeypatch.setattr(output, "image_bytes", lambda figure, dpi: b"")
 
 
 def write_set(path, seed=0, rows=60):
