@@ -48,7 +48,7 @@ def _xi_table() -> Floats:
 
 
 def clopper_pearson(q: Floats, n: Floats, delta: Floats) -> Floats:
-    errors = np.floor(n * q * (1 + 2.0**-51))  # q stands for errors/n, which it only rounds
+    errors = np.ceil(n * q - np.minimum(np.minimum(n / 2**50, 2**-10), n * q / 2))
     a, b = errors + 1, n - errors
     # The Cornish–Fisher quantile of Beta(a, b), where SciPy's is slow and less accurate.
     mean, z = a / (n + 1), -special.ndtri(delta)

@@ -74,20 +74,23 @@ def _laplace_error(n: arb, count: int) -> arb:
 def clopper_pearson(q: Number, n: Number, delta: Number) -> Number:
     """It grows with the count of errors and falls with δ."""
     (q0, q1), (delta0, delta1) = ends(q, 0, 1), ends(delta, 0, 1)
-    few, many = (int(_floor(n * end)) for end in (q0, q1))
+    few, many = (_errors(end, int(n)) for end in (q0, q1))
     upper = _binomial_root(many, int(n), delta0)
     if few == many and delta0 is delta1:
         return upper
     return hull(_binomial_root(few, int(n), delta1), upper)
 
 
-def _floor(x: Number) -> Number:
-    if type(x) is fmpq:
-        return x.floor()
-    whole = x.floor().unique_fmpz()
+def _errors(q: Number, n: int) -> int:
+    """The count that a share stands for: n·q rounded up, once float64's rounding is forgiven."""
+    count = n * q
+    if count < 1:
+        return int(count > 0)
+    count -= min(fmpq(n, 2**50), fmpq(1, 2**10))
+    whole = count.ceil() if type(count) is fmpq else count.ceil().unique_fmpz()
     if whole is None:
         raise Imprecise("clopper_pearson's count of errors may be at a jump")
-    return whole
+    return int(whole)
 
 
 def _binomial_root(k: int, n: int, delta: Number) -> Number:

@@ -69,6 +69,8 @@ def _complaint(formula: Formula, condition: Basic, checked: list[Basic], point: 
         given = ", ".join(f"{name} is {shown(exact[name])}" for name in names)
     message = f"{given}; {formula.name} needs {text(condition)}"
     failing = [c for c in checked if not satisfied([c], exact)]
+    if is_lattice(condition):
+        return f"{message}; give a point of the grid exactly, as a fraction such as 1/30"
     if any(isinstance(c, integer) for c in failing):
         return message
     # A plain range such as delta < 1 already says what would do.

@@ -83,9 +83,12 @@ class Sample:
         if _falls_with_margin(loss) and (self.points.size > limit or isinstance(loss, indicator)):
             starts = self._runs(loss, rough, limit)
         counts, node = np.add.reduceat(self.counts, starts), compile_exact(loss)
+        charged = self.points[starts]
+        if is_threshold(loss):  # the float 0.1 is above 1/10, but must tie with γ = 0.1
+            charged = np.nextafter(charged, -1)
         with working_precision(30 if costly else 96):
             at = numbers_at(point)
-            losses = [node(at | {"margin": number(x)}) for x in self.points[starts].tolist()]
+            losses = [node(at | {"margin": number(x)}) for x in charged.tolist()]
         with working_precision(96):
             total = sum((int(c) * x for c, x in zip(counts, losses, strict=True)), ZERO)
             upper = ends((total + int(self.zero_rows)) / int(self.size))[1]

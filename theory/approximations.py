@@ -111,7 +111,7 @@ def xi(mp: MPContext, n: mpf) -> mpf:
 
 
 def clopper_pearson(mp: MPContext, q: mpf, n: mpf, delta: mpf) -> mpf:
-    k = mp.floor(n * q * (1 + 4 * mp.eps))  # n·q is usually an integer, but q is rounded
+    k = mp.ceil(n * q * (1 - 4 * mp.eps) - min(n / 2**50, 2**-10, n * q / 2))  # q is rounded here
     if k >= n or delta == 1:
         return k >= n
 

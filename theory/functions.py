@@ -251,7 +251,11 @@ class xi(RealFunction):
 
 
 class clopper_pearson(RealFunction):
-    """clopper_pearson(q, n, δ): the largest p with P(Binomial(n, p) ≤ n·q) ≥ δ."""
+    """clopper_pearson(q, n, δ): the largest p with P(Binomial(n, p) ≤ k) ≥ δ, for k = n·q errors.
+
+    A share q that is no whole count is rounded up, unless it exceeds one by no more than float64
+    rounding does: k = ⌈n·q − min(n/2⁵⁰, 1/2¹⁰, n·q/2)⌉.
+    """
 
     nargs = 3
     parameters = (_Q, _N, Parameter("delta", 0, 1, positive=True))

@@ -34,7 +34,7 @@ def test_no_smaller_sample_reaches_the_target(source, values):
 @pytest.mark.parametrize("target", [0.1, 0.053])
 def test_a_saw_toothed_bound(target):
     sizes = np.arange(1, 20_000)
-    reached = stats.binom.cdf(sizes // 20, sizes, target) <= 0.05
+    reached = stats.binom.cdf(-(-sizes // 20), sizes, target) <= 0.05
     assert pm.sample_size("holdout", COMMON, target=target) == sizes[reached.argmax()]
 
 
