@@ -1,13 +1,18 @@
 """The `pacmargin` command: finds the subcommand, and turns errors into exit codes."""
 
+import io
+import os
 import sys
+import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 import click
 
 from pacmargin.commands.common import Exit
 from pacmargin.runtime.errors import PacMarginError, UndecidedError
+from pacmargin.runtime.interrupts import enforced_interrupt
 
 COMMANDS = (
     "report",
@@ -44,11 +49,17 @@ def pacmargin() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit code."""
+    """Run one command and return its exit code. Only a verdict gives 1."""
     try:
-        return int(pacmargin.main(arguments, "pacmargin", standalone_mode=False) or Exit.HOLDS)
+        with enforced_interrupt(_abandon):
+            return _run(arguments)
+    except KeyboardInterrupt:
+        return _complain("interrupted", Exit.INTERRUPTED)
+    except click.exceptions.Exit as error:  # after --help or --version
+        return error.exit_code
     except click.exceptions.NoArgsIsHelpError as error:
-        print(error.format_message())
+        with suppress(OSError):
+            print(error.format_message())
         return Exit.BAD_INPUT
     except click.ClickException as error:
         return _complain(error.format_message(), Exit.BAD_INPUT)
@@ -56,10 +67,52 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _complain(str(error), Exit.UNDECIDED)
     except PacMarginError as error:
         return _complain(str(error), Exit.BAD_INPUT)
-    except click.Abort:
-        return _complain("interrupted", Exit.INTERRUPTED)
+    except Exception as error:
+        if sys.flags.dev_mode:
+            traceback.print_exc()
+        return _complain(_cause(error), Exit.BAD_INPUT)
+    finally:
+        _drop_unwritable_output()
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would write a redirect in a code page that has no ≤ or δ.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    if "_PACMARGIN_COMPLETE" in os.environ:  # a shell asks for completions
+        pacmargin.main(arguments, "pacmargin")
+    # click's own main would turn a closed pipe into exit code 1, and an EOFError into Ctrl-C.
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    with pacmargin.make_context("pacmargin", words) as context:
+        return int(pacmargin.invoke(context) or Exit.HOLDS)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror + (f": {error.filename!s:.200}" if error.filename else "")
+    return f"unexpected {type(error).__name__}: {error!s:.300} (PYTHONDEVMODE=1 shows where)"
+
+
+def _abandon() -> int:
+    with suppress(OSError):
+        click.echo("\x1b[?25h", err=True)  # on a terminal, a progress bar has hidden the cursor
+    return _complain("interrupted", Exit.INTERRUPTED)
 
 
 def _complain(message: str, code: Exit) -> int:
-    print("pacmargin: " + " ".join(message.splitlines()), file=sys.stderr)
+    with suppress(OSError):
+        click.echo("pacmargin: " + " ".join(message.splitlines()), err=True)
     return code
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try again as it exits, print a second error and change the exit code."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,23 +17,47 @@ PathLike = str | os.PathLike[str]
 
 
 def write_atomically(path: PathLike, content: str | bytes) -> None:
-    """Replace `path` with `content`, or leave it as it was."""
+    """Replace the file with `content`, or leave it as it was.
+
+    A link is followed. A pipe or a device, which cannot be replaced, is written to.
+    """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path is {path!r:.60}; expected the name of a file")
-    target = Path(path)
-    scratch = target.parent / f".{uuid.uuid4().hex}.part"
+    target, data = Path(path), content.encode() if isinstance(content, str) else content
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with scratch.open("wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
-                file.flush()
-                os.fsync(file.fileno())
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
+        descriptor = target.is_symlink() and target.parent in (Path("/dev"), Path("/dev/fd"))
+        if descriptor or (target.exists() and not target.is_file()):
+            target.write_bytes(data)
+        else:
+            _replace(Path(os.path.realpath(target)), data)
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror}") from error
+
+
+def _replace(target: Path, data: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.parent / f".{uuid.uuid4().hex}.part"
+    try:
+        with scratch.open("wb") as file:
+            with suppress(FileNotFoundError, PermissionError):
+                shutil.copymode(target, scratch)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def refuse_foreign(path: Path, mark: str | None) -> None:
+    """Refuse a file that is in the way of our output, unless `mark` near its top shows it ours."""
+    if path.is_file():
+        with path.open("rb") as file:
+            top = file.read(4096)
+        if top and (mark is None or mark.encode() not in top):
+            raise InputError(
+                f"{path} was not written by this command; move it, or choose another folder with -o"
+            )
 
 
 def save_document(path: PathLike, format_name: str, version: int, body: Mapping[str, Any]) -> None:

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-import signal
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
 from functools import partial
@@ -15,6 +15,7 @@ from joblib import Parallel, delayed
 
 from pacmargin.runtime.errors import InputError, UndecidedError
 from pacmargin.runtime.files import PathLike, load_document, save_document
+from pacmargin.runtime.interrupts import follow_parent
 from pacmargin.runtime.progress import progress
 
 MAX_JOBS = 256
@@ -28,6 +29,7 @@ def run_batches(
     batches: Sequence[Batch],
     *,
     settings: Mapping[str, Any],
+    fields: Iterable[str] = (),
     jobs: int = 1,
     scheduler: str | None = None,
     checkpoint: PathLike | None = None,
@@ -37,7 +39,8 @@ def run_batches(
     """Return `[work(batch) for batch in batches]`, each result as JSON would give it back.
 
     `work` must depend on its batch alone, and return plain data with finite numbers.
-    `settings` is plain data too, and holds everything that the results depend on.
+    `settings` is plain data too, and holds everything that the results depend on. If results
+    are dicts, a saved one that lacks any of `fields` is refused.
 
     Finished batches are saved in the folder `checkpoint`. A folder that already holds a run is
     refused, unless `resume` is set and its settings are the same; then only the missing
@@ -48,7 +51,7 @@ def run_batches(
     if resume and checkpoint is None:
         raise InputError("resume needs the checkpoint folder of the run to go on from")
     store = None if checkpoint is None else _Store(Path(checkpoint), settings, len(batches))
-    results = store.saved(resume) if store else {}
+    results = store.saved(resume, set(fields)) if store else {}
     missing = [index for index in range(len(batches)) if index not in results]
     if missing:
         tasks = (delayed(partial(_run, work, index, batches[index]))() for index in missing)
@@ -81,10 +84,6 @@ def _run(work: Callable[[Batch], Any], index: int, batch: Batch) -> tuple[int, s
     return index, json.dumps(work(batch), allow_nan=False)
 
 
-def _leave_interrupts_to_the_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
 @contextmanager
 def _pool(jobs: int, scheduler: str | None) -> Iterator[Parallel]:
     pool = partial(Parallel, return_as="generator_unordered", batch_size=1)
@@ -95,7 +94,7 @@ def _pool(jobs: int, scheduler: str | None) -> Iterator[Parallel]:
             yield pool(backend=backend, n_jobs=-1)
         return
     try:
-        yield pool(backend="loky", n_jobs=jobs, initializer=_leave_interrupts_to_the_parent)
+        yield pool(backend="loky", n_jobs=jobs, initializer=follow_parent, initargs=(os.getpid(),))
     except PicklingError as error:
         raise InputError("the work cannot be pickled for other processes; use jobs=1") from error
     except BrokenExecutor as error:
@@ -111,7 +110,7 @@ class _Store:
         self.run = json.loads(json.dumps({"settings": dict(settings), "batches": batches}))
         self.digest = digest(self.run)
 
-    def saved(self, resume: bool) -> dict[int, Any]:
+    def saved(self, resume: bool, fields: set[str]) -> dict[int, Any]:
         """The finished batches. A folder that holds none is claimed for this one."""
         manifest = self.folder / "run.json"
         files = sorted(self.folder.glob("batch-[0-9]*.json"))
@@ -124,7 +123,7 @@ class _Store:
                 f"{self.folder} already holds {len(files)} of {self.run['batches']} batches of a "
                 "run; resume it (--resume), or delete the folder to start again"
             )
-        results = dict(self._load(path) for path in files)
+        results = dict(self._load(path, fields) for path in files)
         save_document(manifest, RUN_FORMAT, VERSION, self.run)
         return results
 
@@ -135,14 +134,16 @@ class _Store:
     def _path(self, index: int) -> Path:
         return self.folder / f"batch-{index:06}.json"
 
-    def _load(self, path: Path) -> tuple[int, Any]:
+    def _load(self, path: Path, fields: set[str]) -> tuple[int, Any]:
         try:
             batch = load_document(path, {BATCH_FORMAT: VERSION})
         except InputError as error:
             raise InputError(f"{error}; delete that file to run its batch again") from error
         index = batch.get("index")
         in_place = type(index) is int and path == self._path(index)
-        if batch.get("run") != self.digest or not in_place or "result" not in batch:
+        found = set(batch["result"]) if isinstance(batch.get("result"), dict) else set()
+        whole = "result" in batch and fields <= found
+        if batch.get("run") != self.digest or not in_place or not whole:
             raise InputError(f"{path} is no batch of this run; delete it to run its batch again")
         return batch["index"], batch["result"]
 

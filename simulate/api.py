@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -151,6 +152,6 @@ def _run(
 
 def _probability(delta: Any) -> float:
     number = exact_number(delta, "delta")
-    if not 1e-300 <= number <= 1 - 1e-15:
-        raise InputError(f"delta is {shortened(delta)}; it must be from 1e-300 to below 1")
+    if not Fraction("1e-300") <= number <= 1 - Fraction("1e-15"):
+        raise InputError(f"delta is {shortened(delta)}; it must be from 1e-300 to 1 - 1e-15")
     return float(number)

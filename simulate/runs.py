@@ -70,6 +70,7 @@ def run(
         work,
         range(math.ceil(trials / size)),
         settings={**settings, "trials": trials, "seed": seed, "batch size": size},
+        fields=("shares", "worst", "dismissed"),
         description=f"Running {trials:,} trials",
         **vars(resources),
     )

@@ -159,7 +159,8 @@ def _read_table(given: dict[str, Any]) -> tuple[Any, Any]:
     from pacmargin.readers.labels import positive_codes
     from pacmargin.readers.options import Options
 
-    data = read_dataset(given["table"], Options(label=given["label"], positive=given["positive"]))
+    options = {name: given[name] for name in ("label", "positive")}
+    data = read_dataset(given["table"], Options(**options), offered=options.keys())
     with naming(given["table"]):
         codes = positive_codes(data.classes, given["positive"])
     X = data.features

@@ -104,11 +104,12 @@ def command(
     chosen = parse_degrees(degrees)
 
     from pacmargin.classifiers.methods import checked_delta
-    from pacmargin.study.output import Study, write_study
+    from pacmargin.study.output import Study, check_folder, write_study
     from pacmargin.study.protocol import Protocol, run_study
 
     protocol = Protocol(preset, chosen, repeats, checked_delta(delta), seed)
     sets = _load(data, download, cache, uci_url, _names(names))
+    check_folder(output, sets)
     fits = run_study(
         sets, protocol, output / "checkpoint", jobs=jobs, scheduler=scheduler, resume=resume
     )

@@ -28,14 +28,9 @@ def holds_numbers(column: Column) -> bool:
     return is_number(column.cells[0]) or any(map(is_number, column.distinct()))
 
 
-def read_numbers(
-    columns: Sequence[Column], delimiter: str, decimal: str | None, *, advise: bool = True
-) -> list[Floats]:
-    """The columns' values. One that reads two ways (1.234) follows the others' decimal mark.
-
-    `advise` says whether a message may offer to take the column as categories.
-    """
-    readings = [_read(column, decimal, advise) for column in columns]
+def read_numbers(columns: Sequence[Column], delimiter: str, decimal: str | None) -> list[Floats]:
+    """The columns' values. One that reads two ways (1.234) follows the others' decimal mark."""
+    readings = [_read(column, decimal) for column in columns]
     marks = {mark for reading in readings if len(reading.values) == 1 for mark in reading.values}
     return [_choose(reading, marks, delimiter) for reading in readings]
 
@@ -56,14 +51,14 @@ def read_categories(column: Column, notes: list[str]) -> NDArray[Any]:
     remedy = f"--categorical {column.key}"
     if "" in values:
         raise InputError(
-            f"{column.place('')}: the cell is missing; fill it in, make it a category with "
+            f"{column.place('')}: the cell is missing; fill it in, or make it a category with "
             f"{remedy}, or leave the column out with --ignore {column.key}"
         )
     if len(values) > max(FEW_CATEGORIES, len(column.cells) // 2):
         raise InputError(
             f"{column.place(values[0])}: {quoted(values[0])} is no number, and the column has "
-            f"{len(values)} different texts, as names, dates or numbers with units do; leave it "
-            f"out with --ignore {column.key}, or keep it with {remedy}"
+            f"{len(values)} different texts, as names, dates or numbers with units do; remove "
+            f"it, or leave it out with --ignore {column.key}, or keep it with {remedy}"
         )
     check_spelling(column, values)
     notes.extend(
@@ -87,11 +82,11 @@ def check_spelling(column: Column, values: list[str]) -> None:
             )
 
 
-def _read(column: Column, decimal: str | None, advise: bool) -> _Readings:
+def _read(column: Column, decimal: str | None) -> _Readings:
     marks = [decimal] if decimal else [POINT, COMMA]
     values = {mark: found for mark in marks if (found := _values(column.cells, mark)) is not None}
     if not values:
-        raise _unreadable(column, decimal, advise)
+        raise _unreadable(column, decimal)
     return _Readings(column, values)
 
 
@@ -130,12 +125,13 @@ def _choose(reading: _Readings, marks: set[str], delimiter: str) -> Floats:
     if POINT in cell and delimiter != ";" and not marks:
         return point
     raise InputError(
-        f"{reading.column.place(cell)}: {quoted(cell)} is {point[at]:g} with --decimal point "
-        f"and {comma[at]:g} with --decimal comma; say which"
+        f"{reading.column.place(cell)}: {quoted(cell)} may be {point[at]:g} or {comma[at]:g}; "
+        "save the numbers with decimal points and no grouping, between commas, or say which with "
+        "--decimal point or --decimal comma"
     )
 
 
-def _unreadable(column: Column, decimal: str | None, advise: bool) -> InputError:
+def _unreadable(column: Column, decimal: str | None) -> InputError:
     cells = column.distinct()
     odd = next((cell for cell in cells if not is_number(cell)), None)
     if odd is None:
@@ -147,9 +143,9 @@ def _unreadable(column: Column, decimal: str | None, advise: bool) -> InputError
         example = next(filter(is_number, cells), None)
         beside = f", unlike {quoted(example)} in the same column" if example else ""
         fault = f"{quoted(odd)} is no number{beside}; mend it"
-    other = f", or read the column as text with --categorical {column.key}" if advise else ""
     return InputError(
-        f"{column.place(odd)}: {fault}, or leave the row out with --skip {row}{other}"
+        f"{column.place(odd)}: {fault}, or leave the row out with --skip {row}, or read the "
+        f"column as text with --categorical {column.key}"
     )
 
 

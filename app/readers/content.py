@@ -64,7 +64,8 @@ def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
     except UnicodeError as error:
         row = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
-            f"row {row} is not {chosen} text; name the file's encoding with --encoding"
+            f"row {row} is not {chosen} text; save it as UTF-8, or name the file's encoding with "
+            "--encoding"
         ) from error
     start = text[:4096]
     if len(_BINARY.findall(start.replace("\x00", ""))) > len(start) // 50:

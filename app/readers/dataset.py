@@ -34,8 +34,8 @@ def from_table(table: Table, options: Options, notes: list[str]) -> Dataset:
     columns = [column for column in table.without_index(notes) if column not in ignored]
     if len(columns) < 2:
         raise InputError(
-            "there is one column at most, and features and a label are needed; set --delimiter, "
-            "or use --margins for a column of margins"
+            "there is one column at most, and features and a label are needed; put commas "
+            "between the cells, or set --delimiter (--margins reads a column of margins)"
         )
     label = _find_label(columns) if options.label is None else table.find(options.label)
     columns = [column for column in columns if column is not label]
@@ -73,7 +73,10 @@ def _find_label(columns: list[Column]) -> Column:
     if _is_binary(last):
         named = [*filter(_is_binary, named), last]
     if len(named) > 1:
-        raise InputError(f"the label may be {named[0]} or {named[1]}; say which with --label")
+        raise InputError(
+            f"the label may be {named[0]} or {named[1]}; put it last and call it class, or say "
+            "which with --label"
+        )
     return named[0] if named else last
 
 
@@ -85,7 +88,8 @@ def _warn_of_row_numbers(column: Column, values: NDArray[Any], notes: list[str])
     if len(values) > 10 and (np.diff(values) == 1).all():
         notes.append(
             f"Warning: {column} counts the rows. If it is a row number, the rows are not "
-            f"independent and the bound is void: leave it out with --ignore {column.key}."
+            f"independent and the bound is void: remove it, or leave it out with "
+            f"--ignore {column.key}."
         )
 
 

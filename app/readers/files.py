@@ -1,7 +1,8 @@
 """Tell a file's format from its content, and hand it to that format's reader."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Iterator, Set
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from pacmargin.readers.arrays import from_arrays, load_arrays, looks_like_numpy
@@ -14,6 +15,7 @@ from pacmargin.readers.options import Options
 from pacmargin.readers.table import read_table
 from pacmargin.runtime.errors import InputError
 
+_ALL = frozenset(vars(Options()))
 _TEXT = {"encoding", "decimal", "skip"}
 _TABLE = {*_TEXT, "delimiter", "header"}
 
@@ -27,20 +29,21 @@ def naming(source: object) -> Iterator[None]:
         raise InputError(f"{source}: {error}") from error
 
 
-def read_dataset(path: Path, options: Options) -> Dataset:
+def read_dataset(path: Path, options: Options, offered: Set[str] = _ALL) -> Dataset:
+    """`offered` holds the options that the command has. No message or note advises another."""
     notes: list[str] = []
-    with naming(path):
+    with naming(path), _advising(offered, notes):
         content = read_bytes(path)
         if looks_like_numpy(content):
-            _allow(options, {"label", "positive", "features"}, "a NumPy file")
-            return from_arrays(load_arrays(content), options, notes)
+            with _only(options, {"label", "positive", "features"}, "a NumPy file"):
+                return from_arrays(load_arrays(content), options, notes)
         text = decode(content, options.encoding, notes)
         del content
         if options.delimiter is None and looks_like_libsvm(text, options):
-            _allow(options, {*_TEXT, "positive", "features", "zero_based"}, "a libsvm file")
-            return read_libsvm(text, options, notes)
-        _allow(options, {*_TABLE, "label", "positive", "categorical", "ignore"}, "a table")
-        return from_table(read_table(text, options, notes), options, notes)
+            with _only(options, {*_TEXT, "positive", "features", "zero_based"}, "a libsvm file"):
+                return read_libsvm(text, options, notes)
+        with _only(options, {*_TABLE, "label", "positive", "categorical", "ignore"}, "a table"):
+            return from_table(read_table(text, options, notes), options, notes)
 
 
 def read_margins(path: Path, options: Options) -> tuple[Floats, list[str]]:
@@ -49,13 +52,30 @@ def read_margins(path: Path, options: Options) -> tuple[Floats, list[str]]:
     with naming(path):
         content = read_bytes(path)
         if looks_like_numpy(content):
-            _allow(options, {"column"}, "margins in a NumPy file")
-            return margins_from_arrays(load_arrays(content), options), notes
-        _allow(options, {*_TABLE, "column"}, "margins")
-        return margins_from_text(decode(content, options.encoding, notes), options, notes), notes
+            with _only(options, {"column"}, "margins in a NumPy file"):
+                return margins_from_arrays(load_arrays(content), options), notes
+        with _only(options, {*_TABLE, "column"}, "margins"):
+            text = decode(content, options.encoding, notes)
+            return margins_from_text(text, options, notes), notes
 
 
-def _allow(options: Options, allowed: set[str], kind: str) -> None:
+def _only(options: Options, allowed: Set[str], kind: str) -> AbstractContextManager[None]:
     for name, default in vars(Options()).items():
         if name not in allowed and getattr(options, name) != default:
             raise InputError(f"--{name.replace('_', '-')} does not apply to {kind}")
+    return _advising(allowed, [])
+
+
+@contextmanager
+def _advising(allowed: Set[str], notes: list[str]) -> Iterator[None]:
+    """Cut advice to use other options. Readers give it after ", or ", or in brackets."""
+    others = "|".join(name.replace("_", "-") for name in _ALL - allowed) or "(?!)"
+    clause = r"(?:(?!, or |; |\.$).)*"
+    advice = re.compile(
+        rf", or {clause} --(?:{others})\b{clause}| \([^()]*--(?:{others})\b[^()]*\)"
+    )
+    try:
+        yield
+    except InputError as error:
+        raise InputError(advice.sub("", str(error))) from error
+    notes[:] = [advice.sub("", note) for note in notes]

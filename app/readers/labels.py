@@ -32,8 +32,10 @@ def read_classes(column: Column, *, verbatim: bool = False) -> Classes:
     for cell in cells:
         if not cell or (is_missing(cell) and not verbatim):
             shown = f" ({quoted(cell)})" if cell else ""
+            keep = f", or keep it as a class with --categorical {column.key}" if cell else ""
             raise InputError(
                 f"{column.place(cell)}: the label is missing{shown}; fill it in, or remove the row"
+                + keep
             )
         if _value(cell) in (np.inf, -np.inf) and not verbatim:
             raise InputError(f"{column.place(cell)}: the label {quoted(cell)} is infinite")

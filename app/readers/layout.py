@@ -113,7 +113,7 @@ def _check_split_decimals(title: Row, rows: list[Row], width: int) -> None:
         raise InputError(
             f"row {title.number} ({listed(title.cells, 3)}) has {title.filled} cells where most "
             f"rows have {width}: if decimal commas split the numbers, quote them or save with "
-            f"semicolons; if it is a title, leave it out with --skip {title.number}"
+            f"semicolons; if it is a title, remove it, or leave it out with --skip {title.number}"
         )
 
 
@@ -154,7 +154,9 @@ def _find_delimiter(text: str, options: Options, one_column: bool) -> str:
     best = [delimiter for delimiter in samples if leftovers[delimiter] == min(leftovers.values())]
     if len(best) > 1:
         names = [name for name, delimiter in DELIMITERS.items() if delimiter in best]
-        raise InputError(f"cells may be split at {' or '.join(names)}; say which with --delimiter")
+        raise InputError(
+            f"cells may be split at {' or '.join(names)}; quote them, or say which with --delimiter"
+        )
     return best[0] if best else NO_DELIMITER
 
 
@@ -284,5 +286,5 @@ def _is_header(row: Row, columns: _Columns) -> bool:
     raise InputError(
         f"row {row.number} ({listed(row.cells)}) may be names or data"
         + (f": {quoted(odd[0])} stands above numbers" if odd else "")
-        + "; say which with --header or --no-header"
+        + "; start the file with a row of words, or say which with --header or --no-header"
     )

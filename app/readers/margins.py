@@ -21,7 +21,7 @@ def margins_from_text(text: str, options: Options, notes: list[str]) -> Floats:
     if len(table.columns) == 1:
         _check_lone_column(text, table, options, notes)
     column = _find_column(table, notes) if options.column is None else table.find(options.column)
-    (values,) = read_numbers([column], table.delimiter, options.decimal, advise=False)
+    (values,) = read_numbers([column], table.delimiter, options.decimal)
     return _checked(values, column.rows, str(column))
 
 

@@ -11,13 +11,15 @@ from matplotlib.figure import Figure
 from pacmargin.numerics.rounding import decimal_up
 from pacmargin.report.page import render
 from pacmargin.report.sections import SECTIONS
-from pacmargin.runtime.files import save_document, write_atomically
+from pacmargin.runtime.files import refuse_foreign, save_document, write_atomically
 from pacmargin.runtime.progress import progress
 
 FORMAT, VERSION = "pacmargin-report", 1
 
 
 def write_report(folder: Path, seed: int) -> dict[str, Any]:
+    refuse_foreign(folder / "index.html", "<title>pacmargin")
+    refuse_foreign(folder / "report.json", f'"{FORMAT}"')
     results: dict[str, Any] = {"pacmargin": version("pacmargin"), "seed": seed}
     figures: dict[str, Figure] = {}
     with progress("Verifying, evaluating, simulating, certifying", len(SECTIONS) + 1) as advance:

@@ -8,6 +8,7 @@ import gzip
 import io
 import json
 import os
+import ssl
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -114,13 +115,22 @@ def _get_table(url: str) -> pd.DataFrame:
 def _get(url: str) -> bytes:
     if urlsplit(url).scheme not in ("http", "https"):
         raise ValueError(f"{url!r:.200} is no http or https address")
-    with urlopen(url, timeout=TIMEOUT_SECONDS) as response:
+    with urlopen(url, timeout=TIMEOUT_SECONDS, context=_trust()) as response:
         content: bytes = response.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise ValueError(f"the answer is over the limit of {MAX_BYTES:,} bytes")
         if response.length:
             raise ValueError(f"the transfer stopped {response.length:,} bytes short")
     return content
+
+
+def _trust() -> ssl.SSLContext:
+    """The system's authorities and certifi's: python.org's build for macOS finds none itself."""
+    import certifi
+
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context
 
 
 def _as_in_the_paper(name: str, table: pd.DataFrame) -> pd.DataFrame:

@@ -12,7 +12,7 @@ import pandas as pd
 from pacmargin.plots.study import Curves, study_figure
 from pacmargin.plots.style import image_bytes
 from pacmargin.runtime.errors import InputError
-from pacmargin.runtime.files import load_document, save_document, write_atomically
+from pacmargin.runtime.files import load_document, refuse_foreign, save_document, write_atomically
 from pacmargin.study.claims import CURVES, Claim, Findings, find, judge, mean_curves
 from pacmargin.study.protocol import KERNELS, Protocol
 from pacmargin.study.sets import FOLDS, StudySet
@@ -86,10 +86,21 @@ def shown(curve: str, value: float) -> str:
     return f"{round_up(value, 3) if curve in BOUNDS else value:.3f}"
 
 
+def check_folder(folder: Path, sets: Sequence[StudySet]) -> None:
+    """Refuse a folder in which the study would overwrite anything but an earlier study."""
+    refuse_foreign(folder / "results.csv", "set,degree,run,train,test,dd,di,vc,")
+    refuse_foreign(folder / "index.html", "<title>Jin &amp; Wang's experiments, repeated")
+    refuse_foreign(folder / "study.json", f'"{FORMAT}"')
+    figures = {folder / "overview.png", *(folder / "figures" / f"{x.name}.png" for x in sets)}
+    for path in sorted(figures - _earlier_figures(folder)):
+        refuse_foreign(path, None)
+
+
 def write_study(study: Study, folder: Path) -> None:
     table = study.fits.assign(set=study.fits["set"].map(_as_text))
     write_atomically(folder / "results.csv", table.to_csv(index=False, lineterminator="\n"))
-    _remove_earlier_figures(folder)
+    for path in _earlier_figures(folder) - {folder / "overview.png"}:
+        path.unlink()  # it would pass for this study's
     save_document(folder / "study.json", FORMAT, VERSION, _exact(study.to_dict()))
     curves, sections = [], []
     for data, found in zip(study.sets, study.findings, strict=True):
@@ -143,13 +154,12 @@ def _exact(value: Any) -> Any:
     return str(value) if isinstance(value, float) else value
 
 
-def _remove_earlier_figures(folder: Path) -> None:
-    """They would pass for this study's. Only those that the last study.json lists are touched."""
+def _earlier_figures(folder: Path) -> set[Path]:
+    """Those of the study that the folder's study.json describes."""
     try:
         sets = load_document(folder / "study.json", {FORMAT: VERSION})["sets"]
         names = {entry["name"] for entry in sets}
     except (InputError, KeyError, TypeError):
-        return
-    for path in (folder / "figures").glob("*.png"):
-        if path.stem in names:
-            path.unlink()
+        return set()
+    figures = {path for path in (folder / "figures").glob("*.png") if path.stem in names}
+    return {folder / "overview.png", *figures}

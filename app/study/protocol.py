@@ -88,6 +88,7 @@ def run_study(
             "sets": [data.name for data in sets],
             **{f"the data of {data.name}": data.fingerprint for data in sets},
         },
+        fields=COLUMNS,
         jobs=jobs,
         scheduler=scheduler,
         checkpoint=checkpoint,

@@ -69,7 +69,7 @@ def load_folder(folder: Path, names: Sequence[str] | None) -> list[StudySet]:
 
 
 def load_file(name: str, path: Path) -> StudySet:
-    data = read_dataset(path, Options())
+    data = read_dataset(path, Options(), offered=set())
     with naming(path):
         if not isinstance(data.features, pd.DataFrame):
             raise InputError("the study reads tables only")

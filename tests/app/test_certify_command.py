@@ -1,6 +1,7 @@
 import gzip
 import json
 import pickle
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -90,6 +91,13 @@ def test_positive_sets_classes_against_the_rest(cli):
     assert "--positive" in cli("certify", "three.csv").err
     grouped = cli("certify", "three.csv", "--positive", "red,grün", *LINEAR).json
     assert grouped["bound"] == cli("certify", "table.csv", *LINEAR).json["bound"]
+
+
+def test_the_advice_for_a_class_called_na_works(cli):
+    TABLE.assign(outcome=np.where(Y > 0, "NA", "EU")).to_csv("regions.csv", index=False)
+    advice = shlex.split(cli("certify", "regions.csv").err.rpartition(" with ")[2])
+    assert advice == ["--categorical", "outcome"]
+    assert cli("certify", "regions.csv", *advice, *LINEAR).json["positive"] == ["NA"]
 
 
 @pytest.mark.parametrize(("text", "d"), [("10", 10), ("1e3", 1000), ("inf", float("inf"))])

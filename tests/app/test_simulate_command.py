@@ -1,3 +1,4 @@
+import json
 import shlex
 import signal
 import subprocess
@@ -55,6 +56,30 @@ def test_resume_after_a_signal(cli, cache, stop):
     assert not resumed.err
     assert not list(cache.rglob("*.json"))
     assert resumed.json == cli(*words).json
+
+
+def test_an_edited_batch_is_named(cli, tmp_path):
+    words = (
+        "simulate",
+        "jw-thm-3.1",
+        "--learner",
+        "fixed",
+        "--trials",
+        3,
+        "--checkpoint",
+        tmp_path,
+    )
+    cli(*words)
+    path = tmp_path / "batch-000001.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"result": []}))
+    run = cli(*words, "--resume")
+    assert (run.code, run.err.count("\n"), path.name in run.err) == (2, 1, True)
+
+
+@pytest.mark.parametrize("delta", ["1e-300", "0.999999999999999"])
+def test_the_ends_of_deltas_range(cli, delta):
+    run = cli("simulate", "jw-thm-3.1", "--learner", "fixed", "--trials", 3, "--delta", delta)
+    assert (run.code, run.err) == (0, "")
 
 
 def test_a_cache_that_cannot_be_written(cli, cache):

@@ -104,6 +104,44 @@ def test_names_stay_text_and_a_finished_study_is_replaced(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        *(("study", name) for name in ("results.csv", "index.html", "study.json", "overview.png")),
+        ("study", "figures/wdbc.png"),
+        ("report", "index.html"),
+        ("report", "report.json"),
+    ],
+)
+def test_someone_elses_file_is_not_overwritten(cli, tmp_path, command, name):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / name).write_text("mine")
+    run = cli(command, "-o", tmp_path)
+    assert (run.code, name in run.err, (tmp_path / name).read_text()) == (2, True, "mine")
+    assert not (tmp_path / "checkpoint").exists()
+
+
+@pytest.mark.parametrize(
+    ("table", "advice"),
+    [
+        ("a,b,class\n1,2,x\n3,,y\n4,5,x\n", "missing; fill it in\n"),
+        ("a,b,class\n1,u,x\n3,,y\n4,u,x\n", "missing; fill it in\n"),
+        ("a,b,class\n1,2,x\n3,y\n4,5,x\n", "mend the row\n"),
+        ("a,b,class\n1,2,NA\n3,4,EU\n4,5,EU\n", "or remove the row\n"),
+        ("a;b;class\n1.234;2;x\n3;4;y\n4;5;x\n", "between commas\n"),
+        ("2019,2020,class\n1,2,x\n3,4,y\n4,5,x\n5,5,y\n", "a row of words\n"),
+    ],
+)
+def test_advice_names_no_option_that_the_command_lacks(cli, tmp_path, table, advice):
+    (tmp_path / "set.csv").write_text(table)
+    assert " --" in cli("certify", tmp_path / "set.csv").err
+    for words in (
+        ("study", "--data", tmp_path),
+        ("simulate", "jw-eq-9", "--table", tmp_path / "set.csv"),
+    ):
+        assert cli(*words).err.endswith(advice)
+
+
+@pytest.mark.parametrize(
     ("arguments", "words"),
     [
         ("--degrees 0", "--degrees is '0'"),

@@ -32,6 +32,14 @@ def test_the_report_holds_results_from_all_four_parts(folder):
     assert wdbc["test_error"] < best < dependent < independent < 1
 
 
+def test_an_earlier_report_is_not_taken_for_someone_elses(folder, monkeypatch):
+    def stop(seed):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("pacmargin.report.main.SECTIONS", {"first": stop})
+    assert main(["report", "-o", str(folder)]) == 130
+
+
 def test_the_page_renders_with_no_network(folder):
     browser = shutil.which("chromium") or shutil.which("google-chrome")
     if not browser and not os.environ.get("PACMARGIN_REQUIRE_BROWSER"):

@@ -1,3 +1,6 @@
+import os
+import stat
+
 import pytest
 
 from pacmargin.runtime.errors import InputError
@@ -38,3 +41,30 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
         with pytest.raises(InputError):
             write_atomically(path, "text")
     assert [path.name for path in tmp_path.rglob("*")] == ["folder"]
+
+
+def test_a_link_is_followed_and_permissions_stay(tmp_path):
+    link, target = tmp_path / "link", tmp_path / "target"
+    link.symlink_to("target")
+    write_atomically(link, "first")
+    target.chmod(0o600)
+    write_atomically(link, "second")
+    assert (link.is_symlink(), target.read_text()) == (True, "second")
+    assert stat.S_IMODE(target.stat().st_mode) == 0o600
+
+
+def test_a_pipe_and_a_terminal_are_written_to(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    pipe = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    screen, terminal = os.openpty()
+    for path, other_end in ((tmp_path / "pipe", pipe), (os.ttyname(terminal), screen)):
+        write_atomically(path, "text")
+        assert os.read(other_end, 9) == b"text"
+    for descriptor in (pipe, screen, terminal):
+        os.close(descriptor)
+
+
+def test_an_open_descriptor_keeps_its_file(tmp_path):
+    with (tmp_path / "log").open("w+") as log:
+        write_atomically(f"/dev/fd/{log.fileno()}", "text")
+        assert log.read() == "text"

@@ -130,6 +130,22 @@ def test_a_failure_leaves_no_file_and_names_the_way_round(server, tmp_path, faul
     assert list(tmp_path.iterdir()) == []
 
 
+def test_authorities_are_known_where_the_system_has_none(server, tmp_path, monkeypatch):
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.setenv(name, str(tmp_path / "absent"))
+    contexts, urlopen = [], download.urlopen
+    monkeypatch.setattr(
+        download,
+        "urlopen",
+        lambda url, **how: contexts.append(how["context"]) or urlopen(url, **how),
+    )
+    server.offer("glass", made_up(214, 9))
+    download_sets(["glass"], tmp_path, server.api)
+    assert [len(each.get_ca_certs()) > 50 and each.check_hostname for each in contexts] == [
+        True
+    ] * 2
+
+
 def test_pima_is_not_asked_for(server, tmp_path):
     with pytest.raises(InputError, match="--data"):
         download_sets(["glass", "pima"], tmp_path, server.api)
