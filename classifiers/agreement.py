@@ -4,18 +4,47 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.svm import SVC, LinearSVC, NuSVC
 
 from pacmargin.classifiers.kernels import Sums
 from pacmargin.classifiers.margins import Floats
 from pacmargin.classifiers.rows import Rows, rounding
+from pacmargin.classifiers.space import KERNELS
 from pacmargin.runtime.errors import InputError
+from pacmargin.theory.numbers import shortened
 
+LINEAR_MODELS = (LinearSVC, LogisticRegression, SGDClassifier)
+KERNEL_MODELS = (SVC, NuSVC)
 # The share of rows that may lie within float32's rounding error of the boundary by chance.
 CHANCE_FLIPS = 1e-3
 
 
-def check_class(model: Any, known: tuple[type, ...]) -> None:
-    base = next(kind for kind in known if isinstance(model, kind))
+def check_model(model: Any) -> None:
+    name = type(model).__name__
+    if hasattr(model, "certificate_"):
+        raise InputError(f"model is a {name}, which holds its own certificate in certificate_")
+    if not isinstance(model, LINEAR_MODELS + KERNEL_MODELS):
+        raise InputError(
+            f"model is a {name}; expected SVC, NuSVC, LinearSVC, LogisticRegression, "
+            "SGDClassifier or a weight vector (certify_margins takes margins from anywhere else)"
+        )
+    check_class(model)
+    if isinstance(model, KERNEL_MODELS) and model.kernel not in KERNELS:
+        raise InputError(
+            f"the model's kernel is {shortened(model.kernel)}; expected {', '.join(KERNELS)} "
+            "(sigmoid has no feature space; give a kernel of your own as precomputed)"
+        )
+    if not all(hasattr(model, fitted) for fitted in ("classes_", "intercept_", "n_features_in_")):
+        raise InputError(f"model is a {name} that is not fitted; call its fit method first")
+    if len(model.classes_) != 2:
+        raise InputError(
+            f"model has {len(model.classes_)} classes; expected 2 (fit one class against the rest)"
+        )
+
+
+def check_class(model: Any) -> None:
+    base = next(kind for kind in LINEAR_MODELS + KERNEL_MODELS if isinstance(model, kind))
     for name in ("predict", "decision_function"):
         if name in vars(model) or getattr(type(model), name) is not getattr(base, name):
             raise InputError(

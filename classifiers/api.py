@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from pacmargin.classifiers.certificate import Certificate, issue
+from pacmargin.classifiers.inputs import checked_vector
 from pacmargin.classifiers.margins import Margins
 from pacmargin.classifiers.methods import Plan, checked_delta, checked_method
 from pacmargin.classifiers.models import model_margins
 from pacmargin.classifiers.pipelines import scaling_warnings, unwrap
-from pacmargin.classifiers.rows import checked_vector
 from pacmargin.classifiers.space import checked_dimension
 from pacmargin.runtime.errors import InputError
 
@@ -38,7 +38,7 @@ def certify(
     ----------
     model : a fitted SVC, NuSVC, LinearSVC, LogisticRegression or SGDClassifier, alone or in a
         pipeline or a search; or a weight vector, whose positive class is the later label.
-    X, y : independent rows (dense, sparse or pandas) and their labels.
+    X, y : independent rows (dense, sparse, pandas or polars) and their labels.
     delta : the probability with which the bound may fail.
     method : "best", or the id of a bound such as "jw-thm-3.1".
     fixed_beforehand : states that the pipeline's fitted steps, gamma="scale" and any searched

@@ -17,20 +17,20 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from pacmargin.classifiers.certificate import issue
-from pacmargin.classifiers.margins import Counts, Floats, Margins
-from pacmargin.classifiers.methods import Candidate, Plan, checked_delta, checked_method
-from pacmargin.classifiers.models import model_margins
-from pacmargin.classifiers.pilot import Table, categorical_columns, default_pilot_size, learn_map
-from pacmargin.classifiers.pipelines import scaling_warnings
-from pacmargin.classifiers.rows import (
-    Rows,
+from pacmargin.classifiers.inputs import (
+    as_pandas,
     checked_labels,
     checked_vector,
     refuse_masked,
     refusing,
     signs_of,
-    squared_lengths,
 )
+from pacmargin.classifiers.margins import Counts, Floats, Margins
+from pacmargin.classifiers.methods import Candidate, Plan, checked_delta, checked_method
+from pacmargin.classifiers.models import model_margins
+from pacmargin.classifiers.pilot import Columns, categorical_columns, default_pilot_size, learn_map
+from pacmargin.classifiers.pipelines import scaling_warnings
+from pacmargin.classifiers.rows import Rows, squared_lengths
 from pacmargin.classifiers.search import choose
 from pacmargin.classifiers.space import FeatureSpace, is_count
 from pacmargin.runtime.errors import InputError, unknown_name
@@ -41,6 +41,8 @@ OFFERED_KERNELS = ("linear", "poly", "rbf")
 # Any weights may be certified, so these limits on training cost tightness at worst.
 MAX_KERNEL_ROWS = 10_000
 MAX_ITERATIONS = 300_000
+# liblinear never stops once the square of C times a feature underflows.
+NEGLIGIBLE = 1e-60
 
 
 @dataclass(frozen=True)
@@ -117,8 +119,9 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         method, delta = checked_method(self.method), checked_delta(self.delta)
         kernels, penalties = _kernels(self.kernels, self.degrees), _penalties(self.C)
+        X = as_pandas(X)
         categorical = categorical_columns(X)
-        table = self._table(X, categorical)
+        table = self._columns(X, categorical)
         labels, classes = _binary_labels(y, table.numbers.shape[0])
         signs = signs_of(labels, classes)
         with refusing("random_state"):
@@ -146,9 +149,10 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> Floats:
         check_is_fitted(self)
+        X = as_pandas(X)
         if self._categorical:  # places of columns mean nothing until the columns are checked
             self._check_columns(X)
-        table = self._table(X, self._categorical)
+        table = self._columns(X, self._categorical)
         if not (self._categorical or (self._any_width and sparse.issparse(X))):
             self._check_columns(X)
         with refusing("X"):
@@ -162,8 +166,8 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
         with refusing("X"):
             validate_data(self, X, reset=False, skip_check_array=True)
 
-    def _table(self, X: Any, categorical: list[int]) -> Table:
-        table, width = Table.of(X, categorical), self.n_features
+    def _columns(self, X: Any, categorical: list[int]) -> Columns:
+        table, width = Columns.of(X, categorical), self.n_features
         if width is not None and not (is_count(width) and table.numbers.shape[1] <= width < 2**31):
             raise InputError(
                 f"n_features is {shortened(width)}; "
@@ -201,8 +205,10 @@ def _kernels(names: Any, degrees: Any) -> list[tuple[str, int]]:
 
 def _penalties(C: Any) -> list[float]:
     penalties = checked_vector(_listed(C), "C")
-    if not np.all((penalties > 0) & (penalties <= 1e12)):
-        raise InputError(f"C is {shortened(C)}; expected positive numbers up to 1e12")
+    if not np.all((penalties >= NEGLIGIBLE) & (penalties <= 1e12)):
+        raise InputError(
+            f"C is {shortened(C)}; expected positive numbers from {NEGLIGIBLE:g} to 1e12"
+        )
     return list(dict.fromkeys(penalties.tolist()))
 
 
@@ -268,12 +274,22 @@ def _train(space: FeatureSpace, C: float, rows: Rows, signs: Floats) -> Any:
     if space.kernel == "linear":
         # The primal solver draws no random numbers, and its time is linear in the rows.
         model = LinearSVC(C=C, dual=False, random_state=0)
+        rows = _without_negligible(rows)
     else:
         shape = {"gamma": space.gamma, "coef0": space.coef0, "degree": space.degree}
         model = SVC(C=C, kernel=space.kernel, max_iter=MAX_ITERATIONS, random_state=0, **shape)
     with warnings.catch_warnings(), refusing(f"the kernel {space.name!r}"):
         warnings.simplefilter("ignore", ConvergenceWarning)
         return model.fit(rows, signs)
+
+
+def _without_negligible(rows: Rows) -> Rows:
+    entries = rows.data if sparse.issparse(rows) else rows
+    negligible = (entries > -NEGLIGIBLE) & (entries < NEGLIGIBLE) & (entries != 0)
+    if negligible.any():
+        rows = rows.copy()
+        (rows.data if sparse.issparse(rows) else rows)[negligible] = 0
+    return rows
 
 
 def _assumptions(pilot_rows: int, rows: Rows) -> list[str]:

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pacmargin.classifiers.inputs import checked_rows
 from pacmargin.classifiers.margins import Counts, Floats
-from pacmargin.classifiers.rows import Rows, checked_rows
+from pacmargin.classifiers.rows import Rows
 from pacmargin.runtime.errors import InputError
 
 MAX_CATEGORIES = 100
@@ -27,14 +28,14 @@ def default_pilot_size(rows: int) -> int:
 
 
 @dataclass(frozen=True)
-class Table:
+class Columns:
     """Numeric columns, and categorical ones as text."""
 
     numbers: Rows
     categories: list[Any]
 
     @classmethod
-    def of(cls, X: Any, categorical: list[int]) -> "Table":
+    def of(cls, X: Any, categorical: list[int]) -> "Columns":
         if not categorical:
             return cls(checked_rows(X), [])
         frame = pd.DataFrame(X)
@@ -49,8 +50,8 @@ class Table:
                 )
         return cls(numbers, [frame.iloc[:, place].astype(str).to_numpy() for place in categorical])
 
-    def take(self, rows: Counts) -> "Table":
-        return Table(self.numbers[rows], [column[rows] for column in self.categories])
+    def take(self, rows: Counts) -> "Columns":
+        return Columns(self.numbers[rows], [column[rows] for column in self.categories])
 
 
 def categorical_columns(X: Any) -> list[int]:
@@ -71,7 +72,7 @@ class DenseMap:
     """Standardises numbers, and gives each category of the pilot a coordinate, with one more for
     all others."""
 
-    def __init__(self, pilot: Table) -> None:
+    def __init__(self, pilot: Columns) -> None:
         numbers = pilot.numbers.astype(np.float64)
         unit = _or_one(np.abs(numbers).max(axis=0))  # keeps the squares in range
         self.centre = (numbers / unit).mean(axis=0) * unit
@@ -79,7 +80,7 @@ class DenseMap:
         self.scale = np.where(spread > 1e-12, spread, 1.0) * unit
         self.vocabularies = [_vocabulary(column) for column in pilot.categories]
 
-    def __call__(self, table: Table) -> Rows:
+    def __call__(self, table: Columns) -> Rows:
         numbers = table.numbers
         if sparse.issparse(numbers):
             raise InputError("X is sparse, but the model was fitted on dense rows; pass those")
@@ -101,7 +102,7 @@ class SparseMap:
     Without a stated `width`, the columns outside the pilot's first and last are summed into one.
     """
 
-    def __init__(self, pilot: Table, width: int | None) -> None:
+    def __init__(self, pilot: Columns, width: int | None) -> None:
         used = pilot.numbers.data != 0
         columns, sizes = pilot.numbers.indices[used], np.abs(pilot.numbers.data[used])
         self.first = int(columns.min()) if len(columns) and not width else 0
@@ -110,7 +111,7 @@ class SparseMap:
         np.maximum.at(largest, columns - self.first, sizes)
         self.scale = _or_one(largest)
 
-    def __call__(self, table: Table) -> Rows:
+    def __call__(self, table: Columns) -> Rows:
         rows, last = sparse.csr_array(table.numbers), self.width - 1
         columns = rows.indices.astype(np.int64) - self.first
         columns[(columns < 0) | (columns > last)] = last
@@ -126,7 +127,7 @@ class IdentityMap:
     def __init__(self, width: int | None) -> None:
         self.width = width
 
-    def __call__(self, table: Table) -> Rows:
+    def __call__(self, table: Columns) -> Rows:
         rows = table.numbers.astype(np.float64, copy=False)
         if max(rows.max(), -rows.min()) > MAX_UNSCALED:
             raise InputError(f"pilot_size is 0, so X must be scaled; it exceeds {MAX_UNSCALED:g}")
@@ -137,7 +138,7 @@ class IdentityMap:
         return with_small_indices(sparse.csr_array(parts, shape=(rows.shape[0], self.width)))
 
 
-def learn_map(pilot: Table, width: int | None) -> DenseMap | SparseMap | IdentityMap:
+def learn_map(pilot: Columns, width: int | None) -> DenseMap | SparseMap | IdentityMap:
     """`width` is the number of columns of sparse input, if the user has stated it."""
     is_sparse = sparse.issparse(pilot.numbers)
     if pilot.numbers.shape[0]:

@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import Binarizer, FunctionTransformer, Normalizer, PolynomialFeatures
 
-from pacmargin.classifiers.rows import refusing
+from pacmargin.classifiers.inputs import as_pandas, refusing
 from pacmargin.runtime.errors import InputError
 
 # Their fit learns nothing but the number of columns.
@@ -34,7 +34,7 @@ def scaling_warnings(X: Any) -> list[str]:
         "Warning: X looks as if a scaler had been fitted on these very rows. If one was, "
         "the guarantee is void; use CertifiedSVC with a pilot split."
     )
-    return [warning] if _looks_scaled_on_itself(X) else []
+    return [warning] if _looks_scaled_on_itself(as_pandas(X)) else []
 
 
 def _looks_scaled_on_itself(X: Any) -> bool:
@@ -98,16 +98,18 @@ def _winner(search: Any, fixed_beforehand: bool) -> Any:
         raise InputError(f"model is a {type(search).__name__} with no best_estimator_; fit it")
     trials = search.cv_results_["params"]
     names = sorted({name for tried in trials for name in tried})
-    costly = [name for name in names if _is_costly(name, [x.get(name, ...) for x in trials])]
-    if costly and not fixed_beforehand:
+    chosen = [
+        name for name in names if _changes_the_space(name, [x.get(name, ...) for x in trials])
+    ]
+    if chosen and not fixed_beforehand:
         raise learned_from_rows(
-            f"the search chose {', '.join(costly)} from data",
+            f"the search chose {', '.join(chosen)} from data",
             "use CertifiedSVC, which pays for its choice of kernel",
         )
     return search.best_estimator_
 
 
-def _is_costly(name: str, values: list[Any]) -> bool:
+def _changes_the_space(name: str, values: list[Any]) -> bool:
     """Whether a searched parameter took several values that may change the feature space."""
     first = values[0]
     if all(x is first or (np.isscalar(x) and np.isscalar(first) and x == first) for x in values):

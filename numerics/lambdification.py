@@ -1,9 +1,11 @@
 """An expression or a bound as a NumPy function that checks its input."""
 
+import pickle
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import sympy
 
 from pacmargin.numerics.arrays import array_function
 from pacmargin.numerics.bernoulli import real_array
@@ -19,6 +21,7 @@ def lambdify(source: Any, variables: Sequence[Any] | None = None) -> Callable[..
     It takes the variables by keyword, or by position in the order of `variables` (alphabetical
     unless given), which it keeps as an attribute. Where the value is undefined or a statement's
     condition fails, it raises. Its rounding has no safe side: publish digits from `enclose`.
+    It can be pickled, and so sent to other processes.
 
     >>> float(lambdify("log(Phibar(x))")(x=40).round(3))
     -804.608
@@ -27,24 +30,36 @@ def lambdify(source: Any, variables: Sequence[Any] | None = None) -> Callable[..
         variables = variables.replace(",", " ").split()
     if variables is not None and not isinstance(variables, list | tuple):
         raise InputError(f"variables is {shortened(variables)}; expected a list of names")
-    order = tuple(map(str, variables or ()))
-    chosen = formula(source, order)
-    if variables is None:
-        order = tuple(sorted(chosen.required))
-    if len(set(order)) < len(order):
+    if variables is not None and len(set(map(str, variables))) < len(variables):
         raise InputError(f"variables is {shortened(variables)}; expected each name once")
-    chosen.check_names(order)
+    return _Lambdified(source, None if variables is None else tuple(map(str, variables)))
 
-    def function(*positional: Any, **named: Any) -> Any:
+
+class _Lambdified:
+    def __init__(self, source: Any, variables: tuple[str, ...] | None) -> None:
+        self._source, self._formula = source, formula(source, variables or ())
+        self.variables = tuple(sorted(self._formula.required)) if variables is None else variables
+        self._formula.check_names(self.variables)
+        self.__doc__ = f"{self._formula.name} as a function of {', '.join(self.variables)}."
+
+    def __call__(self, /, *positional: Any, **named: Any) -> Any:
+        chosen, order = self._formula, self.variables
         if len(positional) > len(order) or named.keys() & order[: len(positional)]:
             raise InputError(f"{chosen.name} takes one value for each of: {', '.join(order)}")
         given = dict(zip(order, positional, strict=False)) | named
         chosen.check_names(given)
-        return _call(source, chosen, {name: real_array(x, name) for name, x in given.items()})
+        return _call(self._source, chosen, {name: real_array(x, name) for name, x in given.items()})
 
-    function.variables = order  # type: ignore[attr-defined]
-    function.__doc__ = f"{chosen.name} as a function of {', '.join(order)}."
-    return function
+    def __reduce__(self) -> tuple[Any, ...]:
+        if isinstance(self._source, sympy.Basic):
+            return _restored, (pickle.dumps(self._source), self.variables)
+        return _Lambdified, (self._source, self.variables)
+
+
+def _restored(tree: bytes, variables: tuple[str, ...]) -> _Lambdified:
+    with sympy.evaluate(False):  # SymPy would simplify x/x as it loads it
+        source = pickle.loads(tree)
+    return _Lambdified(source, variables)
 
 
 def on_arrays(chosen: Formula, values: dict[str, Any]) -> Any:

@@ -53,7 +53,12 @@ class MeanLoss:
 
     def at(self, values: Values) -> Loss:
         grid = {name: np.asarray(values[name])[..., None] for name in self.names}
-        return lambda margins: self.function(margin=margins, **grid)
+
+        def loss(margins: Array) -> Array:
+            found = self.function(margin=margins, **grid)  # it need not depend on the margin
+            return found if found.shape[-1:] == margins.shape else found + np.zeros(margins.size)
+
+        return loss
 
     def steps(self, values: Values) -> list[float]:
         levels = {float(x) for jump in self.jumps for x in np.ravel(jump(**values))}

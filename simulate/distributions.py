@@ -19,36 +19,36 @@ from pacmargin.simulate.checks import (
 )
 from pacmargin.simulate.laws import Continuous, Law, grouped
 from pacmargin.simulate.symmetric import MAX_D, GaussianClasses, HardMargin, Sphere
-from pacmargin.simulate.tables import Population, Table, checked_probabilities, checked_table
+from pacmargin.simulate.tables import Examples, Population, checked_probabilities, checked_table
 from pacmargin.theory.numbers import shortened
 
 DEFAULT_D = 50
 STAND_IN_ROWS = 20_000
 
 
-def _axes(frequencies: Array, noise: Array | float, d: int) -> Table:
+def _axes(frequencies: Array, noise: Array | float, d: int) -> Examples:
     """x is the i-th basis vector with the i-th frequency; y is −1 with probability `noise`."""
     count = frequencies.size
     X = sparse.vstack([sparse.eye_array(count, format="csr")] * 2, format="csr")
     probabilities = np.concatenate([frequencies * noise, frequencies * (1 - noise)])
-    return Table.of(X, np.repeat([-1.0, 1.0], count), probabilities, d)
+    return Examples.of(X, np.repeat([-1.0, 1.0], count), probabilities, d)
 
 
-def atoms(d: int, *, noise: float = 0.5, count: float | None = None) -> Table:
+def atoms(d: int, *, noise: float = 0.5, count: float | None = None) -> Examples:
     """x uniform on `count` of the d basis vectors, by default on all."""
     used = whole("d of atoms", d, 1, MAX_D) if count is None else count
     used = whole("count", used, 1, min(d, MAX_D))
     return _axes(np.full(used, 1 / used), within("noise", noise, 0, 1), d)
 
 
-def rare_features(d: int, *, noise: float = 0.1, exponent: float = 1.0) -> Table:
+def rare_features(d: int, *, noise: float = 0.1, exponent: float = 1.0) -> Examples:
     """Basis vector i has a frequency proportional to i^−exponent, so most are seldom seen."""
     ranks = np.arange(1.0, whole("d of rare-features", d, 1, MAX_D) + 1)
     frequencies = ranks ** -within("exponent", exponent, 0, 10)
     return _axes(frequencies / frequencies.sum(), within("noise", noise, 0, 1), d)
 
 
-def zero_margin(d: int, *, mass: float = 0.5) -> Table:
+def zero_margin(d: int, *, mass: float = 0.5) -> Examples:
     """e₁ is labelled +1; a share `mass` lies on the other axes, at margin zero from e₁."""
     others = whole("d of zero-margin", d, 2, MAX_D) - 1
     mass = within("mass", mass, 0, 1)
@@ -56,7 +56,7 @@ def zero_margin(d: int, *, mass: float = 0.5) -> Table:
     return _axes(frequencies, np.concatenate([[0], np.full(others, 0.5)]), d)
 
 
-def wdbc(d: int) -> Table:
+def wdbc(d: int) -> Examples:
     """The Wisconsin diagnostic breast cancer data, standardised, as the whole population."""
     from sklearn.datasets import load_breast_cancer
 
@@ -82,7 +82,7 @@ class _Users(Population):
         self.source = source
         self.d = self.width = _drawn(source.sample, 2, np.random.default_rng(0)).width
 
-    def draw(self, n: int, rng: np.random.Generator) -> Table:
+    def draw(self, n: int, rng: np.random.Generator) -> Examples:
         sample = _drawn(self.source.sample, n, rng)
         if sample.width != self.width:
             raise InputError(f"the distribution drew {self.width} columns, then {sample.width}")
@@ -110,7 +110,7 @@ class _Users(Population):
         return below
 
 
-def _drawn(sampler: Callable[..., Any], n: int, rng: np.random.Generator) -> Table:
+def _drawn(sampler: Callable[..., Any], n: int, rng: np.random.Generator) -> Examples:
     answer = call_users("sample(n, rng)", sampler, n, rng=rng)
     if not isinstance(answer, tuple | list) or len(answer) != 2:
         raise InputError(f"the distribution drew {shortened(answer)}; it must return (X, y)")

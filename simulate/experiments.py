@@ -10,16 +10,17 @@ from typing import Any, TypedDict
 import numpy as np
 from scipy import sparse
 
+from pacmargin.runtime.errors import InputError
 from pacmargin.simulate import learners
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.claims import Claim, MeanLoss, Values
 from pacmargin.simulate.laws import Discrete, Law, Loss, average, rounded_outwards
-from pacmargin.simulate.tables import Population, Table
+from pacmargin.simulate.tables import Examples, Population
 
 RECHECKED_POINTS = 6
 
 
-class Outcome(TypedDict):
+class BatchResult(TypedDict):
     """Of a batch. A share is above 1 for a violation, and None where the claim does not apply."""
 
     shares: list[float | None]
@@ -42,7 +43,7 @@ class Experiment(ABC):
         """Rough seconds a trial, from the sizes alone, so that runs are planned reproducibly."""
 
     @abstractmethod
-    def run(self, trials: int, rng: np.random.Generator) -> Outcome: ...
+    def run(self, trials: int, rng: np.random.Generator) -> BatchResult: ...
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,10 @@ class ClaimExperiment(Experiment):
     def cost(self) -> float:
         data, grid = self.population, math.prod(self.shape)
         rows = data.rows(self.n)
-        if isinstance(data, Table) and sparse.issparse(data.X):
+        if isinstance(data, Examples) and sparse.issparse(data.X):
             entries, margins = 3 * rows, min(rows, 20 + 12 * math.sqrt(self.n / data.width))
         else:
-            entries, margins = rows * data.width, rows + (0 if isinstance(data, Table) else 1000)
+            entries, margins = rows * data.width, rows + (0 if isinstance(data, Examples) else 1000)
         losses = {*self.claim.sample.values(), *self.claim.true.values()}
         sizes = {loss: math.prod(self.values[x].size for x in loss.names) for loss in losses}
         if self.draws:
@@ -87,15 +88,15 @@ class ClaimExperiment(Experiment):
             work = margins * sum(loss.cost * size for loss, size in sizes.items())
         return 1e-4 + 4e-8 * entries + 2e-8 * (work + 20 * grid)
 
-    def run(self, trials: int, rng: np.random.Generator) -> Outcome:
+    def run(self, trials: int, rng: np.random.Generator) -> BatchResult:
         return self.judge(
             [self.observe(self.population.draw(self.n, rng), rng) for _ in range(trials)]
         )
 
-    def learn(self, sample: Table, rng: np.random.Generator) -> Array:
+    def learn(self, sample: Examples, rng: np.random.Generator) -> Array:
         return self.learner(learners.Task(sample, self.population, rng, self._least_bound))
 
-    def observe(self, sample: Table, rng: np.random.Generator) -> _Trial:
+    def observe(self, sample: Examples, rng: np.random.Generator) -> _Trial:
         w_hat = self.learn(sample, rng)
         seen, true = self.population.laws(sample, w_hat)
         means = self._drawn_means(sample, w_hat, rng) if self.draws else {}
@@ -108,6 +109,12 @@ class ClaimExperiment(Experiment):
                 means |= {name: found[..., column] for column, name in enumerate(rules)}
             else:
                 means |= {name: average(loss, x.values, x.weights) for name, x in rules.items()}
+        for name, mean in means.items():
+            if (abs(mean - 0.5) > 0.501).any():
+                raise InputError(
+                    f"{self.claim.name} has a mean loss {name} outside [0, 1]; only losses within "
+                    "that range can be simulated, so scale it"
+                )
         return _Trial(seen, true, means)
 
     @cached_property
@@ -125,7 +132,7 @@ class ClaimExperiment(Experiment):
             if not (self.draws and loss.drawing)
         ]
 
-    def judge(self, trials: Sequence[_Trial]) -> Outcome:
+    def judge(self, trials: Sequence[_Trial]) -> BatchResult:
         ones = (1,) * len(self.shape)
         means = {
             name: np.clip([trial.means[name] for trial in trials], 0, 1).reshape(
@@ -180,7 +187,7 @@ class ClaimExperiment(Experiment):
         }
 
     def _drawn_means(
-        self, sample: Table, w_hat: Array, rng: np.random.Generator
+        self, sample: Examples, w_hat: Array, rng: np.random.Generator
     ) -> dict[str, Array]:
         noise = rng.standard_normal((self.draws, w_hat.size))
         unseen = 2 * rng.standard_gamma((self.population.d - w_hat.size) / 2, self.draws)
@@ -192,7 +199,7 @@ class ClaimExperiment(Experiment):
             if loss.drawing
         }
 
-    def _least_bound(self, sample: Table, w_hat: Array) -> tuple[float, float]:
+    def _least_bound(self, sample: Examples, w_hat: Array) -> tuple[float, float]:
         """For the learner that minimises it. A claim that is no bound gives the training error."""
         seen = sample.margins(w_hat)
         if self.claim.bound is None:

@@ -20,15 +20,15 @@ from pacmargin.simulate.checks import (
     unit_vector,
     within,
 )
-from pacmargin.simulate.tables import Population, Table
+from pacmargin.simulate.tables import Examples, Population
 
 
 @dataclass(frozen=True)
 class Task:
-    sample: Table
+    sample: Examples
     population: Population
     rng: np.random.Generator
-    bound: Callable[[Table, Array], tuple[float, float]]  # the least bound at ŵ, and its μ
+    bound: Callable[[Examples, Array], tuple[float, float]]  # the least bound at ŵ, and its μ
 
 
 Learner = Callable[[Task], Array]

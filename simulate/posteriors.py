@@ -68,11 +68,15 @@ class Drawing:
         if len(nodes) != 1:
             return None
         node, outer = nodes[0], loss.xreplace({nodes[0]: share})
+        if outer.has(margin) or not _is_affine(outer, share):
+            return None
         if isinstance(node, Phibar):
+            if not _is_affine(node.args[0], margin):
+                return None
             mu, threshold = node.args[0].diff(margin), -node.args[0].xreplace({margin: 0})
         else:
             mu, threshold = node.args[0], node.args[2]
-        if mu.has(margin) or outer.has(margin) or outer.diff(share).has(share):
+        if mu.has(margin) or threshold.has(margin):
             return None
         return Drawing(
             array_function(mu),
@@ -95,6 +99,13 @@ class Drawing:
                 levels = np.broadcast_to(thresholds[at] * scale, len(vectors))
                 shares[at] = data.risks(vectors, levels).mean()
         return self.loss(_share=shares, **values)
+
+
+def _is_affine(tree: Expr, x: Symbol) -> bool:
+    varying = [part for part in tree.args if part.has(x)]
+    if tree.is_Add or (tree.is_Mul and len(varying) == 1):
+        return all(_is_affine(part, x) for part in varying)
+    return not varying
 
 
 class GibbsRisk(NamedTuple):

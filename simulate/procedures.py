@@ -10,9 +10,9 @@ import numpy as np
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import call_users, finite_array, first_axis, unit_vector, within
 from pacmargin.simulate.claims import MAX_SHARE
-from pacmargin.simulate.experiments import Experiment, Outcome
+from pacmargin.simulate.experiments import BatchResult, Experiment
 from pacmargin.simulate.laws import Continuous, rounded_outwards
-from pacmargin.simulate.tables import Population, Table
+from pacmargin.simulate.tables import Examples, Population
 from pacmargin.theory.numbers import shortened
 
 
@@ -31,7 +31,7 @@ class ProcedureExperiment(Experiment):
     def cost(self) -> float:
         return 0.02
 
-    def run(self, trials: int, rng: np.random.Generator) -> Outcome:
+    def run(self, trials: int, rng: np.random.Generator) -> BatchResult:
         risks, bounds = np.array([self._trial(rng) for _ in range(trials)]).T
         law = self.population.margins(first_axis(self.population.width))
         error = law.error if isinstance(law, Continuous) else 0
@@ -57,13 +57,13 @@ class ProcedureExperiment(Experiment):
         bound = within("the procedure's bound", answer[1], -np.inf, np.inf)
         return self._risk(answer[0], sample), float(np.clip(bound, -MAX_SHARE, MAX_SHARE))
 
-    def _risk(self, classifier: Any, sample: Table) -> float:
+    def _risk(self, classifier: Any, sample: Examples) -> float:
         data = self.population
         decide = getattr(classifier, "decision_function", getattr(classifier, "predict", None))
         if decide is None:
             w_hat = unit_vector("the procedure's classifier", classifier, data.width)
             return float(data.margins(w_hat).cdf(np.zeros(1))[0])
-        if not isinstance(data, Table):
+        if not isinstance(data, Examples):
             raise InputError(
                 f"the true risk of a {type(classifier).__name__} is known only on a finite "
                 "distribution; use one, or return a weight vector"

@@ -16,8 +16,8 @@ from pacmargin.runtime.files import PathLike
 from pacmargin.runtime.runner import run_batches
 from pacmargin.simulate import learners
 from pacmargin.simulate.checks import Array, whole
-from pacmargin.simulate.experiments import ClaimExperiment, Experiment, Outcome
-from pacmargin.simulate.tables import Table
+from pacmargin.simulate.experiments import BatchResult, ClaimExperiment, Experiment
+from pacmargin.simulate.tables import Examples
 
 MAX_TRIALS = 10**7
 MAX_TALLIED_TRIALS = 10**13
@@ -66,7 +66,7 @@ def run(
         # Users' functions and data have no reliable name, but a change in them shows in a trial.
         probe = _batch(experiment, 1, 1, seed, 0)["worst"]
         settings = {**settings, "first trial": {x: f"{v:.6g}" for x, v in probe.items()}}
-    outcomes: list[Outcome] = run_batches(
+    outcomes: list[BatchResult] = run_batches(
         work,
         range(math.ceil(trials / size)),
         settings={**settings, "trials": trials, "seed": seed, "batch size": size},
@@ -80,7 +80,7 @@ def run(
     return Tally(shares, np.broadcast_to(np.int64(1), trials), dismissed, worst)
 
 
-def _batch(experiment: Experiment, trials: int, size: int, seed: int, index: int) -> Outcome:
+def _batch(experiment: Experiment, trials: int, size: int, seed: int, index: int) -> BatchResult:
     with one_thread():
         return experiment.run(min(size, trials - index * size), stream(seed, TRIALS, index))
 
@@ -88,7 +88,7 @@ def _batch(experiment: Experiment, trials: int, size: int, seed: int, index: int
 def can_tally(experiment: ClaimExperiment) -> bool:
     """Whether a trial's result depends on one binomial count alone, which takes few values."""
     data = experiment.population
-    if not isinstance(data, Table) or data.y.size != 2:
+    if not isinstance(data, Examples) or data.y.size != 2:
         return False
     few = experiment.n * data.probabilities.prod() <= MAX_TALLY_VARIANCE
     return bool(few) and experiment.learner is learners.fixed and not experiment.draws
@@ -99,7 +99,7 @@ def _tallied(experiment: ClaimExperiment, trials: int, seed: int) -> Tally:
     from scipy import stats
 
     data, n, rng = experiment.population, experiment.n, stream(seed, TRIALS)
-    assert isinstance(data, Table)
+    assert isinstance(data, Examples)
     rarer = int(data.probabilities.argmin())
     law = stats.binom(n, data.probabilities[rarer])
     # Bernstein's inequality leaves less than 1e-30 outside this range.

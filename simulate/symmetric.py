@@ -13,7 +13,7 @@ from scipy import special
 
 from pacmargin.simulate.checks import Array, whole, within
 from pacmargin.simulate.laws import Continuous, Discrete, Law
-from pacmargin.simulate.tables import Population, Table
+from pacmargin.simulate.tables import Examples, Population
 
 MAX_D = 10**6
 CDF_ERROR = 1e-7  # where the distribution function is itself an integral; tests hold it to this
@@ -95,10 +95,10 @@ class GaussianClasses(_Symmetric):
         self.d = self.width = whole("d of gaussian", d, 1, MAX_D)
         self.separation = within("separation", separation, 0, 4)
 
-    def draw(self, n: int, rng: np.random.Generator) -> Table:
+    def draw(self, n: int, rng: np.random.Generator) -> Examples:
         X, y = rng.standard_normal((n, self.d)), _coin_flips(n, rng)
         X[:, 0] += self.separation * y
-        return Table.of(X, y)
+        return Examples.of(X, y)
 
     def cdf(self, cosine: Any, sine: Any, t: Array) -> Array:
         # yx has a normal part U along ŵ and a noncentral χ length V across it, and the margin
@@ -140,9 +140,9 @@ class Sphere(_Symmetric):
         self.d = self.width = whole("d of sphere", d, 1, MAX_D)
         self.noise = within("noise", noise, 0, 1)
 
-    def draw(self, n: int, rng: np.random.Generator) -> Table:
+    def draw(self, n: int, rng: np.random.Generator) -> Examples:
         X = _on_sphere(n, self.d, rng)
-        return Table.of(X, np.where((X[:, 0] > 0) == (rng.random(n) >= self.noise), 1.0, -1.0))
+        return Examples.of(X, np.where((X[:, 0] > 0) == (rng.random(n) >= self.noise), 1.0, -1.0))
 
     def cdf(self, cosine: Any, sine: Any, t: Array) -> Array:
         # In the plane of ŵ and the teacher, x has a uniform angle φ and a radius R with
@@ -181,10 +181,10 @@ class HardMargin(_Symmetric):
         self.margin = within("margin", margin, 0, 0.99)
         self.radius = math.sqrt(1 - self.margin**2)
 
-    def draw(self, n: int, rng: np.random.Generator) -> Table:
+    def draw(self, n: int, rng: np.random.Generator) -> Examples:
         y = _coin_flips(n, rng)
         across = self.radius * _on_sphere(n, self.d - 1, rng)
-        return Table.of(np.column_stack([self.margin * y, across]), y)
+        return Examples.of(np.column_stack([self.margin * y, across]), y)
 
     def margins(self, w_hat: Array) -> Law:
         if np.abs(w_hat[1:]).max() < 1e-15:

@@ -23,12 +23,12 @@ class Population(ABC):
     width: int
 
     @abstractmethod
-    def draw(self, n: int, rng: np.random.Generator) -> "Table": ...
+    def draw(self, n: int, rng: np.random.Generator) -> "Examples": ...
 
     @abstractmethod
     def margins(self, w_hat: Array) -> Law: ...
 
-    def laws(self, sample: "Table", w_hat: Array) -> tuple[Discrete, Law]:
+    def laws(self, sample: "Examples", w_hat: Array) -> tuple[Discrete, Law]:
         """The margin's law on a sample that was drawn from here, and its true law."""
         if sample.zero_rows.size:
             return sample.margins(w_hat), self.margins(w_hat)
@@ -59,7 +59,7 @@ class Population(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Population):
+class Examples(Population):
     """Rows X with labels y = ±1 and probabilities. A sample has its size n and `counts` too."""
 
     X: Any
@@ -74,7 +74,9 @@ class Table(Population):
     counts: Array
 
     @staticmethod
-    def of(X: Any, y: Array, probabilities: Array | None = None, d: int | None = None) -> "Table":
+    def of(
+        X: Any, y: Array, probabilities: Array | None = None, d: int | None = None
+    ) -> "Examples":
         """A table of rows that are known to be well-formed."""
         if sparse.issparse(X):
             lengths = np.sqrt(X.multiply(X).sum(axis=1))
@@ -89,7 +91,7 @@ class Table(Population):
         if probabilities is None:
             probabilities = np.full(y.size, 1 / y.size)
         width, ones = X.shape[1], np.ones(y.size)
-        return Table(
+        return Examples(
             X,
             y,
             probabilities,
@@ -102,13 +104,13 @@ class Table(Population):
             ones,
         )
 
-    def draw(self, n: int, rng: np.random.Generator) -> "Table":
+    def draw(self, n: int, rng: np.random.Generator) -> "Examples":
         return self.with_counts(rng.multinomial(n, self.probabilities), n)
 
-    def with_counts(self, counts: Any, n: int) -> "Table":
+    def with_counts(self, counts: Any, n: int) -> "Examples":
         counts = counts.astype(np.float64)
         shared = self.directions, self.columns, self.zero_rows, self.d, self.width
-        return Table(self.X, self.y, counts / n, *shared, n, counts)
+        return Examples(self.X, self.y, counts / n, *shared, n, counts)
 
     def scores(self, vectors: Array) -> Array:
         scores: Array = self.directions @ vectors
@@ -119,7 +121,7 @@ class Table(Population):
         values, places = np.unique(self._row_margins(w_hat), return_inverse=True)
         return Discrete(values, np.bincount(places, self.probabilities).astype(np.float64))
 
-    def laws(self, sample: "Table", w_hat: Array) -> tuple[Discrete, Law]:
+    def laws(self, sample: "Examples", w_hat: Array) -> tuple[Discrete, Law]:
         seen, true = grouped(self._row_margins(w_hat), sample.probabilities, self.probabilities)
         return seen, true
 
@@ -170,7 +172,7 @@ class Table(Population):
         return margins
 
 
-def checked_table(source: str, X: Any, y: Any, probabilities: Any = None) -> Table:
+def checked_table(source: str, X: Any, y: Any, probabilities: Any = None) -> Examples:
     """A table of a user's rows. Of two labels, the one that sorts last is +1."""
     if sparse.issparse(X):
         X = sparse.csr_array(X, dtype=np.float64)
@@ -186,7 +188,7 @@ def checked_table(source: str, X: Any, y: Any, probabilities: Any = None) -> Tab
     signs = _signs(source, y, X.shape[0])
     if probabilities is not None:
         probabilities = checked_probabilities(source, probabilities, X.shape[0])
-    return Table.of(X, signs, probabilities)
+    return Examples.of(X, signs, probabilities)
 
 
 def checked_probabilities(source: str, values: Any, count: int) -> Array:

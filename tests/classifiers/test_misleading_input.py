@@ -45,7 +45,7 @@ def test_a_subclass_is_refused_only_if_it_predicts_in_its_own_way():
 
     with pytest.raises(InputError, match="its own predict"):
         certify(Cautious().fit(X, y), X, y)
-    check_class(LogisticRegressionCV(), (LogisticRegression,))
+    check_class(LogisticRegressionCV())
 
 
 @pytest.mark.parametrize("name", ["dual_coef_", "intercept_"])
@@ -184,3 +184,16 @@ def test_bad_input_is_named(call, message):
 def test_labels_may_be_tuples():
     labels = pd.Series([(sign, "a") for sign in y.tolist()])
     assert certify([1, 1, 1], X, labels).bound == certify([1, 1, 1], X, y).bound
+
+
+def test_a_penalty_that_would_stall_the_solver_is_refused():
+    with pytest.raises(InputError, match="from 1e-60"):
+        CertifiedSVC(kernels="linear", C=1e-300).fit([[0.0], [1.0]] * 20, [0, 1] * 20)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("C", "size"), [(1, 1e-170), (1e-60, 1e-110), (1e-60, 1e-59)])
+def test_tiny_features_do_not_stall_the_solver(form, C, size):
+    X = form(np.random.default_rng(0).normal(size=(40, 3)) * size)
+    model = CertifiedSVC(kernels="linear", C=C, pilot_size=0, n_features=3).fit(X, [0, 1] * 20)
+    assert model.certificate_.vacuous

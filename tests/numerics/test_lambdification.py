@@ -1,3 +1,8 @@
+import copy
+import multiprocessing
+import pickle
+from concurrent.futures import ProcessPoolExecutor
+
 import numpy as np
 import pytest
 import sympy
@@ -76,3 +81,18 @@ def test_conditions_on_arrays():
 def test_bad_input(change, message):
     with pytest.raises(InputError, match=message):
         pm.lambdify("jw-thm-2.2")(**{"er_S": 0.1, "mu": 1, "n": 10, "delta": 0.1} | change)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda f: pickle.loads(pickle.dumps(f))])
+def test_a_copy_computes_and_refuses_the_same(clone):
+    assert clone(pm.lambdify("x - y", "y x"))(1, 3) == 2
+    bound = clone(pm.lambdify("holdout"))
+    assert bound(er_S=0, n=10, delta=0.05) == pytest.approx(1 - 0.05**0.1)
+    x = sympy.Symbol("x")
+    with pytest.raises(InputError, match="divisor is 0"):
+        clone(pm.lambdify(sympy.Mul(x, 1 / x, evaluate=False)))(0)
+
+
+def test_it_works_in_a_process_pool():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert list(pool.map(pm.lambdify("x**2"), [2, 3])) == [4, 9]
