@@ -29,8 +29,13 @@ class Formula:
     uncapped: Expr
     conditions: tuple[Basic, ...] = ()
     assumed: tuple[str, ...] = ()
-    is_bound: bool = False  # an upper bound on a risk, so never reported above 1
     safe_side: int = 0  # 1 if it must be rounded up, and −1 if down
+    statement: Statement | None = None  # if the formula is its bound
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether it is an upper bound on a risk, and so never reported above 1."""
+        return self.statement is not None
 
     @cached_property
     def expression(self) -> Expr:
@@ -89,9 +94,7 @@ class Formula:
                 self.uncapped.xreplace(dict.fromkeys(self._dimensions, symbols.d))
             )
         except UndecidedError:
-            # Those of the catalogue's bounds that have none grow without end, and say nothing.
-            diverges = self.is_bound and self.name.partition(":")[0] in _catalogue()
-            tree = oo if diverges else self.uncapped
+            tree = oo if self.statement and self.statement.unbounded_in_d else self.uncapped
             return replace(self, uncapped=tree, conditions=tuple(conditions))
         # SymPy simplifies on the way, so the parts without d must still be defined.
         conditions += [Eq(part, part, evaluate=False) for part in _parts_without_d(self.uncapped)]
@@ -118,19 +121,16 @@ def formula(source: Any, given: Collection[str] = ()) -> Formula:
     """Resolve an id, `id:quantity`, a statement or an expression, for these variables."""
     if not isinstance(source, str | Basic | Statement):
         return Formula(shortened(source), parse_expression(source))
-    if source == "maurer" and "mu" in given:
-        source = "maurer-margin"  # as for a certificate: with Theorem 3.1's KL term
-    return _resolve(source, "k" in given, "gamma" in given)
+    return _resolve(source, frozenset(given))
 
 
 @lru_cache(maxsize=512, typed=True)
-def _resolve(source: str | Basic | Statement, in_k: bool, in_gamma: bool) -> Formula:
+def _resolve(source: str | Basic | Statement, given: frozenset[str]) -> Formula:
     if isinstance(source, Statement):
-        return _of_statement(source, None, in_k, in_gamma)
+        return _of_statement(source, None, given)
     if isinstance(source, str) and (found := _look_up(source)):
-        return _of_statement(*found, in_k, in_gamma)
-    tree = parse_expression(source)
-    return Formula(shortened(source), tree, tuple(assumed_conditions(source)))
+        return _of_statement(*found, given)
+    return Formula(shortened(source), parse_expression(source), tuple(assumed_conditions(source)))
 
 
 def _catalogue() -> Mapping[str, Statement]:
@@ -160,10 +160,12 @@ def statement_of(source: Any) -> Statement:
     return statement
 
 
-def _of_statement(
-    statement: Statement, quantity: str | None, in_k: bool, in_gamma: bool
-) -> Formula:
-    statement = statement_of(statement)
+def _of_statement(statement: Statement, quantity: str | None, given: frozenset[str]) -> Formula:
+    statement, in_k = statement_of(statement), symbols.k.name in given
+    if statement.special_case and quantity is None:
+        special = statement_of(statement.special_case)
+        if given & {x.name for x in special.uniform if x not in statement.variables}:
+            statement = special
     choices = dict(statement.quantities)
     if statement.bound is not None:
         choices["bound"] = statement.bound.value
@@ -188,16 +190,17 @@ def _of_statement(
     if symbols.er_S in tree.free_symbols:
         conditions += [Ge(symbols.er_S, 0, evaluate=False), Le(symbols.er_S, 1, evaluate=False)]
     conditions += statement.conditions
-    if in_gamma and not in_k:
+    if symbols.gamma.name in given and not in_k:
         tree = tree.xreplace({symbols.k: symbols.n * symbols.gamma**2})
         conditions = [c for c in conditions if not c.has(symbols.k)]
     assumed = tuple(map(text, statement.assumed))
     if quantity == "leading":
         assumed += ("the O(·) term is negligible; these leading terms alone are no bound",)
     side = -1 if quantity != "bound" and _is_safer_low(choices[quantity], statement) else 1
-    if quantity in ("loss", "mu"):  # these bound nothing
+    if quantity == "loss" or quantity in statement.ranges:  # these bound nothing
         side = 0
-    return Formula(name, tree, tuple(dict.fromkeys(conditions)), assumed, quantity == "bound", side)
+    bounded = statement if quantity == "bound" else None
+    return Formula(name, tree, tuple(dict.fromkeys(conditions)), assumed, side, bounded)
 
 
 def _is_safer_low(quantity: Expr, statement: Statement) -> bool:

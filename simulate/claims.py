@@ -18,8 +18,10 @@ from pacmargin.simulate.checks import Array
 from pacmargin.simulate.laws import TINY, Loss
 from pacmargin.simulate.posteriors import Drawing
 from pacmargin.theory import Statement, symbols
+from pacmargin.theory.catalogue.jin_wang import theorem_3_1
 from pacmargin.theory.functions import cone_loss, indicator, integer, kl_inv, truncated_loss
 from pacmargin.theory.observable import Observable, observable
+from pacmargin.theory.ranges import Range
 from pacmargin.theory.risks import at_most
 from pacmargin.theory.terms import Apply, BigO, Expect, samples, unit_margin, w_hat, z
 
@@ -103,6 +105,7 @@ class Claim:
     true: Mapping[str, MeanLoss]
     fixed: tuple[str, ...]
     uniform: tuple[str, ...]
+    ranges: Mapping[str, Range]
     independent: bool  # ŵ must not depend on the sample
     failure: Function
     bound: tuple[Function, MeanLoss] | None  # on a risk, in er_S: what a learner can minimise
@@ -140,7 +143,7 @@ def statement_claim(source: Any) -> Claim:
     known = {*reading.fixed, *reading.uniform, symbols.er_S}
     usable = bound and bound.loss is not None and bound.value.free_symbols <= known
     target = (bound.value, bound.loss) if bound and usable else None
-    return _compiled(stated.id, reading, stated.failure, target)
+    return _compiled(stated, reading, stated.failure, target)
 
 
 def _tail_claim(stated: Statement) -> Claim:
@@ -167,25 +170,26 @@ def _tail_claim(stated: Statement) -> Claim:
     conditions = tuple(part for part in reading.conditions if part != definition)
     fixed = tuple(symbol for symbol in reading.fixed if symbol != failure)
     return _compiled(
-        stated.id, replace(reading, conditions=conditions, fixed=fixed), definition.rhs, None
+        stated, replace(reading, conditions=conditions, fixed=fixed), definition.rhs, None
     )
 
 
 def budget_claim(source: Any) -> Claim:
     """Theorem 3.1 with the conjectured budget in place of its own."""
     budget = Budget.of(source)
-    model = observable(theory.statement("jw-thm-3.1"))
+    name = source.strip() if isinstance(source, str) else str(source)
+    stated = replace(theorem_3_1, id=name)
+    model = observable(stated)
     limit = Symbol("budget", real=True)
     (er_S, loss), n = next(iter(model.sample.items())), symbols.n
     reading = Observable(
         n * model.claim.lts <= limit, (), model.sample, model.true, model.fixed, model.uniform
     )
-    name = source.strip() if isinstance(source, str) else str(source)
-    return _compiled(name, reading, symbols.delta, (kl_inv(er_S, limit / n), loss), budget)
+    return _compiled(stated, reading, symbols.delta, (kl_inv(er_S, limit / n), loss), budget)
 
 
 def _compiled(
-    name: str,
+    stated: Statement,
     reading: Observable,
     failure: Expr,
     bound: tuple[Expr, Expr] | None,
@@ -196,9 +200,9 @@ def _compiled(
     }
     sides = set(reading.sample), set(reading.true)
     return Claim(
-        name,
+        stated.id,
         f"{reading} {failure}",
-        tuple(Inequality.of(name, part, *sides) for part in And.make_args(reading.claim)),
+        tuple(Inequality.of(stated.id, part, *sides) for part in And.make_args(reading.claim)),
         tuple(
             (str(part), frozenset(x.name for x in part.free_symbols), _truth(part))
             for part in reading.conditions
@@ -207,6 +211,7 @@ def _compiled(
         {symbol.name: losses[loss] for symbol, loss in reading.true.items()},
         tuple(x.name for x in reading.fixed if x != w_hat),
         tuple(x.name for x in reading.uniform if x != w_hat),
+        stated.ranges,
         w_hat not in reading.uniform,
         array_function(failure),
         bound and (array_function(bound[0]), MeanLoss.of(bound[1])),

@@ -23,7 +23,7 @@ from pacmargin.simulate import runs
 from pacmargin.simulate.budgets import Budget
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.claims import Claim
-from pacmargin.simulate.grids import mu_grid
+from pacmargin.simulate.grids import per_margin_grid
 from pacmargin.simulate.results import at_least
 from pacmargin.simulate.scenarios import DEFAULT_DELTA, Scenario, affordable_trials
 from pacmargin.simulate.symmetric import MAX_D
@@ -104,7 +104,7 @@ class _Search:
         # A budget without δ would be false for a small enough one: it is meant for the usual δ.
         varies = given.delta is None and "delta" in budget.names
         self.deltas = np.array(DELTAS if varies else [given.delta or DEFAULT_DELTA])
-        grid = mu_grid(sampled=bool(given.draws), fine=True)
+        grid = per_margin_grid(sampled=bool(given.draws), fine=True)
         self.mus = np.array([given.values["mu"]]) if "mu" in given.values else grid
         self.coin_count = 0
         self.atoms: list[tuple[int, int, int]] = []

@@ -16,6 +16,7 @@ from pacmargin.simulate.checks import Array
 from pacmargin.simulate.claims import Claim, MeanLoss, Values
 from pacmargin.simulate.laws import Discrete, Law, Loss, average, rounded_outwards
 from pacmargin.simulate.tables import Examples, Population
+from pacmargin.theory.ranges import Scale
 
 RECHECKED_POINTS = 6
 
@@ -203,8 +204,10 @@ class ClaimExperiment(Experiment):
         """For the learner that minimises it. A claim that is no bound gives the training error."""
         seen = sample.margins(w_hat)
         if self.claim.bound is None:
-            return float(seen.cdf(np.zeros(1))[0]), 64.0
+            return float(seen.cdf(np.zeros(1))[0]), learners.LONGEST_MU
         bound, loss = self.claim.bound
         er_S = np.clip(average(loss.at(self.values), seen.values, seen.weights), 0, 1)
         bounds = np.nan_to_num(np.broadcast_to(bound(er_S=er_S, **self.values), self.shape), nan=2)
-        return float(bounds.min()), self._point(self.values, int(bounds.argmin())).get("mu", 64.0)
+        best, ranges = self._point(self.values, int(bounds.argmin())), self.claim.ranges
+        lengths = (best[x] for x in best if x in ranges and ranges[x].scale is Scale.PER_MARGIN)
+        return float(bounds.min()), next(lengths, learners.LONGEST_MU)

@@ -10,17 +10,18 @@ from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.claims import Claim
 from pacmargin.theory.numbers import exact_number, shortened
+from pacmargin.theory.ranges import Range, Scale
 
 SIZES = ("n", "d", "delta")  # variables that have options of their own
 MAX_GRID = 100_000
-FIXED_DEFAULTS = {"theta": 0.5, "gamma": 0.25, "s": 1.0, "mu": 3.0, "epsilon": 0.4685}
+_UNDECLARED = Range(Scale.LINEAR)
 
 
 def _decades(low: int, high: int, each: int) -> Array:
     return 10.0 ** (np.arange(low * each, high * each + 1) / each)
 
 
-def mu_grid(*, sampled: bool, fine: bool) -> Array:
+def per_margin_grid(*, sampled: bool, fine: bool) -> Array:
     if sampled:
         return _decades(-1, 4, 3)
     if fine:
@@ -29,11 +30,12 @@ def mu_grid(*, sampled: bool, fine: bool) -> Array:
 
 
 def _axis(name: str, claim: Claim, n: int, d: int, sampled: bool) -> Array:
-    if name == "mu":
-        return mu_grid(sampled=sampled, fine=claim.budget is not None)
-    if name == "theta":
-        return np.array([-1, 0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5])
-    if name == "gamma":
+    declared = claim.ranges.get(name, _UNDECLARED)
+    if declared.simulated:
+        return np.array(declared.simulated)
+    if declared.scale is Scale.PER_MARGIN:
+        return per_margin_grid(sampled=sampled, fine=claim.budget is not None)
+    if declared.scale is Scale.MARGIN:
         # Multiples of 1/n, as some claims ask. Just below 1/√d, every basis vector can be safe.
         steps = np.append(np.geomspace(1, n, 32).round(), math.ceil(n / math.sqrt(d)) - 1)
         return np.asarray(np.unique(steps) / n)
@@ -53,8 +55,8 @@ def chosen_values(claim: Claim, given: Mapping[str, Any] | None) -> dict[str, fl
         if name not in known:
             raise unknown_name(f"variable of {claim.name}", name, known)
         number = exact_number(value, name)
-        if abs(number) > 10**12 or (name == "mu" and number < 0):
-            lowest = 0 if name == "mu" else "-1e12"
+        lowest = "0" if claim.ranges.get(name, _UNDECLARED).scale is Scale.PER_MARGIN else "-1e12"
+        if not float(lowest) <= number <= 10**12:
             raise InputError(f"{name} is {shortened(value)}; it must be from {lowest} to 1e12")
         chosen[name] = float(number)
     return chosen
@@ -64,11 +66,10 @@ def variables(
     claim: Claim, n: int, d: int, delta: float, chosen: Mapping[str, float], sampled: bool
 ) -> dict[str, Array]:
     """Arrays that broadcast against each other to the whole grid."""
-    scalars = {"n": n, "d": d, "delta": delta, **chosen}
+    scalars: dict[str, Any] = {"n": n, "d": d, "delta": delta, **chosen}
     for name in claim.fixed:
-        if name not in scalars and name not in FIXED_DEFAULTS:
+        if scalars.setdefault(name, claim.ranges.get(name, _UNDECLARED).usual) is None:
             raise InputError(f"{claim.name} fixes {name} before the sample; give it a value")
-        scalars.setdefault(name, FIXED_DEFAULTS.get(name, 0))
     for text, names, holds in claim.conditions:
         if names <= scalars.keys() and holds(**scalars) != 1:
             found = ", ".join(f"{name} is {scalars[name]:g}" for name in sorted(names))

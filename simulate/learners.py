@@ -22,6 +22,8 @@ from pacmargin.simulate.checks import (
 )
 from pacmargin.simulate.tables import Examples, Population
 
+LONGEST_MU = 64.0  # at which the bound's minimiser descends, unless the bound prefers another
+
 
 @dataclass(frozen=True)
 class Task:
@@ -110,7 +112,7 @@ def bound_minimiser(task: Task) -> Array:
         return normalised(optimize.minimize(gibbs_error, w, (mu,), **options).x)
 
     path = [mean_difference(task)]
-    for mu in (4, 16, 64):
+    for mu in (4, 16, LONGEST_MU):
         path.append(descend(path[-1], mu))
     (least, best_mu), best = min(
         ((task.bound(task.sample, w), w) for w in path), key=lambda x: x[0]

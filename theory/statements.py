@@ -14,7 +14,8 @@ from pacmargin.theory import notation
 from pacmargin.theory.admission import as_term
 from pacmargin.theory.counterexamples import Counterexample
 from pacmargin.theory.numbers import shortened
-from pacmargin.theory.observable import Bound, Reading
+from pacmargin.theory.ranges import USUAL_RANGES, Range
+from pacmargin.theory.readings import Bound, Reading
 from pacmargin.theory.steps import Cited, Open, RealInequality, Step, Use
 from pacmargin.theory.symbols import d, n
 from pacmargin.theory.terms import D, S
@@ -51,6 +52,9 @@ class Statement:
     note: str = ""
     repair: str | None = None
     quantities: Mapping[str, Expr] = field(default_factory=dict)
+    ranges: Mapping[str, Range] = field(default_factory=dict)  # of its parameters, by name
+    special_case: str | None = None  # the id that it stands for, given that one's own parameters
+    unbounded_in_d: bool = False  # its bound grows without end in d
 
     def __post_init__(self) -> None:
         for name in ("hypotheses", "uniform"):
@@ -59,6 +63,7 @@ class Statement:
             object.__setattr__(self, name, tuple(getattr(self, name)))
         object.__setattr__(self, "hypotheses", tuple(h for h in self.hypotheses if h is not true))
         object.__setattr__(self, "quantities", MappingProxyType(dict(self.quantities)))
+        object.__setattr__(self, "ranges", {**USUAL_RANGES, **self.ranges})
         if self.failure is not None:
             object.__setattr__(self, "failure", as_term(self.failure, "failure"))
         if isinstance(self.proof, Step | Counterexample):

@@ -17,6 +17,7 @@ from pacmargin.theory.catalogue.sources import JIN_WANG, THETA_AT_MOST_1
 from pacmargin.theory.catalogue.variables import a, nu, x, y
 from pacmargin.theory.counterexamples import Point
 from pacmargin.theory.functions import Phibar, indicator, kl, xi
+from pacmargin.theory.ranges import COSINE_THRESHOLD
 from pacmargin.theory.risks import (
     at_most,
     confidence,
@@ -116,6 +117,7 @@ equation_17 = Statement(
     uniform=[mu, w_hat],
     conclusion=kl(normalised_error(S, theta), normalised_error(D, theta))
     <= (dimension_term + confidence) / n,
+    ranges={"theta": COSINE_THRESHOLD},
     proof=_scaled_proof(theorem_2_1, theta),
 )
 

@@ -68,6 +68,7 @@ maurer = Statement(
     uniform=[Q],
     conclusion=kl(_empirical, _true) <= (_divergence + log(xi(n) / delta)) / n,
     quantities={"xi": xi(n)},
+    special_case="maurer-margin",
     proof=_maurer_proof(),
 )
 

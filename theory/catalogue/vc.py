@@ -49,6 +49,7 @@ equation_12 = Statement(
     failure=delta,
     uniform=[w_hat],
     conclusion=_vc_bound(log),
+    unbounded_in_d=True,
     repair="jw-eq-12-repaired",
     proof=UnseenAtoms({"n": 100, "d": 540, "delta": "0.05"}, atoms=540),
 )
@@ -161,6 +162,7 @@ corollary_3_3 = Statement(
     note="The paper's proof is in a supplement that we do not have. The natural route applies "
     "Hoeffding's inequality to the band for all ŵ at once, which is not allowed. The route here "
     "avoids that step, and does not use the condition on δ.",
+    unbounded_in_d=True,
     hypotheses=[
         n > 5,
         delta < 1,
