@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile, islice
+from itertools import compress, dropwhile, islice
 from typing import Any
 
 import numpy as np
@@ -134,11 +134,11 @@ def _lone_column(text: str, above: int) -> Iterator[tuple[NDArray[Any], NDArray[
     start, row = 0, 1
     while start < len(text):
         end = text.find("\n", start + 16 * BLOCK_CELLS) + 1 or len(text)
-        lines = text[start:end].removesuffix("\n").split("\n")
-        cells = np.array(list(map(str.strip, lines)), dtype=TEXT)
+        lines = list(map(str.strip, text[start:end].removesuffix("\n").split("\n")))
         numbers = np.arange(row, row + len(lines))
-        if (kept := (cells != "") & (numbers > above)).any():
-            yield numbers[kept], cells[kept, None]
+        if (kept := np.fromiter(map(bool, lines), bool) & (numbers > above)).any():
+            # Older NumPy releases crash when a mask picks from an array of long texts.
+            yield numbers[kept], np.array(list(compress(lines, kept)), dtype=TEXT).reshape(-1, 1)
         start, row = end, row + len(lines)
 
 
