@@ -20,6 +20,8 @@ def test_reordered_columns_are_refused(model):
     X = pl.DataFrame(NUMBERS)
     model = model.fit(X, Y) if hasattr(model, "fit") else model
     assert certify(model, X, Y).bound == certify(model, pd.DataFrame(NUMBERS), Y).bound
+    if hasattr(model, "fit") and not hasattr(model, "feature_names_in_"):
+        pytest.skip("this scikit-learn does not record the names of this polars' columns")
     with pytest.raises(InputError, match="in that order"):
         certify(model, X.select("b", "a"), Y)
 
