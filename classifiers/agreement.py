@@ -8,9 +8,9 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.svm import SVC, LinearSVC, NuSVC
 
 from pacmargin.classifiers.kernels import Sums
-from pacmargin.classifiers.margins import Floats
 from pacmargin.classifiers.rows import Rows, rounding
 from pacmargin.classifiers.space import KERNELS
+from pacmargin.numerics.margins import Floats
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.numbers import shortened
 

@@ -4,17 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from pacmargin.classifiers.certificate import Certificate, issue
+from pacmargin.classifiers.certificate import Certificate
+from pacmargin.classifiers.evidence import gather
 from pacmargin.classifiers.inputs import checked_vector
-from pacmargin.classifiers.margins import Margins
 from pacmargin.classifiers.methods import Plan, checked_delta, checked_method
 from pacmargin.classifiers.models import model_margins
 from pacmargin.classifiers.pipelines import scaling_warnings, unwrap
 from pacmargin.classifiers.space import checked_dimension
+from pacmargin.numerics.margins import Margins
 from pacmargin.runtime.errors import InputError
-
-# A cosine computed in float32 can exceed 1 by this much.
-_OVERSHOOT = 1e-6
 
 
 def certify(
@@ -57,7 +55,7 @@ def certify(
     if not isinstance(fixed_beforehand, bool | np.bool_):
         raise InputError(f"fixed_beforehand is {fixed_beforehand!r}; expected True or False")
     model, features = unwrap(model, X, fixed_beforehand)
-    margins = model_margins(
+    margins, space = model_margins(
         model,
         features,
         y,
@@ -70,13 +68,14 @@ def certify(
     assumptions = ["The kernel, the features and their scaling were fixed before seeing the rows."]
     if fixed_beforehand:
         assumptions.append("The user states that all but the weights was fixed without these rows.")
-    if margins.space is not None and margins.space.kernel == "precomputed":
+    if space.kernel == "precomputed":
         assumptions.append("The precomputed kernel is positive semidefinite, and exact as given.")
     elif not fixed_beforehand:
         assumptions += scaling_warnings(X)
     elif features is not X:  # the pipeline's own output may belie what the user states
         assumptions += scaling_warnings(features)
-    return issue(margins, Plan.single(method, delta, margins), 0, assumptions)
+    plan = Plan.single(method, delta, space.name, space.dimension)
+    return Certificate(margins, gather(margins, plan, 0, space), assumptions)
 
 
 def certify_margins(
@@ -88,17 +87,10 @@ def certify_margins(
     the dimension of the whole feature space, never a rank of the sample; math.inf is always safe.
     """
     method, delta = checked_method(method), checked_delta(delta)
-    dimension, values = checked_dimension(d), checked_vector(margins, "margins")
-    lost = values == -np.inf
-    strays = np.flatnonzero(~(lost | (np.abs(values) <= 1 + _OVERSHOOT)))
-    if len(strays):
-        raise InputError(
-            f"margins has {values[strays[0]]} in row {strays[0]} (from 0); expected normalised "
-            "margins y⟨w,x⟩/(‖w‖‖x‖) in [-1, 1], or -inf for a zero row"
-        )
-    sample = Margins(np.where(lost, values, np.clip(values, -1, 1)), dimension)
+    dimension, sample = checked_dimension(d), Margins.read(checked_vector(margins, "margins"))
     assumption = (
         "The margins are exact, and belong to one weight vector in a feature space of this "
         "dimension that was fixed before seeing the rows."
     )
-    return issue(sample, Plan.single(method, delta, sample), 0, [assumption])
+    plan = Plan.single(method, delta, None, dimension)
+    return Certificate(sample, gather(sample, plan, 0, None), [assumption])

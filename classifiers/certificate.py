@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from decimal import ROUND_CEILING
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from pacmargin.classifiers import comparison, display, saved
-from pacmargin.classifiers.evidence import Evidence, gather
-from pacmargin.classifiers.grid import rounded
-from pacmargin.classifiers.margins import Margins
-from pacmargin.classifiers.methods import Plan, Share
+from pacmargin.classifiers.evidence import Evidence
+from pacmargin.classifiers.methods import Share
 from pacmargin.classifiers.space import Dimension
-from pacmargin.numerics.rounding import float_up
+from pacmargin.numerics.margins import Margins
+from pacmargin.numerics.rounding import decimal_up, float_up
 from pacmargin.runtime.files import PathLike, save_document
 
 if TYPE_CHECKING:
@@ -34,8 +33,8 @@ class Certificate:
     def __init__(self, margins: Margins, evidence: Evidence, assumptions: Sequence[str]) -> None:
         self._margins, self._evidence = margins, evidence
         self._assumptions = (*ALWAYS_ASSUMED, *assumptions)
-        self._proven = evidence.proven_bound(spare=True)
-        self._bound = rounded(self._proven, saved.BOUND_DIGITS, ROUND_CEILING)
+        self._proven = evidence.proven_bound(with_slack=True)
+        self._bound = Decimal(decimal_up(self._proven, saved.BOUND_DIGITS))
 
     @property
     def bound(self) -> float:
@@ -67,12 +66,12 @@ class Certificate:
     @property
     def dimension(self) -> Dimension:
         """The d of the feature space: an int, or math.inf."""
-        return self._margins.dimension
+        return self._evidence.dimension
 
     @property
     def training_error(self) -> float:
         """The share of the certified rows that are wrong or tied."""
-        return self._margins.training_error
+        return self._margins.errors / self.n
 
     @property
     def mu(self) -> float | None:
@@ -113,20 +112,9 @@ class Certificate:
 
     def to_dict(self) -> dict[str, Any]:
         """The attributes as plain JSON values; an infinite dimension is "inf"."""
-        names = [
-            "bound",
-            "vacuous",
-            "method",
-            "statement",
-            "delta",
-            "n",
-            "training_error",
-            "mu",
-            "theta",
-            "gamma",
-        ]
+        names = "bound vacuous method statement delta n training_error mu theta gamma"
         return {
-            **{name: getattr(self, name) for name in names},
+            **{name: getattr(self, name) for name in names.split()},
             "dimension": self.dimension if self.dimension < math.inf else "inf",
             "kernel": self._evidence.share.kernel,
             "account": [saved.share_entry(share) for share in self.account],
@@ -153,8 +141,3 @@ class Certificate:
 
     def _repr_html_(self) -> str:
         return display.as_html(self._evidence, self._bound, self._assumptions)
-
-
-def issue(margins: Margins, plan: Plan, chosen: int, assumptions: Sequence[str]) -> Certificate:
-    """The certificate for the margins of the plan's candidate number `chosen`."""
-    return Certificate(margins, gather(margins, plan, chosen), assumptions)

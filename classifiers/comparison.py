@@ -2,20 +2,19 @@
 
 import math
 from contextlib import suppress
-from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from pacmargin.classifiers.evidence import Evidence, gather
-from pacmargin.classifiers.formulas import applies, formula
-from pacmargin.classifiers.margins import Floats, Margins
-from pacmargin.classifiers.methods import BEST, METHODS, PAPER, VC, Plan
-from pacmargin.classifiers.search import sketched_bound
-from pacmargin.numerics.rounding import float_up
+from pacmargin.classifiers.methods import BEST, METHODS, PAPER, Plan, bound_of
+from pacmargin.numerics.margins import Floats, Margins, loss_at
+from pacmargin.numerics.rounding import float_up, places_up
+from pacmargin.numerics.search import objective_on
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.progress import progress
+from pacmargin.theory.catalogue.classifier_bounds import CITED_METHODS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,15 +23,13 @@ _PLOTTED = ("free-margin", PAPER, "jw-thm-2.2")
 
 
 def table(margins: Margins, evidence: Evidence) -> pd.DataFrame:
-    methods = [x for x in (*METHODS, VC) if x == BEST or applies(x, margins.dimension)]
-    if margins.dimension == math.inf:
-        methods.remove(VC)
     rows, known = {}, {}
-    with progress("Comparing methods", len(methods)) as advance:
-        for method in methods:
-            key = method if method == BEST else formula(method, margins.dimension)
-            # A very small sample fails some statements' conditions.
+    with progress("Comparing methods", len(METHODS + CITED_METHODS)) as advance:
+        for method in METHODS + CITED_METHODS:
+            # Some methods need a finite d, and a very small sample fails others' conditions.
             with suppress(InputError):
+                bound = None if method == BEST else bound_of(method, evidence.dimension)
+                key = bound and (bound.uncapped, bound.loss)  # several statements give the same
                 if key not in known:
                     known[key] = _row(margins, evidence, method)
                 rows[method] = known[key]
@@ -43,11 +40,11 @@ def table(margins: Margins, evidence: Evidence) -> pd.DataFrame:
 
 
 def _row(margins: Margins, evidence: Evidence, method: str) -> list[object]:
-    other = gather(margins, _with_method(evidence, method), evidence.chosen)
+    other = gather(margins, _with_method(evidence, method), evidence.chosen, evidence.space)
     # Six decimals are what pandas shows, so it has nothing left to round down.
-    bound = Fraction(math.ceil(other.proven_bound() * 10**6), 10**6)
+    bound = places_up(other.proven_bound(), 6)
     values = [float(other.values.get(name, math.nan)) for name in ("mu", "theta", "gamma")]
-    return [float_up(bound), bound == 1, *values, "cited" if method == VC else "proved"]
+    return [float_up(bound), bound == 1, *values, "cited" if method in CITED_METHODS else "proved"]
 
 
 def figure(margins: Margins, evidence: Evidence, bound: float) -> "Figure":
@@ -68,20 +65,28 @@ def figure(margins: Margins, evidence: Evidence, bound: float) -> "Figure":
         curves[method] = mu, _curve(margins, plan, evidence.chosen, method, mu)
     return margins_and_bounds(
         finite,
-        (points, evidence.formula.loss(margin=points, n=margins.n, **values)),
+        (
+            points,
+            loss_at(evidence.formula.loss, values | {"n": margins.n, "d": evidence.dimension})(
+                points
+            ),
+        ),
         curves,
         (evidence.plan.method, values.get("mu"), bound),
-        margins.training_error,
+        margins.errors / margins.n,
     )
 
 
 def _curve(margins: Margins, plan: Plan, chosen: int, statement: str, mu: Floats) -> Floats:
     """The statement's bound at each μ, with its other parameters at their best."""
-    bound = formula(statement, margins.dimension)
-    shares = [share for share in plan.shares(chosen) if share.statement == statement]
+    d = plan.candidates[chosen].dimension
+    bound = bound_of(statement, d)
+    settings = [x.setting(margins.n, d) for x in plan.shares(chosen) if x.statement == statement]
+    objective = objective_on(margins.sketch, bound, settings)
     thetas = np.linspace(0, 4, 41 if "theta" in bound.uniform else 1)
-    objective = sketched_bound(bound, shares, margins)
-    values = objective(np.arange(len(shares))[:, None, None], np.log(mu)[:, None], thetas)
+    values = objective(
+        np.arange(len(settings))[:, None, None], {"mu": mu[:, None], "theta": thetas}
+    )
     return np.asarray(values.min(axis=(0, 2)))
 
 

@@ -3,19 +3,19 @@
 import html
 import math
 from collections.abc import Sequence
-from decimal import ROUND_CEILING, Decimal
+from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby
 
 from pacmargin.classifiers.evidence import Evidence
-from pacmargin.classifiers.grid import rounded
 from pacmargin.classifiers.methods import Share
+from pacmargin.numerics.rounding import decimal_down, decimal_up
 
-_GREEK = {"mu": "μ", "theta": "θ", "gamma": "γ", "s": "s"}
+_GREEK = {"mu": "μ", "theta": "θ", "gamma": "γ"}
 
 
 def short_bound(bound: Decimal) -> str:
-    return format(rounded(Fraction(bound), 4, ROUND_CEILING), "f")
+    return format(Decimal(decimal_up(Fraction(bound), 4)), "f")
 
 
 def as_text(evidence: Evidence, bound: Decimal, assumptions: Sequence[str]) -> str:
@@ -35,7 +35,7 @@ def as_html(evidence: Evidence, bound: Decimal, assumptions: Sequence[str]) -> s
 
 
 def _headline(evidence: Evidence, bound: Decimal) -> str:
-    confidence = format(rounded(100 * (1 - evidence.plan.delta), 12), "f")
+    confidence = format(Decimal(decimal_down(100 * (1 - evidence.plan.delta), 12)), "f")
     confidence = confidence.rstrip("0").rstrip(".") if "." in confidence else confidence
     remark = " (vacuous: it says nothing)" if bound == 1 else ""
     figure = short_bound(bound)
@@ -47,7 +47,9 @@ def _facts(evidence: Evidence, assumptions: Sequence[str]) -> list[tuple[str, Se
     source = plan.method
     if evidence.share.statement != source:
         source += f", through {evidence.share.statement}"
-    values = ", ".join(f"{_GREEK[name]} = {float(x):.4g}" for name, x in evidence.values.items())
+    values = ", ".join(
+        f"{_GREEK.get(name, name)} = {float(x):.4g}" for name, x in evidence.values.items()
+    )
     space = "d = ∞" if d == math.inf else f"d = {d:,}"
     if evidence.space is not None:
         space = f"{evidence.space}; {space}"
@@ -68,6 +70,8 @@ def _spending(shares: list[Share], name_kernel: bool) -> str:
     if name_kernel:
         line += f" on {first.kernel}"
     for name in first.fixed:
-        line += f", {'split evenly over' if len(shares) > 1 else 'with'} {_GREEK[name]} = "
+        line += (
+            f", {'split evenly over' if len(shares) > 1 else 'with'} {_GREEK.get(name, name)} = "
+        )
         line += ", ".join(str(share.fixed[name]) for share in shares)
     return line

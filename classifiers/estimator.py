@@ -16,7 +16,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from pacmargin.classifiers.certificate import issue
+from pacmargin.classifiers.certificate import Certificate
+from pacmargin.classifiers.evidence import choose, gather
 from pacmargin.classifiers.inputs import (
     as_pandas,
     checked_labels,
@@ -25,14 +26,14 @@ from pacmargin.classifiers.inputs import (
     refusing,
     signs_of,
 )
-from pacmargin.classifiers.margins import Counts, Floats, Margins
 from pacmargin.classifiers.methods import Candidate, Plan, checked_delta, checked_method
 from pacmargin.classifiers.models import model_margins
 from pacmargin.classifiers.pilot import Columns, categorical_columns, default_pilot_size, learn_map
 from pacmargin.classifiers.pipelines import scaling_warnings
-from pacmargin.classifiers.rows import Rows, squared_lengths
-from pacmargin.classifiers.search import choose
-from pacmargin.classifiers.space import FeatureSpace, is_count
+from pacmargin.classifiers.rows import Counts, Rows, squared_lengths
+from pacmargin.classifiers.space import FeatureSpace
+from pacmargin.numerics.margins import Floats, Margins
+from pacmargin.runtime.arguments import is_count
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.runtime.progress import progress
 from pacmargin.theory.numbers import shortened
@@ -50,14 +51,15 @@ class _Trial:
     candidate: int
     model: Any
     margins: Margins
+    space: FeatureSpace
     bound: float
 
     def row(self, plan: Plan) -> dict[str, Any]:
         return {
             "kernel": plan.candidates[self.candidate].name,
             "C": self.model.C,
-            "dimension": float(self.margins.dimension),
-            "training_error": self.margins.training_error,
+            "dimension": float(self.space.dimension),
+            "training_error": self.margins.errors / self.margins.n,
             "estimate": self.bound,
         }
 
@@ -136,7 +138,8 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
         plan = Plan(method, delta, candidates)
         trials = _try_all(plan, spaces, penalties, rows, signs, order, certified)
         best = min(trials, key=lambda trial: trial.bound)
-        certificate = issue(best.margins, plan, best.candidate, _assumptions(len(pilot), rows))
+        evidence = gather(best.margins, plan, best.candidate, best.space)
+        certificate = Certificate(best.margins, evidence, _assumptions(len(pilot), rows))
 
         with refusing("X", (ValueError, TypeError)):
             validate_data(self, X if hasattr(X, "shape") else table.numbers, skip_check_array=True)
@@ -168,7 +171,7 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
 
     def _columns(self, X: Any, categorical: list[int]) -> Columns:
         table, width = Columns.of(X, categorical), self.n_features
-        if width is not None and not (is_count(width) and table.numbers.shape[1] <= width < 2**31):
+        if width is not None and not is_count(width, max(table.numbers.shape[1], 1), 2**31 - 1):
             raise InputError(
                 f"n_features is {shortened(width)}; "
                 f"expected at least the {table.numbers.shape[1]} columns of X, and under 2³¹"
@@ -178,7 +181,7 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
     def _pilot_size(self, rows: int) -> int:
         if self.pilot_size is None:
             return default_pilot_size(rows)
-        if not is_count(self.pilot_size, least=0) or self.pilot_size >= rows:
+        if not is_count(self.pilot_size, 0, rows - 1):
             raise InputError(
                 f"pilot_size is {shortened(self.pilot_size)}; expected 0 to {rows - 1} rows"
             )
@@ -256,16 +259,15 @@ def _try_all(
     # The pilot rows may help to train, since the bound holds for all weights at once.
     firsts = [np.argmax(signs < 0), np.argmax(signs > 0)]
     subset = np.union1d(order[:MAX_KERNEL_ROWS], firsts)
-    shares = [plan.shares(place) for place in range(len(spaces))]
     certified_rows, trials = rows[certified], []
     with progress("Training and certifying", len(spaces) * len(penalties)) as advance:
         for place, space in enumerate(spaces):
             sample = (rows, signs) if space.kernel == "linear" else (rows[subset], signs[subset])
             for C in penalties:
                 model = _train(space, C, *sample)
-                margins = model_margins(model, certified_rows, signs[certified])
-                bound = choose(margins, shares[place]).estimate
-                trials.append(_Trial(place, model, margins, min(bound, 1.0)))
+                margins, fitted = model_margins(model, certified_rows, signs[certified])
+                bound = choose(margins, plan, place).estimate
+                trials.append(_Trial(place, model, margins, fitted, min(bound, 1.0)))
                 advance(1)
     return trials
 

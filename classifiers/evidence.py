@@ -1,21 +1,33 @@
 """The exact numbers from which a bound is proven. Floating point only suggests them."""
 
-from collections.abc import Mapping
+import math
+from collections import Counter
+from decimal import Decimal
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import groupby
+from typing import Any
 
-from pacmargin.classifiers.formulas import Formula, formula
-from pacmargin.classifiers.grid import Grid, round_down
-from pacmargin.classifiers.margins import Margins
-from pacmargin.classifiers.methods import BEST, PAPER, Plan, Share
-from pacmargin.classifiers.search import Choice, choose
+import numpy as np
+
+from pacmargin.classifiers.methods import BEST, PAPER, Plan, Share, bound_of, checked_delta
 from pacmargin.classifiers.space import Dimension, FeatureSpace
+from pacmargin.numerics.arrays import array_function
+from pacmargin.numerics.formulas import Formula, names_in
+from pacmargin.numerics.margins import Floats, Margins, loss_at
+from pacmargin.numerics.optimisation import proven_bound
+from pacmargin.numerics.refinement import needs_quadrature, read_point
+from pacmargin.numerics.rounding import decimal_down
+from pacmargin.numerics.search import LARGEST, objective_on, search
+from pacmargin.runtime.errors import InputError
 
+# The margins are rounded down to a grid, so that a proof needs thousands of losses, not millions.
+GRID_DIGITS, MAX_CELLS = 8, 200_000
 # The most that the grid may add to a bound; on average it adds half of this.
-GRID_COST = 5e-5
-RELATIVE_GRID_COST = 1e-3
-# Each cell of the grid costs an integral here.
-COSTLY_GRID_COST = 9e-4
+GRID_COST, RELATIVE_GRID_COST = 5e-5, 1e-3
+GRID_COST_WITH_QUADRATURE = 9e-4
+LARGEST_WITH_QUADRATURE = 1e10
 
 
 @dataclass(frozen=True)
@@ -24,7 +36,7 @@ class Evidence:
     chosen: int  # the place of the certified candidate in the plan
     share: Share
     parameters: Mapping[str, Fraction]  # those in which the statement is uniform
-    grid: Grid
+    grid: Margins  # exact, and not above the sample's
     space: FeatureSpace | None
 
     @property
@@ -33,40 +45,85 @@ class Evidence:
 
     @property
     def formula(self) -> Formula:
-        return formula(self.share.statement, self.dimension)
+        return bound_of(self.share.statement, self.dimension)
 
     @property
     def values(self) -> dict[str, Fraction]:
         return {**self.parameters, **self.share.fixed}
 
-    def proven_bound(self, *, spare: bool = False) -> Fraction:
-        """An upper bound, proven in Arb and capped at 1.
+    def proven_bound(self, *, with_slack: bool = False) -> Fraction:
+        """An upper bound, proven in Arb and capped at 1."""
+        # A loss that depends on d is right only for margins that occur in that dimension.
+        if self.dimension == 1 and "d" in names_in(self.formula.loss):
+            for point in self.grid.finite:
+                if -1 + Fraction(1, 10**6) < point <= 0:
+                    raise InputError(
+                        f"{self.share.statement} with d = 1 needs margins of ±1, or -inf for a "
+                        f"zero row, but one is {float(point):g}"
+                    )
+        point = read_point(self.share.setting(self.grid.n, self.dimension) | dict(self.parameters))
+        bound, _ = proven_bound(self.formula, self.grid, point, with_slack=with_slack)
+        return Fraction(int(bound.p), int(bound.q))
 
-        With `spare` it leaves room for another release to enclose the same value less tightly.
-        """
-        values = {**self.values, "n": Fraction(self.grid.n), "delta": self.share.delta}
-        return self.formula.proven_value(self.grid, values, spare)
+
+@dataclass(frozen=True)
+class Choice:
+    share: Share
+    parameters: Mapping[str, Fraction]
+    estimate: float
 
 
-def gather(margins: Margins, plan: Plan, chosen: int) -> Evidence:
-    choice = choose(margins, plan.shares(chosen))
-    chosen_formula = formula(choice.share.statement, margins.dimension)
+def estimate(margins: Margins, dimension: Dimension, method: str, delta: Any = 0.05) -> float:
+    """The method's bound, capped at 1, without the grid and the proof. Cited bounds will do."""
+    plan = Plan.single(method, checked_delta(delta), None, dimension)
+    return min(choose(margins, plan, 0).estimate, 1.0)
+
+
+def choose(margins: Margins, plan: Plan, chosen: int) -> Choice:
+    """The candidate's share of δ, and the free parameters, that give the lowest bound."""
+    dimension = plan.candidates[chosen].dimension
+    groups = groupby(plan.shares(chosen), key=lambda share: share.statement)
+    choices = [_best_share(margins, dimension, list(shares)) for _, shares in groups]
+    return min(choices, key=lambda choice: choice.estimate)
+
+
+def _best_share(margins: Margins, dimension: Dimension, shares: Sequence[Share]) -> Choice:
+    bound = bound_of(shares[0].statement, dimension)
+    largest = LARGEST_WITH_QUADRATURE if needs_quadrature(bound.loss) else LARGEST
+    if dimension >= 10 * margins.n:  # the KL term is then about μ²/2, which must stay near n
+        largest = min(largest, 4 * math.sqrt(margins.n))
+    searched = margins
+    if bound.threshold in bound.uniform:  # margins above it must stay there on the grid
+        searched = Margins(margins.values * (1 - 10.0 ** (2 - GRID_DIGITS)), margins.weights)
+    settings = [share.setting(margins.n, dimension) for share in shares]
+    place, parameters = search(bound, searched, settings, bound.uniform, largest=largest)
+    sample = margins.sketch if needs_quadrature(bound.loss) else margins
+    value = objective_on(sample, bound, [settings[place] | parameters])(0, {})
+    return Choice(shares[place], parameters, float(value))
+
+
+def gather(margins: Margins, plan: Plan, chosen: int, space: FeatureSpace | None) -> Evidence:
+    choice, dimension = choose(margins, plan, chosen), plan.candidates[chosen].dimension
+    bound = bound_of(choice.share.statement, dimension)
     tolerance = min(GRID_COST, RELATIVE_GRID_COST * choice.estimate)
-    if chosen_formula.is_costly:
-        tolerance = COSTLY_GRID_COST
-    if plan.method == BEST:
-        tolerance = min(tolerance, _lead_over_paper(margins, plan, chosen, choice) / 2)
-    values = choice.floats(margins.n)
-    grid = round_down(
-        margins,
-        lambda points: chosen_formula.loss(margin=points, **values),
-        lambda mean_loss: chosen_formula.value(er_S=mean_loss, **values),
-        tolerance,
-    )
-    return Evidence(plan, chosen, choice.share, choice.parameters, grid, margins.space)
+    if needs_quadrature(bound.loss):
+        tolerance = GRID_COST_WITH_QUADRATURE
+    if plan.method == BEST:  # the grid must not use up its lead over the paper's bound
+        paper = choose(margins, Plan(PAPER, plan.delta, plan.candidates), chosen).estimate
+        if paper > choice.estimate:
+            tolerance = min(tolerance, (paper - choice.estimate) / 2)
+    exact = choice.share.setting(margins.n, dimension) | dict(choice.parameters)
+    values = {name: float(x) for name, x in exact.items()}
 
+    def is_close(mean_losses: Floats) -> bool:
+        found = array_function(bound.uncapped)(er_S=mean_losses.clip(0, 1), **values)
+        at_best, at_worst = np.minimum(found, 1)
+        return bool(at_worst - at_best <= tolerance)
 
-def _lead_over_paper(margins: Margins, plan: Plan, chosen: int, choice: Choice) -> float:
-    """How far "best" is below the paper's bound, if it is. The grid must not use that up."""
-    paper = choose(margins, Plan(PAPER, plan.delta, plan.candidates).shares(chosen)).estimate
-    return paper - choice.estimate if paper > choice.estimate else 1.0
+    cells = margins.lowered(loss_at(bound.loss, values), is_close, MAX_CELLS)
+    counts: Counter[str] = Counter()
+    for value, count in zip(cells.values.tolist(), cells.weights.tolist(), strict=True):
+        counts[decimal_down(value, GRID_DIGITS)] += int(count)
+    points = [-math.inf if text == "-inf" else Fraction(Decimal(text)) for text in counts]
+    grid = Margins(np.array(points), np.array(list(counts.values())))
+    return Evidence(plan, chosen, choice.share, choice.parameters, grid, space)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import check_array
 
-from pacmargin.classifiers.margins import Floats
 from pacmargin.classifiers.rows import Rows
+from pacmargin.numerics.margins import Floats
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.numbers import shortened
 

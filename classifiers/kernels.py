@@ -13,9 +13,16 @@ from flint import arb
 from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
-from pacmargin.classifiers.margins import Counts, Floats
-from pacmargin.classifiers.rows import Rows, blocks, rounding, squared_lengths, terms_per_row
+from pacmargin.classifiers.rows import (
+    Counts,
+    Rows,
+    blocks,
+    rounding,
+    squared_lengths,
+    terms_per_row,
+)
 from pacmargin.classifiers.space import FeatureSpace
+from pacmargin.numerics.margins import Floats
 from pacmargin.numerics.precision import working_precision
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.progress import progress

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from pacmargin.classifiers.margins import Floats
 from pacmargin.classifiers.rows import Rows, blocks, rounding, squared_lengths, terms_per_row
 from pacmargin.classifiers.space import FeatureSpace
+from pacmargin.numerics.margins import Floats
 from pacmargin.runtime.errors import InputError
 
 BLOCK_ENTRIES = 2**17

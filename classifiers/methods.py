@@ -6,32 +6,31 @@ a share of δ. Saved certificates are checked against these shares: changing the
 format version.
 """
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
+from typing import Any
 
-from pacmargin.classifiers.formulas import formula
-from pacmargin.classifiers.margins import Margins
 from pacmargin.classifiers.space import Dimension
+from pacmargin.numerics.formulas import Formula, formula, names_in
 from pacmargin.runtime.errors import InputError, unknown_name
-from pacmargin.theory.catalogue import CATALOGUE, CLASSIFIER_METHODS
+from pacmargin.theory.catalogue import CATALOGUE, CLASSIFIER_METHODS, classifier_bound
+from pacmargin.theory.catalogue.classifier_bounds import CITED_METHODS
 from pacmargin.theory.numbers import exact_number, shortened
 
 BEST = "best"
 PAPER = "jw-thm-3.1"
-VC = "jw-eq-12-repaired"  # cited and not proved, so it serves comparisons only
-METHODS = (BEST, *(method for method in CLASSIFIER_METHODS if method != VC))
+# A bound that is cited and not proved serves comparisons only.
+METHODS = (BEST, *(method for method in CLASSIFIER_METHODS if method not in CITED_METHODS))
 
 # "maurer" is the paper's bound with ξ(n) for n + 1. Once n + 1 ≥ 4·ξ(n), which holds from n = 29,
 # a quarter of δ is enough for it to beat the paper's bound at the whole of δ.
 BEST_WEIGHTS = {"free-margin": Fraction(3, 4), "maurer": Fraction(1, 4)}
 
 SMALLEST_DELTA = Fraction(1, 10**100)
-_THETAS = tuple(Fraction(quarters, 4) for quarters in (1, 2, 3, 4, 6, 8, 10, 12))
-_COSINE_THETAS = (Fraction(0), *(Fraction(1, 2**power) for power in range(12, 1, -1)))
-_SPREADS = (Fraction(1, 3), Fraction(1, 8), Fraction(1, 20))
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,10 @@ class Share:
     statement: str
     fixed: Mapping[str, Fraction]
     delta: Fraction
+
+    def setting(self, n: int, d: Dimension) -> dict[str, Any]:
+        """All the statement's variables but er_S and the uniform ones."""
+        return {"n": n, "d": d, "delta": self.delta, **self.fixed}
 
 
 @dataclass(frozen=True)
@@ -59,9 +62,8 @@ class Plan:
     candidates: tuple[Candidate, ...]
 
     @classmethod
-    def single(cls, method: str, delta: Fraction, margins: Margins) -> "Plan":
-        name = margins.space.name if margins.space else None
-        return cls(method, delta, (Candidate(name, margins.dimension),))
+    def single(cls, method: str, delta: Fraction, name: str | None, d: Dimension) -> "Plan":
+        return cls(method, delta, (Candidate(name, d),))
 
     def shares(self, place: int) -> tuple[Share, ...]:
         """The shares of one candidate."""
@@ -70,7 +72,7 @@ class Plan:
         return tuple(
             Share(candidate.name, statement, fixed, budget * weight / len(settings))
             for statement, weight in weights.items()
-            for settings in [_settings(statement, candidate.dimension)]
+            for settings in [_values_paid_for(statement, candidate.dimension)]
             for fixed in settings
         )
 
@@ -79,16 +81,23 @@ class Plan:
         return tuple(x for place in range(len(self.candidates)) for x in self.shares(place))
 
 
-def _settings(statement: str, dimension: Dimension) -> list[dict[str, Fraction]]:
-    bound = formula(statement, dimension)
-    grids = {"theta": _COSINE_THETAS if bound.is_costly else _THETAS, "s": _spreads(dimension)}
-    combinations = product(*(grids[name] for name in bound.fixed))
-    return [dict(zip(bound.fixed, values, strict=True)) for values in combinations]
+@lru_cache(maxsize=256)
+def bound_of(method: str, dimension: Dimension) -> Formula:
+    """The bound on the error of ŵ that a certificate by this method rests on."""
+    statement = classifier_bound(method)
+    bound = formula(statement)
+    if dimension == math.inf:
+        if statement.unbounded_in_d or "d" in names_in(bound.loss):
+            raise InputError(f"method {method!r} needs a finite d, but d is inf; use 'best'")
+        bound = bound.at_infinite_dimension
+    return replace(bound, name=method)
 
 
-def _spreads(dimension: Dimension) -> tuple[Fraction, ...]:
-    """The best s is about √(θ/μ). In few dimensions it hardly matters, and one value will do."""
-    return (Fraction(1, 6),) if dimension <= 100 else _SPREADS
+def _values_paid_for(method: str, dimension: Dimension) -> list[dict[str, Fraction]]:
+    bound = bound_of(method, dimension)
+    fixed = [name for name in bound.parameters if name not in bound.uniform]
+    lists = [bound.parameters[name].values_paid_for(dimension) for name in fixed]
+    return [dict(zip(fixed, values, strict=True)) for values in product(*lists)]
 
 
 def checked_method(method: object) -> str:

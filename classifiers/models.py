@@ -9,10 +9,10 @@ from scipy import sparse
 from pacmargin.classifiers import agreement, inputs
 from pacmargin.classifiers.agreement import KERNEL_MODELS, LINEAR_MODELS
 from pacmargin.classifiers.linear import linear_margins
-from pacmargin.classifiers.margins import Margins
 from pacmargin.classifiers.pipelines import unwrap
 from pacmargin.classifiers.space import FeatureSpace
 from pacmargin.classifiers.svms import svm_margins, svm_space
+from pacmargin.numerics.margins import Margins
 from pacmargin.runtime.errors import InputError
 
 
@@ -26,8 +26,9 @@ def model_margins(
     intercept_scale: float = 1.0,
     diagonal: Any = None,
     train_gram: Any = None,
-) -> Margins:
-    """The margins of `model` on (X, y), each lowered by a bound on its rounding error."""
+) -> tuple[Margins, FeatureSpace]:
+    """The margins of `model` on (X, y), each lowered by a bound on its rounding error, and
+    the feature space in which they are measured."""
     model, X = unwrap(model, X, fixed_beforehand)
     X = inputs.as_pandas(X)
     is_vector = isinstance(model, list | tuple | np.ndarray | pd.Series) or sparse.issparse(model)
@@ -51,7 +52,7 @@ def model_margins(
         offset = 0.0 if intercept is None else inputs.checked_number(intercept, "intercept")
         signs = inputs.signs_of(labels, inputs.vector_classes(labels))
         values = linear_margins(space, weights, offset, rows, signs)
-        return Margins(values, space.dimension, space)
+        return Margins.read(values), space
 
     inputs.check_columns(X, rows, model.n_features_in_, getattr(model, "feature_names_in_", None))
     signs = inputs.signs_of(labels, model.classes_)
@@ -68,4 +69,4 @@ def model_margins(
         agreement.check_svm(model, X)
         with np.errstate(over="ignore", invalid="ignore", under="ignore"):
             values = svm_margins(model, space, offset, rows, signs, diagonal, train_gram)
-    return Margins(values, space.dimension, space)
+    return Margins.read(values), space

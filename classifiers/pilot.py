@@ -12,8 +12,8 @@ import pandas as pd
 from scipy import sparse
 
 from pacmargin.classifiers.inputs import checked_rows
-from pacmargin.classifiers.margins import Counts, Floats
-from pacmargin.classifiers.rows import Rows
+from pacmargin.classifiers.rows import Counts, Rows
+from pacmargin.numerics.margins import Floats
 from pacmargin.runtime.errors import InputError
 
 MAX_CATEGORIES = 100

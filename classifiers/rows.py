@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from pacmargin.classifiers.margins import Floats
+from pacmargin.numerics.margins import Floats
 
 Rows = Any  # a two-dimensional array, or a CSR array without duplicate entries
+Counts = NDArray[np.int64]
 
 
 def terms_per_row(rows: Rows) -> int:

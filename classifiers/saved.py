@@ -6,15 +6,19 @@ the δ account afresh, tests the statement's conditions, and proves the bound ag
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from decimal import ROUND_CEILING, Decimal
+from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from pacmargin.classifiers.evidence import Evidence
-from pacmargin.classifiers.grid import MAX_CELLS, Grid, rounded
+import numpy as np
+
+from pacmargin.classifiers.evidence import MAX_CELLS, Evidence
 from pacmargin.classifiers.methods import Candidate, Plan, Share, checked_delta, checked_method
 from pacmargin.classifiers.space import Dimension, FeatureSpace, checked_dimension
+from pacmargin.numerics.margins import Margins
+from pacmargin.numerics.refinement import needs_quadrature
+from pacmargin.numerics.rounding import decimal_down, decimal_up
 from pacmargin.runtime.errors import InputError, PacMarginError
 from pacmargin.theory.numbers import exact_number, shortened
 
@@ -25,7 +29,7 @@ BOUND_DIGITS = 10
 MAX_ROWS = 10**12
 MAX_CANDIDATES = 2000
 MAX_NUMBER_BITS = 4000
-MAX_COSTLY_CELLS, MAX_COSTLY_MU = 5000, 10**12
+MAX_INTEGRALS, MAX_PARAMETER_OF_INTEGRALS = 5000, 10**12
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Check:
 
 def exact_text(value: Fraction) -> str:
     """A short decimal if `value` is one, and else a ratio."""
-    decimal = rounded(value, 30)
+    decimal = Decimal(decimal_down(value, 30))
     return str(decimal) if decimal == value else str(value)
 
 
@@ -65,9 +69,9 @@ def document_body(evidence: Evidence, bound: Decimal, assumptions: Sequence[str]
         "space": space and {key: None if x is None else str(x) for key, x in asdict(space).items()},
         "candidates": [{"kernel": c.name, "dimension": str(c.dimension)} for c in plan.candidates],
         "account": [share_entry(share) for share in plan.account],
-        "zero_rows": str(grid.lost),
-        "margins": [exact_text(point) for point in grid.points],
-        "counts": [str(count) for count in grid.counts],
+        "zero_rows": str(grid.zero_rows),
+        "margins": [exact_text(point) for point in grid.finite],
+        "counts": [str(count) for count in grid.weights[grid.first_finite :]],
     }
 
 
@@ -80,7 +84,7 @@ def check_document(document: Mapping[str, Any]) -> Check:
         proven = evidence.proven_bound()
     except PacMarginError as error:
         return Check(False, str(error))
-    figure = rounded(proven, BOUND_DIGITS, ROUND_CEILING)
+    figure = Decimal(decimal_up(proven, BOUND_DIGITS))
     if claimed < proven:
         return Check(False, f"the contents support {figure}, not {exact_text(claimed)}")
     return Check(
@@ -118,10 +122,11 @@ def _evidence(document: Mapping[str, Any]) -> Evidence:
     evidence = Evidence(plan, chosen, shares[0], free, _grid(document), space)
     expected = evidence.formula.uniform
     _require(set(free) == set(expected), f"the free parameters must be {', '.join(expected)}")
-    if evidence.formula.is_costly:
+    if needs_quadrature(evidence.formula.loss):
+        cells, size = MAX_INTEGRALS, MAX_PARAMETER_OF_INTEGRALS
         _require(
-            len(evidence.grid.points) <= MAX_COSTLY_CELLS and free["mu"] <= MAX_COSTLY_MU,
-            f"{statement} is limited to {MAX_COSTLY_CELLS:,} cells and mu ≤ {MAX_COSTLY_MU:.0e}",
+            len(evidence.grid.finite) <= cells and all(x <= size for x in free.values()),
+            f"{statement} is limited to {cells:,} cells and {', '.join(free)} ≤ {size:.0e}",
         )
     return evidence
 
@@ -157,16 +162,16 @@ def _plan(document: Mapping[str, Any]) -> Plan:
     return plan
 
 
-def _grid(document: Mapping[str, Any]) -> Grid:
+def _grid(document: Mapping[str, Any]) -> Margins:
     points = [_number(point, "a margin") for point in _list(document, "margins", MAX_CELLS)]
     counts = [_count(count, "a count") for count in _list(document, "counts", MAX_CELLS)]
     _require(len(points) == len(counts), "margins and counts differ in length")
     _require(all(abs(point) <= 1 for point in points), "a margin is outside [-1, 1]")
     _require(all(a < b for a, b in pairwise(points)), "the margins do not increase")
-    n, errors, lost = (
+    n, errors, zero_rows = (
         _count(_field(document, name), name) for name in ("n", "training_errors", "zero_rows")
     )
-    grid = Grid(tuple(points), tuple(counts), lost)
+    grid = Margins(np.array([-np.inf, *points], object), np.array([zero_rows, *counts]))
     _require(n == grid.n > 0, f"n is {n}, but the counts add up to {grid.n}")
     _require(errors == grid.errors, f"training_errors is {errors}, but the grid has {grid.errors}")
     return grid

@@ -1,9 +1,9 @@
 """The feature space in which a model is linear, and its dimension."""
 
 import math
-import numbers
 from dataclasses import dataclass
 
+from pacmargin.runtime.arguments import is_count
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.theory.numbers import shortened
 
@@ -15,11 +15,6 @@ MAX_DEGREE = 1000
 LARGEST_FINITE_DIMENSION = 10**100
 # Within this range, underflow stays far below the rounding errors that are accounted for.
 SMALLEST_SCALE, LARGEST_SCALE = 1e-80, 1e80
-
-
-def is_count(value: object, least: int = 1) -> bool:
-    is_integer = isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    return is_integer and int(value) >= least  # type: ignore[call-overload]
 
 
 def checked_dimension(d: object) -> Dimension:
@@ -56,7 +51,7 @@ class FeatureSpace:
             raise unknown_name("kernel", self.kernel, KERNELS)
         if not is_count(self.inputs):
             raise InputError(f"the number of inputs is {self.inputs!r}; expected at least 1")
-        if not is_count(self.degree) or self.degree > MAX_DEGREE:
+        if not is_count(self.degree, 1, MAX_DEGREE):
             raise InputError(f"degree is {self.degree!r}; expected 1 to {MAX_DEGREE}")
         if not 0 <= self.coef0 <= LARGEST_SCALE:
             raise InputError(

@@ -8,10 +8,10 @@ from pacmargin.classifiers import agreement
 from pacmargin.classifiers.inputs import checked_rows, checked_vector
 from pacmargin.classifiers.kernels import kernel_margins, kernel_sums, precomputed_sums
 from pacmargin.classifiers.linear import linear_margins, summed_weights
-from pacmargin.classifiers.margins import Floats
 from pacmargin.classifiers.pipelines import learned_from_rows
 from pacmargin.classifiers.rows import Rows
 from pacmargin.classifiers.space import FeatureSpace
+from pacmargin.numerics.margins import Floats
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.numbers import shortened
 

@@ -2,7 +2,6 @@
 
 import html
 import math
-import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -15,6 +14,7 @@ from pacmargin.numerics.conditions import applicable
 from pacmargin.numerics.formulas import formula
 from pacmargin.numerics.refinement import SPARE_BITS, SPARE_QUADRATURE_BITS, narrow, read_point
 from pacmargin.numerics.rounding import decimal_down, decimal_nearest, decimal_up, mpf_ends
+from pacmargin.runtime.arguments import is_count
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.functions import kl_inv, kl_inv_lower
 from pacmargin.theory.numbers import shortened
@@ -126,8 +126,7 @@ def evaluate(source: Any, values: Mapping[Any, Any] | None = None, *, digits: in
 
 def bits_for(digits: Any, limit: int) -> int:
     """The relative bits that give so many digits, with five to spare for rounding."""
-    whole = isinstance(digits, numbers.Integral) and not isinstance(digits, bool)
-    if not (whole and 1 <= digits <= limit):
+    if not is_count(digits, 1, limit):
         reason = " where quadrature is needed" if limit == MAX_QUADRATURE_DIGITS else ""
         raise InputError(
             f"digits is {shortened(digits)}; expected an integer from 1 to {limit:,}{reason}"

@@ -7,17 +7,18 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Ge, Gt, Le, Lt, Min, oo
+from sympy import Basic, Eq, Expr, Ge, Gt, Le, Lt, Min, oo, true
 
 from pacmargin.numerics.balls import Node, compile_exact
 from pacmargin.numerics.refinement import needs_quadrature
 from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name
 from pacmargin.theory import symbols
-from pacmargin.theory.functions import integer
+from pacmargin.theory.functions import indicator, integer
 from pacmargin.theory.limits import at_infinite_dimension
 from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import shortened
 from pacmargin.theory.parser import assumed_conditions, parse_expression
+from pacmargin.theory.ranges import Range
 from pacmargin.theory.statements import Statement
 
 _ID = re.compile(r"[A-Za-z]{2,}[a-z]*(-[\w.]+)*(:\w*)?")
@@ -36,6 +37,30 @@ class Formula:
     def is_bound(self) -> bool:
         """Whether it is an upper bound on a risk, and so never reported above 1."""
         return self.statement is not None
+
+    @cached_property
+    def loss(self) -> Expr:
+        """The function of `margin` whose mean over the sample is er_S, if there is one."""
+        return self.statement and self.statement.bound and self.statement.bound.loss
+
+    @cached_property
+    def threshold(self) -> str | None:
+        """The level, as text, if the loss is 1 up to some margin and 0 beyond."""
+        event = self.loss.args[0] if isinstance(self.loss, indicator) else true
+        is_step = isinstance(event, Le | Lt) and event.lhs == symbols.margin
+        return str(event.rhs) if is_step and not event.rhs.has(symbols.margin) else None
+
+    @cached_property
+    def parameters(self) -> dict[str, Range]:
+        """The variables of a bound and its loss for which its statement has a range."""
+        ranges = self.statement.ranges if self.statement else {}
+        return {x: ranges[x] for x in ranges if x in self.required | names_in(self.loss)}
+
+    @cached_property
+    def uniform(self) -> tuple[str, ...]:
+        """The parameters that may be chosen after the sample is seen."""
+        free = {symbol.name for symbol in self.statement.uniform} if self.statement else set()
+        return tuple(name for name in self.parameters if name in free)
 
     @cached_property
     def expression(self) -> Expr:
@@ -89,6 +114,8 @@ class Formula:
         """The limit in d, if there is a finite one; else ∞ is left to the arithmetic."""
         whole = {integer(x, evaluate=False) for x in self._dimensions}
         conditions = [condition for condition in self.conditions if condition not in whole]
+        if "d" not in self.required:
+            return replace(self, conditions=tuple(conditions))
         try:
             limit = at_infinite_dimension(
                 self.uncapped.xreplace(dict.fromkeys(self._dimensions, symbols.d))

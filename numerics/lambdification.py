@@ -1,7 +1,7 @@
 """An expression or a bound as a NumPy function that checks its input."""
 
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -65,17 +65,19 @@ def _restored(tree: bytes, variables: tuple[str, ...]) -> _Lambdified:
 def on_arrays(chosen: Formula, values: dict[str, Any]) -> Any:
     """The formula's values, with NaN where it is undefined or a condition fails."""
     infinite = np.asarray(values.get("d", 0)) == np.inf
-    if not infinite.any():
-        return _where_it_applies(chosen, values)
-    limit = _where_it_applies(chosen.at_infinite_dimension, values)
-    return np.where(
-        infinite, limit, np.nan if infinite.all() else _where_it_applies(chosen, values)
-    )
+    if infinite.any():
+        limit = chosen.at_infinite_dimension
+        at_limit = where_it_applies(limit.expression, limit.conditions, values)
+        if infinite.all():
+            return at_limit
+    found = where_it_applies(chosen.expression, chosen.conditions, values)
+    return np.where(infinite, at_limit, found) if infinite.any() else found
 
 
-def _where_it_applies(chosen: Formula, values: dict[str, Any]) -> Any:
-    result = array_function(chosen.expression)(**values)
-    for condition in chosen.conditions:
+def where_it_applies(tree: sympy.Expr, conditions: Sequence[Any], values: Mapping[str, Any]) -> Any:
+    """NaN where the tree is undefined, or one of the conditions that the values decide fails."""
+    result = array_function(tree)(**values)
+    for condition in conditions:
         if names_in(condition) <= values.keys():
             holds = array_function(condition)(**values) == 1
             result = result if holds.all() else np.where(holds, result, np.nan)

@@ -1,35 +1,38 @@
-"""The best μ, θ and γ of a bound for a set of margins.
+"""A bound on a set of margins: proven at given parameters, or at the best that a search finds."""
 
-The search runs in float64 and is not trusted: the bound at what it finds is then proven.
-"""
-
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from scipy import ndimage, optimize
-from sympy import Expr
+from flint import arb, fmpq
+from sympy import Expr, Tuple
 
-from pacmargin.numerics.arrays import array_function
-from pacmargin.numerics.bernoulli import Floats
+from pacmargin.numerics.balls import compile_exact
 from pacmargin.numerics.conditions import is_lattice, with_conditions_checked
 from pacmargin.numerics.formulas import Formula, formula, names_in, statement_of
-from pacmargin.numerics.numbers import number
-from pacmargin.numerics.refinement import floats_at, narrow, needs_quadrature, read_point
-from pacmargin.numerics.rounding import decimal_down, decimal_up, float_up
-from pacmargin.numerics.samples import Sample, is_threshold
+from pacmargin.numerics.margins import Margins, loss_at
+from pacmargin.numerics.numbers import ONE, Number, ends, number
+from pacmargin.numerics.precision import working_precision
+from pacmargin.numerics.refinement import (
+    Point,
+    floats_at,
+    narrow,
+    needs_quadrature,
+    numbers_at,
+    read_point,
+)
+from pacmargin.numerics.rounding import decimal_up, float_up, upper_end
+from pacmargin.numerics.search import search
 from pacmargin.runtime.errors import InputError
-from pacmargin.theory.symbols import gamma
+from pacmargin.runtime.progress import progress
+from pacmargin.theory.posteriors import GAUSSIAN
+from pacmargin.theory.symbols import margin
 
-_SEARCHED = ("mu", "theta", "gamma")
-_THETAS = np.linspace(-1, 6, 15)
-_STARTS = 4
-
-# Of er_S and the searched parameters, by keyword; +∞ where the bound does not apply.
-Objective = Callable[..., Floats]
+_PROVEN_POINTS, _PROVEN_INTEGRALS = 20_000, 300
+_LOSS_BITS, _INTEGRAL_BITS, _SUM_BITS = 64, 24, 192
+_LEAST_MEAN = fmpq(1, 2**1074)
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +58,7 @@ class Optimum:
 def optimise(
     source: Any, margins: Any, values: Mapping[Any, Any] | None = None, *, weights: Any = None
 ) -> Optimum:
-    """Minimise a statement's bound over whichever of μ, θ and γ it holds for uniformly.
+    """Minimise a statement's bound over the parameters, such as μ, for which it holds uniformly.
 
     `margins` are y⟨ŵ,x⟩/‖x‖, with −inf for a zero row, and `weights` count the rows that have
     each. `values` gives δ, d and whatever must be fixed before the sample. The bound is on the
@@ -65,132 +68,78 @@ def optimise(
     statement = statement_of(source)
     if statement.bound is None or statement.bound.loss is None:
         raise InputError(f"{statement.id} is no bound in terms of margins; try jw-thm-3.1")
-    loss, sample, point = statement.bound.loss, Sample.read(margins, weights), read_point(values)
-    if "er_S" in point or point.setdefault("n", number(sample.size)) != number(sample.size):
+    sample, point = Margins.read(margins, weights), read_point(values)
+    if "er_S" in point or point.setdefault("n", number(sample.n)) != number(sample.n):
         raise InputError("er_S and n come from the margins; leave them out of values")
-    chosen = formula(statement)
-    needed = (chosen.required | names_in(loss)) - {"margin", "er_S"}
-    uniform = {symbol.name for symbol in statement.uniform}
-    free = [name for name in _SEARCHED if name in uniform & needed - point.keys()]
-    if fixed := (needed - point.keys() - set(free)) & {*_SEARCHED, "s"}:
+    bound = formula(statement)
+    free = [x for x in bound.uniform if x not in point and bound.parameters[x].can_be_searched]
+    if fixed := bound.parameters.keys() - point.keys() - set(free):
         raise InputError(f"{statement.id} needs a value for {min(fixed)}, fixed before the sample")
-    chosen.check_names([*point, *free, "er_S"], also=needed)
-    if needs_quadrature(loss) and type(point.get("d")) is float:
+    bound.check_names([*point, *free, "er_S"], also=names_in(bound.loss) - {"margin"})
+    if "d" in names_in(bound.loss) and type(point["d"]) is float:
         raise InputError(f"d is inf; {statement.id} needs a finite dimension")
 
-    rough = floats_at(point)
-    objective = _objective(with_conditions_checked(chosen, point), rough)
-    parameters: dict[str, Any] = {}
-    if "gamma" in free and is_threshold(loss) and loss.args[0].rhs == gamma:
-        parameters = _search_thresholds(
-            objective, sample, free, any(map(is_lattice, chosen.conditions))
-        )
-    elif free:
-        parameters = _search_smoothly(objective, sample, free, loss, rough)
-
-    point |= read_point(parameters)
-    point["er_S"] = sample.mean_from_above(loss, point, floats_at(point))
-    bound = min(float_up(narrow(with_conditions_checked(chosen, point).node, point, 64)), 1.0)
-    return Optimum(
-        statement.id, bound, parameters, float_up(point["er_S"]), chosen.assumptions(point)
-    )
+    sample = Margins.merged(sample.values, sample.weights) if weights is None else sample
+    searched = with_conditions_checked(bound, point)
+    found = search(searched, sample, [floats_at(point)], free, polish=True).parameters
+    point |= read_point(found)
+    value, er_S = proven_bound(bound, _charged(sample, bound, floats_at(point)), point)
+    # A point of a grid such as the multiples of 1/n is no float.
+    exact = bound.threshold if any(map(is_lattice, bound.conditions)) else None
+    parameters = {name: x if name == exact else float(x) for name, x in found.items()}
+    assumed = bound.assumptions([*point, "er_S"])
+    return Optimum(statement.id, float_up(value), parameters, float_up(er_S), assumed)
 
 
-def _objective(chosen: Formula, fixed: Mapping[str, float]) -> Objective:
-    conditions = [c for c in chosen.conditions if not is_lattice(c)]
-
-    def objective(**searched: Any) -> Floats:
-        value = array_function(chosen.uncapped)(**fixed, **searched)
-        for condition in conditions:
-            if not names_in(condition).isdisjoint(searched):
-                value = np.where(array_function(condition)(**fixed, **searched) == 1, value, np.nan)
-        return np.where(np.isnan(value), np.inf, value)
-
-    return objective
+def _charged(sample: Margins, bound: Formula, values: Mapping[str, float]) -> Margins:
+    """The margins at which the loss is proven: lower ones, and fewer if there are many."""
+    most = _PROVEN_INTEGRALS if needs_quadrature(bound.loss) else _PROVEN_POINTS
+    if bound.threshold:  # the float 0.1 is above 1/10, but must tie with a threshold of 0.1
+        sample = Margins(np.nextafter(sample.values, -np.inf), sample.weights)
+    elif sample.values.size <= most or not _falls_with_margin(bound.loss):
+        return sample
+    return sample.lowered(loss_at(bound.loss, values), lambda means: False, 2 * most)
 
 
-def _log_mu_grid(smallest_margin: float) -> Floats:
-    """From where every loss is near ½ to where none changes any more."""
-    top = math.log(100 / max(smallest_margin, 1e-150))
-    return np.linspace(math.log(0.01), top, min(int(6 * top) + 30, 1000))
+def _falls_with_margin(loss: Expr) -> bool:
+    found = GAUSSIAN.parameters(loss)
+    return bool(found and found[0].is_nonnegative and not Tuple(*found).has(margin))
 
 
-def _search_smoothly(
-    objective: Objective, sample: Sample, free: list[str], loss: Expr, fixed: Mapping[str, float]
-) -> dict[str, float]:
-    """Scan a grid on a coarse sketch of the margins, then descend from its lowest dips."""
-    coarse, fine = (32, 256) if needs_quadrature(loss) else (256, 4096)
-    log_mu = _log_mu_grid(np.abs(sample.points[sample.points != 0]).min(initial=1))
-    axes = [{"mu": log_mu, "theta": _THETAS, "gamma": -log_mu}[name] for name in free]
+def proven_bound(
+    bound: Formula, margins: Margins, point: Point, *, with_slack: bool = False
+) -> tuple[Number, Number]:
+    """Exact numbers that are not below the bound and the mean loss, and not above 1.
 
-    def decoded(place: Any) -> dict[str, Any]:
-        pairs = zip(free, place, strict=True)
-        return {name: x if name == "theta" else np.exp(np.minimum(x, 350)) for name, x in pairs}
-
-    def value(place: Any, sketch: Sample) -> Any:
-        searched = decoded(place)
-        return objective(er_S=sketch.mean(loss, {**fixed, **searched}), **searched)
-
-    mesh = np.stack(np.meshgrid(*axes, indexing="ij"))
-    scan = value(mesh, sample.sketch(coarse))
-    # A flat stretch is one dip, so that it cannot crowd out the others.
-    dips, count = ndimage.label(scan <= ndimage.minimum_filter(scan, 3) * (1 + 1e-9))
-    lowest = ndimage.minimum_position(scan, dips, np.arange(count) + 1)
-    starts = [mesh[:, *index] for index in sorted(lowest, key=scan.__getitem__)[:_STARTS]]
-    simplex = np.vstack([np.zeros(len(free)), np.diag([axis[1] - axis[0] for axis in axes])])
-    sketch = sample.sketch(fine)
-    with np.errstate(invalid="ignore"):  # ∞ − ∞ in the test for convergence
-        ends = [
-            optimize.minimize(
-                lambda place: float(value(place, sketch)),
-                start,
-                method="Nelder-Mead",
-                options={"initial_simplex": start + simplex, "xatol": 1e-5, "fatol": np.inf},
-            )
-            for start in starts
-        ]
-    best = decoded(min(ends, key=lambda end: end.fun).x)
-    return {name: float(f"{x:.6g}") for name, x in best.items()}
+    The bound must grow with er_S. Slack leaves room for another release to enclose the same
+    losses less tightly.
+    """
+    bound = with_conditions_checked(bound, point)
+    losses = _enclosed_losses(bound.loss, margins.finite.tolist(), point)
+    counts = margins.weights[margins.first_finite :].tolist()
+    with working_precision(_SUM_BITS):
+        total = sum(int(count) * loss for count, loss in zip(counts, losses, strict=True))
+        mean = (total + number(margins.zero_rows)) / margins.n
+        if with_slack and type(mean) is arb:
+            mean += 2 * mean.rad()
+        # The floor keeps a loss of e^(−10²⁰) from becoming a fraction of that length.
+        er_S = mean if mean == 0 else min(max(ends(mean)[1], _LEAST_MEAN), ONE)
+    point = point | {"er_S": er_S}
+    value = narrow(with_conditions_checked(bound, point).node, point, _SUM_BITS)
+    return min(upper_end(value), ONE), er_S
 
 
-def _search_thresholds(
-    objective: Objective, sample: Sample, free: list[str], on_lattice: bool
-) -> dict[str, Any]:
-    """er_S jumps at each margin, so try a γ just below each. Whole blocks of them are ruled out."""
-    n = int(sample.size)
-    below = np.append(sample.points[sample.points > 1e-150], 1.0) * (1 - 1e-12)
-    gammas = np.unique(np.maximum(np.floor(below * n), 1) / n if on_lattice else below)
-    lost = np.concatenate([[0], np.cumsum(sample.counts)]) + sample.zero_rows
-    errors = lost[np.searchsorted(sample.points, gammas, side="right")] / n
+def _enclosed_losses(loss: Expr, margins: list[Any], point: Point) -> list[Number]:
+    def enclosed(margins: list[Any], bits: int) -> list[Number]:
+        with working_precision(bits):
+            node, at = compile_exact(loss), numbers_at(point)
+            return [node(at | {"margin": number(x)}) for x in margins]
 
-    def profile(gamma: Floats, er_S: Floats) -> tuple[Floats, Floats]:
-        """The least bound for each pair, and its μ. μ matters through μγ."""
-        if "mu" not in free:
-            return objective(gamma=gamma, er_S=er_S), gamma
-        centre, offsets = -np.log(gamma), np.linspace(-5, 4, 28)
-        for zoom in range(10):
-            mu = np.exp(centre[:, None] + offsets)
-            scan = objective(gamma=gamma[:, None], er_S=er_S[:, None], mu=mu)
-            centre = centre + offsets[scan.argmin(axis=1)]
-            offsets = np.linspace(-1, 1, 5) / (3 * 2**zoom)
-        return scan.min(axis=1), np.exp(centre)
-
-    while gammas.size > 1024:
-        edges = np.linspace(0, gammas.size - 1, 1025).astype(int)
-        reached = profile(gammas[edges], errors[edges])[0]
-        hopeful = profile(gammas[edges[1:]], errors[edges[:-1]])[0] < min(reached.min(), 1)
-        kept = np.append(np.repeat(hopeful, np.diff(edges)), False)
-        kept[edges[reached.argmin()]] = True
-        gammas, errors = gammas[kept], errors[kept]
-        if kept.mean() > 0.5:
-            break
-    blocks = (slice(start, start + 4096) for start in range(0, gammas.size, 4096))
-    bounds, mus = np.concatenate([profile(gammas[b], errors[b]) for b in blocks], axis=1)
-    best = bounds.argmin()
-    found = {
-        "mu": float(f"{mus[best]:.6g}"),
-        "gamma": Fraction(round(gammas[best] * n), n)
-        if on_lattice
-        else float(decimal_down(gammas[best], 12)),
-    }
-    return {name: found[name] for name in free}
+    if not needs_quadrature(loss):
+        return enclosed(margins, _LOSS_BITS)
+    losses = []
+    with progress("Enclosing the losses", len(margins)) as advance:
+        for value in margins:
+            losses += enclosed([value], _INTEGRAL_BITS)
+            advance(1)
+    return losses

@@ -5,6 +5,7 @@ up starts from a ball's upper end. No working precision needs to be set.
 """
 
 import math
+from fractions import Fraction
 from typing import Any
 
 import mpmath
@@ -30,6 +31,16 @@ def decimal_up(value: Any, digits: int) -> str:
 def decimal_down(value: Any, digits: int) -> str:
     """A decimal of `digits` significant digits that is not above the value."""
     return _decimal(_end(value, -1), digits, -1)
+
+
+def places_up(value: Any, places: int) -> Fraction:
+    """The least decimal with so many places after the point that is not below the value."""
+    return Fraction(int((upper_end(value) * 10**places).ceil()), 10**places)
+
+
+def upper_end(value: Any) -> Number:
+    """An exact number that is not below the value."""
+    return _end(value, 1)
 
 
 def decimal_nearest(value: Any, digits: int) -> str:
@@ -84,21 +95,27 @@ def _decimal(x: Number, digits: int, side: int, bias: fmpq = ZERO) -> str:
     """side·(x rounded up), after taking off `bias` units in the last place."""
     if type(x) is float or x == 0:
         return "0" if x == 0 else str(side * x)
-    with working_precision(64):
-        guard = 64 + abs(exponent(x)).bit_length()
-    with working_precision(guard):
-        scale = int((abs(arb(x)).log() / arb(10).log()).lower().floor().unique_fmpz()) - digits + 1
-    with working_precision(4 * digits + guard):
-        while True:
-            scaled = x / fmpq(10) ** scale if type(x) is fmpq else (x / arb(10) ** scale).upper()
-            whole = ((scaled if type(x) is fmpq else scaled.fmpq()) - bias).ceil()
-            if abs(whole) < fmpz(10) ** digits:
-                break
-            scale += 1
-        exact = type(x) is fmpq and scaled == whole
+    whole, scale, exact = (_of_rational if type(x) is fmpq else _of_ball)(x, digits, bias)
     text = str(abs(whole))
     minus = "-" if side * whole < 0 else ""
     return minus + _place_point(text.rstrip("0") if exact else text, len(text) + scale, digits)
+
+
+def _of_rational(x: fmpq, digits: int, bias: fmpq) -> tuple[fmpz, int, bool]:
+    """The digits of x rounded up, the power of ten that scales them, and whether they are exact."""
+    scale = math.floor((x.p.bit_length() - x.q.bit_length() - 1) * math.log10(2)) - digits
+    scaled = x / fmpq(10) ** scale
+    while abs(whole := (scaled - bias).ceil()) >= fmpz(10) ** digits:
+        scaled, scale = scaled / 10, scale + 1
+    return whole, scale, scaled == whole
+
+
+def _of_ball(x: arb, digits: int, bias: fmpq) -> tuple[fmpz, int, bool]:
+    """The same for a number too large or too small to be held as a rational."""
+    with working_precision(4 * digits + 64 + abs(x.man_exp()[1]).bit_length()):
+        power = int((abs(x).log() / arb(10).log()).mid().floor().unique_fmpz())
+        whole, scale, _ = _of_rational((x / arb(10) ** power).upper().fmpq(), digits, bias)
+    return whole, scale + power, False
 
 
 def _place_point(text: str, point: int, digits: int) -> str:

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 
+from pacmargin.runtime.arguments import is_count
 from pacmargin.runtime.errors import InputError, UndecidedError
 from pacmargin.runtime.files import PathLike, load_document, save_document
 from pacmargin.runtime.interrupts import follow_parent
@@ -46,7 +47,7 @@ def run_batches(
     refused, unless `resume` is set and its settings are the same; then only the missing
     batches are run.
     """
-    if isinstance(jobs, bool) or not isinstance(jobs, int) or not 1 <= jobs <= MAX_JOBS:
+    if not is_count(jobs, 1, MAX_JOBS):
         raise InputError(f"jobs is {jobs!r}; it must be an integer from 1 to {MAX_JOBS}")
     if resume and checkpoint is None:
         raise InputError("resume needs the checkpoint folder of the run to go on from")

@@ -3,12 +3,12 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pacmargin.runtime.arguments import is_real
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.theory.numbers import shortened
 
@@ -20,15 +20,14 @@ MAX_ENTRIES = 50_000_000  # of one dense array: 400 MB
 
 def whole(name: str, value: Any, low: int, high: float) -> int:
     """`value` as an int, if it is a whole number from `low` to `high`; 1e5 counts as one."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_number and low <= value <= high and value == int(value)):
+    if not (is_real(value) and low <= value <= high and value == int(value)):
         limits = f"from {low} to {int(high):,}" if high < 2**64 else f"of at least {low}"
         raise InputError(f"{name} is {shortened(value)}; it must be an integer {limits}")
     return int(value)
 
 
 def within(name: str, value: Any, low: float, high: float) -> float:
-    if isinstance(value, bool) or not (isinstance(value, Real) and low <= float(value) <= high):
+    if not (is_real(value) and low <= float(value) <= high):
         raise InputError(
             f"{name} is {shortened(value)}; it must be a number from {low:g} to {high:g}"
         )

@@ -12,10 +12,11 @@ from sympy.core.relational import Relational
 
 from pacmargin import theory
 from pacmargin.numerics.arrays import array_function
+from pacmargin.numerics.margins import Loss, loss_at
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.budgets import Budget
 from pacmargin.simulate.checks import Array
-from pacmargin.simulate.laws import TINY, Loss
+from pacmargin.simulate.laws import TINY
 from pacmargin.simulate.posteriors import Drawing
 from pacmargin.theory import Statement, symbols
 from pacmargin.theory.catalogue.jin_wang import theorem_3_1
@@ -36,7 +37,7 @@ TOLERANCE = 1e-9  # relative: a closer call is left to the claim
 class MeanLoss:
     """A loss of the margin. The claim sees its mean over the sample or the distribution."""
 
-    function: Function
+    tree: Expr
     names: tuple[str, ...]
     jumps: tuple[Function, ...]  # margins other than zero at which it may be steep
     drawing: Drawing | None
@@ -51,16 +52,10 @@ class MeanLoss:
         names = tuple(sorted(symbol.name for symbol in loss.free_symbols - {margin}))
         jumps = tuple(array_function(level) for level in levels if level != 0)
         cost = 200 if loss.has(cone_loss) else 60 if loss.has(truncated_loss) else 1
-        return MeanLoss(array_function(loss), names, jumps, Drawing.of(loss), cost)
+        return MeanLoss(loss, names, jumps, Drawing.of(loss), cost)
 
     def at(self, values: Values) -> Loss:
-        grid = {name: np.asarray(values[name])[..., None] for name in self.names}
-
-        def loss(margins: Array) -> Array:
-            found = self.function(margin=margins, **grid)  # it need not depend on the margin
-            return found if found.shape[-1:] == margins.shape else found + np.zeros(margins.size)
-
-        return loss
+        return loss_at(self.tree, {name: values[name] for name in self.names})
 
     def steps(self, values: Values) -> list[float]:
         levels = {float(x) for jump in self.jumps for x in np.ravel(jump(**values))}

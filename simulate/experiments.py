@@ -10,11 +10,12 @@ from typing import Any, TypedDict
 import numpy as np
 from scipy import sparse
 
+from pacmargin.numerics.margins import Loss, Margins
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate import learners
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.claims import Claim, MeanLoss, Values
-from pacmargin.simulate.laws import Discrete, Law, Loss, average, rounded_outwards
+from pacmargin.simulate.laws import Discrete, Law, rounded_outwards
 from pacmargin.simulate.tables import Examples, Population
 from pacmargin.theory.ranges import Scale
 
@@ -106,10 +107,12 @@ class ClaimExperiment(Experiment):
             first, *others = rules.values()
             if others and all(rule.values is first.values for rule in others):
                 # A table and its sample share their margins, so the loss is computed once.
-                found = average(loss, first.values, np.array([x.weights for x in rules.values()]).T)
+                found = Margins(
+                    first.values, np.array([x.weights for x in rules.values()]).T
+                ).total(loss)
                 means |= {name: found[..., column] for column, name in enumerate(rules)}
             else:
-                means |= {name: average(loss, x.values, x.weights) for name, x in rules.items()}
+                means |= {name: x.total(loss) for name, x in rules.items()}
         for name, mean in means.items():
             if (abs(mean - 0.5) > 0.501).any():
                 raise InputError(
@@ -206,7 +209,7 @@ class ClaimExperiment(Experiment):
         if self.claim.bound is None:
             return float(seen.cdf(np.zeros(1))[0]), learners.LONGEST_MU
         bound, loss = self.claim.bound
-        er_S = np.clip(average(loss.at(self.values), seen.values, seen.weights), 0, 1)
+        er_S = np.clip(seen.total(loss.at(self.values)), 0, 1)
         bounds = np.nan_to_num(np.broadcast_to(bound(er_S=er_S, **self.values), self.shape), nan=2)
         best, ranges = self._point(self.values, int(bounds.argmin())), self.claim.ranges
         lengths = (best[x] for x in best if x in ranges and ranges[x].scale is Scale.PER_MARGIN)

@@ -7,12 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import legendre
 
+from pacmargin.numerics.margins import Loss, Margins
 from pacmargin.simulate.checks import Array
 
-# Maps m margins to an array of shape (..., m), with the grid of parameters in front.
-Loss = Callable[[Array], Array]
-
-CHUNK = 1024
 ROUNDING = 1e-9  # allowed relative error of a sum of up to millions of losses
 TINY = 1e-290  # allowed absolute error, for terms that underflow
 
@@ -43,36 +40,21 @@ def _masses_from_cdf() -> Array:
 _BY_PARTS, _AROUND = _weights_from_cdf(), _masses_from_cdf()
 
 
-def average(loss: Loss, values: Array, weights: Array) -> Array:
-    """Σ weights·loss(values), for one vector of weights or for each column of a matrix."""
-    # A zero row has margin −∞, and loss 1 in every bound. The values are sorted.
-    zero_rows = int(values[0] == -np.inf)
-    total = weights[0] * zero_rows
-    for start in range(zero_rows, values.size, CHUNK):
-        total = total + loss(values[start : start + CHUNK]) @ weights[start : start + CHUNK]
-    return np.asarray(total)
-
-
 def rounded_outwards(low: Array, high: Array) -> tuple[Array, Array]:
     return low * (1 - ROUNDING), np.minimum(high * (1 + ROUNDING) + TINY, 1)
 
 
-@dataclass(frozen=True)
-class Discrete:
-    """Finitely many margins, in increasing order, and their probabilities."""
-
-    values: Array
-    weights: Array
+class Discrete(Margins):
+    """Finitely many margins and their probabilities."""
 
     def rule(self, steps: Sequence[float] = ()) -> "Discrete":
         return self
 
     def cdf(self, threshold: Array) -> Array:
-        totals = np.concatenate([[0], np.cumsum(self.weights)])
-        return totals[np.searchsorted(self.values, threshold, side="right")]
+        return np.asarray(self.weight_up_to(threshold))
 
     def bracket(self, loss: Loss, steps: Sequence[float] = ()) -> tuple[Array, Array]:
-        mean = average(loss, self.values, self.weights)
+        mean = self.total(loss)
         return rounded_outwards(mean, mean)
 
 

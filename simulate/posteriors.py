@@ -9,10 +9,10 @@ import numpy as np
 from sympy import Expr, Function, S, Symbol, Tuple
 
 from pacmargin.numerics.arrays import array_function
+from pacmargin.numerics.margins import loss_at
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import MAX_ENTRIES, Array, generator, unit_vector, whole, within
 from pacmargin.simulate.distributions import population
-from pacmargin.simulate.laws import average
 from pacmargin.simulate.tables import Population
 from pacmargin.theory.posteriors import FAMILIES, GAUSSIAN, TRUNCATED, Family, is_affine
 from pacmargin.theory.symbols import margin
@@ -99,8 +99,7 @@ def gibbs_risk(
         raise InputError(f"w_hat has {direction.size} entries; it must have {data.width}")
     family = TRUNCATED if truncated else GAUSSIAN
     formula: Expr = family.loss(family.law, S.Zero)
-    loss = array_function(formula.xreplace({unit_margin: margin}))
-    rule = data.margins(direction).rule()
-    exact = average(lambda margins: loss(margin=margins, mu=mu), rule.values, rule.weights)
+    loss = loss_at(formula.xreplace({unit_margin: margin}), {"mu": mu})
+    exact = data.margins(direction).rule().total(loss)
     each = data.risks(vectors, np.zeros(len(vectors)))
     return GibbsRisk(float(exact), float(each.mean()), float(each.std(ddof=1) / len(each) ** 0.5))

@@ -1,13 +1,14 @@
 """The result of a simulation: a count, what it rules out, and how close the claim came."""
 
 import html
+from collections.abc import Callable
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import special
 
+from pacmargin.numerics.rounding import decimal_down, decimal_up
 from pacmargin.simulate.checks import Array
 
 if TYPE_CHECKING:
@@ -32,8 +33,8 @@ def _highest_rate(violations: int, trials: int, level: float) -> float:
     return float(special.betainccinv(violations + 1, trials - violations, level))
 
 
-def _digits(x: float, rounding: str = ROUND_CEILING) -> str:
-    return f"{float(Context(3, rounding).create_decimal(x)):.3g}"
+def _digits(x: float, rounded: Callable[[float, int], str] = decimal_up) -> str:
+    return f"{float(rounded(x, 3)):.3g}"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -138,7 +139,7 @@ class Coverage:
             "scenario": setting,
             "search": self.searched and f"chosen from {self.searched:,}, then run on fresh draws",
             "violations": f"{self.violations:,} in {self.trials:,} trials",
-            "failure rate": f"{_digits(low, ROUND_FLOOR)} to {_digits(high)} (95%, exact); "
+            "failure rate": f"{_digits(low, decimal_down)} to {_digits(high)} (95%, exact); "
             f"the claim allows {self.delta:.6g}",
             "budget used": ", ".join(
                 f"{name} {_percent(share)}" for name, share in self.share_quantiles.items()

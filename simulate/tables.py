@@ -118,8 +118,7 @@ class Examples(Population):
         return scores
 
     def margins(self, w_hat: Array) -> Discrete:
-        values, places = np.unique(self._row_margins(w_hat), return_inverse=True)
-        return Discrete(values, np.bincount(places, self.probabilities).astype(np.float64))
+        return Discrete.merged(self._row_margins(w_hat), self.probabilities)
 
     def laws(self, sample: "Examples", w_hat: Array) -> tuple[Discrete, Law]:
         seen, true = grouped(self._row_margins(w_hat), sample.probabilities, self.probabilities)

@@ -18,8 +18,8 @@ class Scale(Enum):
 
 @dataclass(frozen=True)
 class Range:
-    """A search starts from `scanned` and stays within `low` and `high`; on the two scales of
-    margins it takes its cue from the sample.
+    """On a linear scale, a search starts from the evenly spaced values `scanned`, and zooms in
+    between `low` and `high`. On the other scales it takes its cue from the sample's margins.
 
     The simulator sets a fixed parameter to `usual`, and tries a uniform linear one at `simulated`.
     A certificate pays for each value that `paid_for` lists under the first dimension not below
@@ -33,6 +33,10 @@ class Range:
     scanned: tuple[float, ...] = ()
     simulated: tuple[float, ...] = ()
     paid_for: Mapping[float, tuple[Fraction, ...]] = field(default_factory=dict)
+
+    @property
+    def can_be_searched(self) -> bool:
+        return self.scale is not Scale.LINEAR or bool(self.scanned)
 
     def values_paid_for(self, dimension: float) -> tuple[Fraction, ...]:
         return self.paid_for[min(limit for limit in self.paid_for if dimension <= limit)]
@@ -58,7 +62,7 @@ _SPREADS = {100: (Fraction(1, 6),), math.inf: (Fraction(1, 3), Fraction(1, 8), F
 
 # The ranges of the shared symbols, in a statement that declares no others for them.
 USUAL_RANGES = {
-    "mu": Range(Scale.PER_MARGIN, low=0, usual=3.0),
+    "mu": Range(Scale.PER_MARGIN, usual=3.0),
     "theta": SCORE_THRESHOLD,
     "gamma": Range(Scale.MARGIN, usual=0.25),
     "s": Range(Scale.LINEAR, usual=1.0, paid_for=_SPREADS),

@@ -5,15 +5,13 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from pacmargin.numerics.margins import is_margin
 from pacmargin.readers.arrays import Arrays, check_real, is_vector, pick
 from pacmargin.readers.cells import folded, listed, quoted
 from pacmargin.readers.columns import Floats, read_numbers
 from pacmargin.readers.options import MARGIN_NAMES, Options
 from pacmargin.readers.table import Column, Table, read_table
 from pacmargin.runtime.errors import InputError, unknown_name
-
-# As in certify_margins: a cosine computed in float32 can exceed 1 by this much.
-_OVERSHOOT = 1e-6
 
 
 def margins_from_text(text: str, options: Options, notes: list[str]) -> Floats:
@@ -66,7 +64,7 @@ def _find_column(table: Table, notes: list[str]) -> Column:
 
 
 def _checked(values: Floats, rows: NDArray[np.int64], source: str) -> Floats:
-    allowed = (np.abs(values) <= 1 + _OVERSHOOT) | np.isneginf(values)
+    allowed = is_margin(values)
     if not allowed.all():
         at = allowed.argmin()
         raise InputError(

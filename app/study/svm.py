@@ -1,6 +1,5 @@
 """One libsvm fit of the study, and its errors and bounds."""
 
-import math
 import warnings
 from fractions import Fraction
 
@@ -9,8 +8,9 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
+from pacmargin.classifiers.evidence import estimate
 from pacmargin.classifiers.models import model_margins
-from pacmargin.classifiers.search import estimate
+from pacmargin.numerics.rounding import places_up
 
 ITERATION_CAP = 300_000
 DECIMALS = 9
@@ -38,15 +38,17 @@ def error_rate(model: SVC, sample: Sample) -> float:
 
 def bounds(model: SVC, train: Sample, delta: Fraction) -> dict[str, float]:
     """The training error, each bound, and the dimension, from one pass over the margins."""
-    margins = model_margins(model, *train)
-    found = {name: estimate(margins, method, delta=delta) for name, method in BOUNDS.items()}
+    margins, space = model_margins(model, *train)
+    found = {
+        name: estimate(margins, space.dimension, method, delta) for name, method in BOUNDS.items()
+    }
     return {
-        "train": margins.training_error,
+        "train": margins.errors / margins.n,
         **{name: round_up(value, DECIMALS) for name, value in found.items()},
-        "dimension": margins.dimension,
+        "dimension": space.dimension,
     }
 
 
 def round_up(value: float, decimals: int) -> float:
     """Round up the decimal that `value` prints as."""
-    return float(math.ceil(Fraction(str(value)) * 10**decimals) / 10**decimals)
+    return float(places_up(Fraction(str(value)), decimals))

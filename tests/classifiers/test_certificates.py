@@ -17,10 +17,10 @@ from sklearn.preprocessing import minmax_scale, scale
 from sklearn.svm import LinearSVC
 
 from pacmargin.classifiers import certify, certify_margins
-from pacmargin.classifiers.formulas import formula
-from pacmargin.classifiers.margins import Margins
-from pacmargin.classifiers.methods import METHODS
-from pacmargin.classifiers.search import estimate
+from pacmargin.classifiers.evidence import estimate
+from pacmargin.classifiers.methods import METHODS, bound_of
+from pacmargin.numerics.arrays import array_function
+from pacmargin.numerics.margins import Margins
 from pacmargin.numerics.optimisation import optimise
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.catalogue import CLASSIFIER_METHODS, classifier_bound
@@ -158,11 +158,12 @@ def test_the_bound_is_above_its_exact_value():
 
 @pytest.mark.parametrize("method", CLASSIFIER_METHODS)
 def test_lowering_margins_can_only_raise_a_bound(method):
-    bound = formula(method, 7)
+    bound = bound_of(method, 7)
+    loss, value = array_function(bound.loss), array_function(bound.uncapped)
     for mu, theta, gamma in [(0.5, 0.9, 0.9), (8, 0.1, 0.4), (300, 0.02, 0.2)]:
         values = {"mu": mu, "theta": theta, "gamma": gamma, "s": 0.3, "n": 9000, "delta": 0.05}
-        assert np.all(np.diff(bound.loss(margin=np.linspace(-1, 1, 201), **values)) <= 1e-12)
-        bounds = np.minimum(bound.value(er_S=np.linspace(0, 1, 201), **values), 1)
+        assert np.all(np.diff(loss(d=7, margin=np.linspace(-1, 1, 201), **values)) <= 1e-12)
+        bounds = np.minimum(value(d=7, er_S=np.linspace(0, 1, 201), **values), 1)
         assert np.all(np.diff(bounds) >= -1e-12)
 
 
@@ -172,12 +173,16 @@ def test_the_grid_costs_under_a_thousandth(method):
     found = certify_margins(margins, 12, method=method)
     evidence = found._evidence
     values = {name: float(x) for name, x in evidence.values.items()}
-    values |= {"n": 30_000, "delta": float(evidence.share.delta)}
+    values |= {"n": 30_000, "d": 12, "delta": float(evidence.share.delta)}
     points, counts = np.unique(margins, return_counts=True)
-    loss = evidence.formula.loss(margin=points, **values) @ counts / 30_000
-    assert -1e-12 <= found.bound - evidence.formula.value(er_S=loss, **values) < 1e-3
-    assert found.bound == pytest.approx(estimate(Margins(margins, 12), method), abs=2e-3)
-    lowered = np.repeat([float(x) for x in evidence.grid.points], evidence.grid.counts)
+    loss = array_function(evidence.formula.loss)(margin=points, **values) @ counts / 30_000
+    assert (
+        -1e-12
+        <= found.bound - array_function(evidence.formula.uncapped)(er_S=loss, **values)
+        < 1e-3
+    )
+    assert found.bound == pytest.approx(estimate(Margins.read(margins), 12, method), abs=2e-3)
+    lowered = np.repeat(evidence.grid.values.astype(float), evidence.grid.weights.astype(int))
     assert np.all(lowered <= np.sort(margins))
 
 
@@ -298,3 +303,16 @@ def test_the_legends_lie_outside_the_panels():
     boxes = [panel.get_legend().get_window_extent() for panel in figure.axes if panel.get_legend()]
     assert len(boxes) == 2
     assert not any(box.overlaps(panel.bbox) for box in boxes for panel in figure.axes)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_one_rule_for_a_margin_just_beyond_one(sign):
+    def both(size):
+        margins = [sign * size] + [0.5] * 99
+        yield lambda: certify_margins(margins, 3).bound
+        yield lambda: optimise("jw-thm-2.2", margins, {"delta": 0.05}).bound
+
+    for near, exact, far in zip(both(1 + 1e-7), both(1), both(1 + 1e-5), strict=True):
+        assert near() == exact()
+        with pytest.raises(InputError, match="expected a normalised margin"):
+            far()

@@ -151,7 +151,7 @@ def test_on_a_line_the_cone_methods_cannot_halve_the_loss_of_zero_rows(method):
 
 def test_an_intercept_that_underflows_does_not_raise_a_margin():
     # In units of 2⁻¹⁰⁷⁴, w = (1, −1/2), and the row is (4, 4): its cosine is 1/√10.
-    found = model_margins([5e-324], [[4.0]], [1], intercept=-1e-323, intercept_scale=4)
+    found, _ = model_margins([5e-324], [[4.0]], [1], intercept=-1e-323, intercept_scale=4)
     assert found.values[0] <= 1 / math.sqrt(10)
 
 

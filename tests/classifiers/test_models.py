@@ -3,6 +3,7 @@
 import io
 import itertools
 import math
+from types import SimpleNamespace
 
 import mpmath
 import numpy as np
@@ -26,13 +27,19 @@ from sklearn.preprocessing import (
 )
 from sklearn.svm import SVC, LinearSVC, NuSVC
 
-from pacmargin.classifiers.models import model_margins
+from pacmargin.classifiers import models
 from pacmargin.runtime.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 mp = mpmath.MPContext()
 mp.dps = 60
+
+
+def model_margins(*arguments, **options):
+    margins, space = models.model_margins(*arguments, **options)
+    facts = {"n": margins.n, "training_error": margins.errors / margins.n}
+    return SimpleNamespace(values=margins.values, space=space, dimension=space.dimension, **facts)
 
 
 def sample(n=40, p=3, seed=0):

@@ -8,7 +8,6 @@ import pytest
 from scipy import integrate, special, stats
 
 from pacmargin.simulate.distributions import DISTRIBUTIONS, population
-from pacmargin.simulate.laws import average
 from pacmargin.simulate.symmetric import CDF_ERROR
 
 
@@ -100,7 +99,7 @@ def test_the_rule_is_accurate_and_the_bracket_encloses(name, d, angle):
         breaks = np.concatenate([law.knots, [0, -1e-3, 1e-3]]) * mu - theta
         cuts = np.unique(np.clip(np.concatenate([breaks, np.arange(-9, 10)]), -9, 9))
         expected = sum(integrate.fixed_quad(integrand, *ends, n=30)[0] for ends in pairwise(cuts))
-        assert average(loss, rule.values, rule.weights) == pytest.approx(expected, abs=1e-5)
+        assert rule.total(loss) == pytest.approx(expected, abs=1e-5)
         low, high = law.bracket(loss)
         assert high - low < 1e-3
         # The integral above leaves out |Z| > 9.
@@ -117,4 +116,4 @@ def test_steps_make_an_indicator_exact():
 
 def test_a_zero_row_has_loss_one():
     law = make(([[0, 0], [3, 4]], [1, 1]), None).margins(np.array([1.0, 0]))
-    assert average(lambda m: 1 - m, law.values, law.weights) == pytest.approx(0.5 + 0.5 * 0.4)
+    assert law.total(lambda m: 1 - m) == pytest.approx(0.5 + 0.5 * 0.4)

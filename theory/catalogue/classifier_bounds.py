@@ -20,7 +20,7 @@ from pacmargin.theory.catalogue.lemmas import kl_plus_inverted
 from pacmargin.theory.functions import kl, kl_plus
 from pacmargin.theory.risks import error, mu_of_gamma
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Step, Use
+from pacmargin.theory.steps import Cited, Step, Use
 from pacmargin.theory.symbols import er_S
 from pacmargin.theory.terms import D
 
@@ -61,6 +61,7 @@ _ROUTES: dict[str, tuple[Statement, Step | None]] = {
 }
 
 CLASSIFIER_METHODS = tuple(_ROUTES)
+CITED_METHODS = tuple(x for x, (source, _) in _ROUTES.items() if isinstance(source.proof, Cited))
 
 
 @cache
