@@ -21,14 +21,8 @@ _ALL_INTEGERS = 10**18  # but are exact for integers up to here
 _DECADES = 5000
 
 
-def applicable(formula: Formula, point: Point) -> Formula:
-    """The formula to use at this point, once its names and conditions are checked."""
-    formula.check_names(point)
-    return with_conditions_checked(formula, point)
-
-
 def with_conditions_checked(formula: Formula, point: Point) -> Formula:
-    """The same for a point that may lack some variables. Their conditions are passed over."""
+    """The formula to use at this point. Conditions on variables that it lacks are passed over."""
     if type(point.get("d")) is float and point["d"] > 0:
         formula = formula.at_infinite_dimension
     checked = checkable(formula, point)

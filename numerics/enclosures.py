@@ -10,7 +10,7 @@ from typing import Any
 import mpmath
 from flint import fmpq
 
-from pacmargin.numerics.conditions import applicable
+from pacmargin.numerics.conditions import with_conditions_checked
 from pacmargin.numerics.formulas import formula
 from pacmargin.numerics.refinement import SPARE_BITS, SPARE_QUADRATURE_BITS, narrow, read_point
 from pacmargin.numerics.rounding import decimal_down, decimal_nearest, decimal_up, mpf_ends
@@ -97,7 +97,8 @@ def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int
     point = read_point(values)
     chosen = formula(source, point)
     bits = bits_for(digits, MAX_QUADRATURE_DIGITS if chosen.needs_quadrature else MAX_DIGITS)
-    chosen = applicable(chosen, point)
+    chosen.check_names(point)
+    chosen = with_conditions_checked(chosen, point)
     spare = SPARE_QUADRATURE_BITS if chosen.needs_quadrature else SPARE_BITS
     value = narrow(chosen.node, point, bits, spare)
 

@@ -65,19 +65,16 @@ def _restored(tree: bytes, variables: tuple[str, ...]) -> _Lambdified:
 def on_arrays(chosen: Formula, values: dict[str, Any]) -> Any:
     """The formula's values, with NaN where it is undefined or a condition fails."""
     infinite = np.asarray(values.get("d", 0)) == np.inf
-    if infinite.any():
-        limit = chosen.at_infinite_dimension
-        at_limit = where_it_applies(limit.expression, limit.conditions, values)
-        if infinite.all():
-            return at_limit
-    found = where_it_applies(chosen.expression, chosen.conditions, values)
-    return np.where(infinite, at_limit, found) if infinite.any() else found
+    found = np.nan if infinite.all() and infinite.size else where_it_applies(chosen, values)
+    if not infinite.any():
+        return found
+    return np.where(infinite, where_it_applies(chosen.at_infinite_dimension, values), found)
 
 
-def where_it_applies(tree: sympy.Expr, conditions: Sequence[Any], values: Mapping[str, Any]) -> Any:
-    """NaN where the tree is undefined, or one of the conditions that the values decide fails."""
-    result = array_function(tree)(**values)
-    for condition in conditions:
+def where_it_applies(chosen: Formula, values: Mapping[str, Any]) -> Any:
+    """The same at a finite d."""
+    result = array_function(chosen.expression)(**values)
+    for condition in chosen.conditions:
         if names_in(condition) <= values.keys():
             holds = array_function(condition)(**values) == 1
             result = result if holds.all() else np.where(holds, result, np.nan)

@@ -28,9 +28,9 @@ def is_margin(values: Floats) -> NDArray[np.bool_]:
     return np.asarray((np.abs(values) <= 1 + _OVERSHOOT) | (values == -np.inf))
 
 
-def loss_at(loss: Expr, values: Mapping[str, Any]) -> Loss:
-    """The loss as a function of margins alone, at parameters that broadcast."""
-    function = array_function(loss)
+def loss_at(loss: Expr | Callable[..., Any], values: Mapping[str, Any]) -> Loss:
+    """A loss, compiled or not, as a function of margins alone, at parameters that broadcast."""
+    function = array_function(loss) if isinstance(loss, Expr) else loss
     grid = {name: np.asarray(x)[..., None] for name, x in values.items()}
 
     def losses(margins: Floats) -> Floats:

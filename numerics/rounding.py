@@ -20,17 +20,25 @@ _MAX_EXACT_EXPONENT = 10**5
 
 def float_up(value: Any) -> float:
     """The least float that is not below the value."""
-    return _float(_end(value, 1))
+    x = upper_end(value)
+    if type(x) is float:
+        return x
+    with working_precision(64):
+        near = float(arb(x))
+    near = math.nextafter(math.nextafter(near, -math.inf), -math.inf)
+    while near == -math.inf or (near < math.inf and not number(near) >= x):
+        near = math.nextafter(near, math.inf)
+    return near + 0.0
 
 
 def decimal_up(value: Any, digits: int) -> str:
     """A decimal of `digits` significant digits that is not below the value."""
-    return _decimal(_end(value, 1), digits, 1)
+    return _decimal(upper_end(value), digits, 1)
 
 
 def decimal_down(value: Any, digits: int) -> str:
     """A decimal of `digits` significant digits that is not above the value."""
-    return _decimal(_end(value, -1), digits, -1)
+    return _decimal(upper_end(value, -1), digits, -1)
 
 
 def places_up(value: Any, places: int) -> Fraction:
@@ -38,13 +46,8 @@ def places_up(value: Any, places: int) -> Fraction:
     return Fraction(int((upper_end(value) * 10**places).ceil()), 10**places)
 
 
-def upper_end(value: Any) -> Number:
-    """An exact number that is not below the value."""
-    return _end(value, 1)
-
-
 def decimal_nearest(value: Any, digits: int) -> str:
-    return _decimal(_end(value, 1), digits, 1, fmpq(1, 2))
+    return _decimal(upper_end(value), digits, 1, fmpq(1, 2))
 
 
 def mpf_ends(x: Number, bits: int) -> tuple[mpmath.mpf, mpmath.mpf]:
@@ -66,7 +69,7 @@ def _raw_mpf(x: arb) -> Any:
     return int(mantissa < 0), libmp.MPZ(size), int(power), size.bit_length()
 
 
-def _end(value: Any, side: int) -> Number:
+def upper_end(value: Any, side: int = 1) -> Number:
     """The upper end of side·value, as a rational, ±∞, or an exact ball if it is too long."""
     x = number(value)
     if type(x) is not arb:
@@ -78,17 +81,6 @@ def _end(value: Any, side: int) -> Number:
     with working_precision(x.bits() + 64):
         end = (side * x).upper()
         return end.fmpq() if abs(exponent(end)) < _MAX_EXACT_EXPONENT else end
-
-
-def _float(x: Number) -> float:
-    if type(x) is float:
-        return x
-    with working_precision(64):
-        near = float(arb(x))
-    near = math.nextafter(math.nextafter(near, -math.inf), -math.inf)
-    while near == -math.inf or (near < math.inf and not number(near) >= x):
-        near = math.nextafter(near, math.inf)
-    return near + 0.0
 
 
 def _decimal(x: Number, digits: int, side: int, bias: fmpq = ZERO) -> str:

@@ -6,7 +6,6 @@ several minima, so each parameter is scanned over its range, and the best places
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -50,23 +49,22 @@ class _Axis(NamedTuple):
         return float(self.points[1] - self.points[0])
 
 
-def _rough_bound(bound: Formula, values: Values) -> Floats:
-    """The bound, uncapped, with +∞ where it does not apply. Grid conditions are passed over."""
-    conditions = [c for c in bound.conditions if not is_lattice(c)]
-    found = where_it_applies(bound.uncapped, conditions, values)
-    return np.where(np.isnan(found), np.inf, found)
+def _rough(bound: Formula, fixed: Values) -> Callable[[Values], Floats]:
+    """The bound, uncapped, with +∞ where the searched values fail a condition that is no grid."""
+    conditions = [c for c in bound.conditions if not (is_lattice(c) or names_in(c) <= fixed.keys())]
+    uncapped = Formula(bound.name, bound.uncapped, tuple(conditions))
+    return lambda values: np.fmin(where_it_applies(uncapped, values), np.inf)
 
 
 def objective_on(margins: Margins, bound: Formula, settings: Sequence[Values]) -> Objective:
     """Each of the `settings` gives n, δ and whatever else is not searched."""
     columns = {name: np.array([float(x[name]) for x in settings]) for name in settings[0]}
-    varying = tuple(c for c in bound.conditions if not names_in(c) <= columns.keys())
-    bound = replace(bound, conditions=varying)
+    rough = _rough(bound, columns)
 
     def objective(places: Any, searched: Values) -> Floats:
         values = {name: column[places] for name, column in columns.items()} | dict(searched)
         er_S = np.clip(margins.total(loss_at(bound.loss, values), 2**15) / margins.n, 0, 1)
-        return _rough_bound(bound, values | {"er_S": er_S})
+        return rough(values | {"er_S": er_S})
 
     return objective
 
@@ -175,7 +173,7 @@ def _search_thresholds(
 ) -> tuple[float, dict[str, Fraction]]:
     """er_S jumps at each margin, so try a threshold just below each. Whole blocks are ruled out."""
     name, n, fixed = str(bound.threshold), margins.n, {x: float(setting[x]) for x in setting}
-    on_lattice = any(map(is_lattice, bound.conditions))
+    rough, on_lattice = _rough(bound, fixed), any(map(is_lattice, bound.conditions))
     below = np.append(margins.values[margins.values > 1e-150], 1.0) * (1 - 1e-12)
     levels = np.unique(np.maximum(np.floor(below * n), 1) / n if on_lattice else below)
     errors = margins.weight_up_to(levels) / n
@@ -191,7 +189,7 @@ def _search_thresholds(
 
         def objective(places: Any, searched: Values) -> Floats:
             here = {name: levels[places], "er_S": errors[places]}
-            return _rough_bound(bound, fixed | here | scaled(searched, levels[places]))
+            return rough(fixed | here | scaled(searched, levels[places]))
 
         if not axes:
             return objective(..., {}), {}

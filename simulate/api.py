@@ -15,7 +15,7 @@ from pacmargin.simulate.checks import name_of, whole
 from pacmargin.simulate.claims import Claim, budget_claim, statement_claim
 from pacmargin.simulate.conjectures import leads
 from pacmargin.simulate.distributions import population
-from pacmargin.simulate.experiments import Experiment
+from pacmargin.simulate.experiments import ClaimExperiment
 from pacmargin.simulate.grids import SIZES, chosen_values
 from pacmargin.simulate.procedures import ProcedureExperiment
 from pacmargin.simulate.results import FALSE_ALARM, Coverage
@@ -92,7 +92,7 @@ def coverage(
     subject = ["--budget", compiled.name] if claim is None else subject
     if distribution is not None or learner is not None:
         scenarios, searched = [given.filled(distribution="atoms", learner="adversary")], 0
-    elif compiled.budget:
+    elif compiled.budget is not None:
         scenarios, searched = leads(compiled, compiled.budget, given)
     else:
         scenario, searched = attack(compiled, given)
@@ -131,7 +131,7 @@ def _of_procedure(procedure: Any, given: Scenario, resources: runs.Resources) ->
 def _run(
     name: str,
     text: str,
-    experiment: Experiment,
+    experiment: ClaimExperiment | ProcedureExperiment,
     scenario: Scenario,
     subject: list[str] | None,
     resources: runs.Resources,

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pacmargin.numerics.bernoulli import real_array
 from pacmargin.runtime.arguments import is_real
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.theory.numbers import shortened
@@ -35,13 +36,7 @@ def within(name: str, value: Any, low: float, high: float) -> float:
 
 
 def finite_array(name: str, value: Any) -> Array:
-    try:
-        array = np.asarray(value)
-        if array.dtype.kind not in "biufO" or value is None:
-            raise TypeError
-        array = array.astype(np.float64, copy=False)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} is {shortened(value)}; it must be an array of numbers") from None
+    array = real_array(value, name).astype(np.float64, copy=False)
     if not np.isfinite(array).all():
         found = "NaN" if np.isnan(array).any() else "an infinity"
         raise InputError(f"{name} holds {found}; every entry must be finite")

@@ -1,4 +1,7 @@
-"""A statement or a conjectured budget, compiled to functions of a trial's mean losses."""
+"""A statement or a conjectured budget, compiled to functions of a trial's mean losses.
+
+Workers get those functions and not SymPy's trees, which it would simplify as it loads them.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -14,7 +17,7 @@ from pacmargin import theory
 from pacmargin.numerics.arrays import array_function
 from pacmargin.numerics.margins import Loss, loss_at
 from pacmargin.runtime.errors import InputError
-from pacmargin.simulate.budgets import Budget
+from pacmargin.simulate.budgets import parse_budget
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.laws import TINY
 from pacmargin.simulate.posteriors import Drawing
@@ -37,7 +40,7 @@ TOLERANCE = 1e-9  # relative: a closer call is left to the claim
 class MeanLoss:
     """A loss of the margin. The claim sees its mean over the sample or the distribution."""
 
-    tree: Expr
+    function: Function
     names: tuple[str, ...]
     jumps: tuple[Function, ...]  # margins other than zero at which it may be steep
     drawing: Drawing | None
@@ -52,10 +55,10 @@ class MeanLoss:
         names = tuple(sorted(symbol.name for symbol in loss.free_symbols - {margin}))
         jumps = tuple(array_function(level) for level in levels if level != 0)
         cost = 200 if loss.has(cone_loss) else 60 if loss.has(truncated_loss) else 1
-        return MeanLoss(loss, names, jumps, Drawing.of(loss), cost)
+        return MeanLoss(array_function(loss), names, jumps, Drawing.of(loss), cost)
 
     def at(self, values: Values) -> Loss:
-        return loss_at(self.tree, {name: values[name] for name in self.names})
+        return loss_at(self.function, {name: values[name] for name in self.names})
 
     def steps(self, values: Values) -> list[float]:
         levels = {float(x) for jump in self.jumps for x in np.ravel(jump(**values))}
@@ -103,8 +106,8 @@ class Claim:
     ranges: Mapping[str, Range]
     independent: bool  # ŵ must not depend on the sample
     failure: Function
-    bound: tuple[Function, MeanLoss] | None  # on a risk, in er_S: what a learner can minimise
-    budget: Budget | None = None
+    bound: tuple[Function, MeanLoss] | None = None  # in er_S: what a learner can minimise
+    budget: Expr | None = None
 
     def shares(self, values: Values) -> Array:
         """The share of its budget that the claim uses: above 1 it fails, at NaN it says nothing."""
@@ -135,10 +138,11 @@ def statement_claim(source: Any) -> Claim:
     if stated.conclusion.has(BigO):
         raise InputError(f"{stated.id} has an unstated constant, so it cannot be simulated")
     reading, bound = observable(stated), stated.bound
+    claim = _compiled(stated, reading, stated.failure)
     known = {*reading.fixed, *reading.uniform, symbols.er_S}
-    usable = bound and bound.loss is not None and bound.value.free_symbols <= known
-    target = (bound.value, bound.loss) if bound and usable else None
-    return _compiled(stated, reading, stated.failure, target)
+    if bound and bound.loss is not None and bound.value.free_symbols <= known:
+        return replace(claim, bound=(array_function(bound.value), MeanLoss.of(bound.loss)))
+    return claim
 
 
 def _tail_claim(stated: Statement) -> Claim:
@@ -164,32 +168,22 @@ def _tail_claim(stated: Statement) -> Claim:
     (definition,) = (part for part in reading.conditions if part.has(failure))
     conditions = tuple(part for part in reading.conditions if part != definition)
     fixed = tuple(symbol for symbol in reading.fixed if symbol != failure)
-    return _compiled(
-        stated, replace(reading, conditions=conditions, fixed=fixed), definition.rhs, None
-    )
+    return _compiled(stated, replace(reading, conditions=conditions, fixed=fixed), definition.rhs)
 
 
 def budget_claim(source: Any) -> Claim:
     """Theorem 3.1 with the conjectured budget in place of its own."""
-    budget = Budget.of(source)
     name = source.strip() if isinstance(source, str) else str(source)
     stated = replace(theorem_3_1, id=name)
     model = observable(stated)
-    limit = Symbol("budget", real=True)
-    (er_S, loss), n = next(iter(model.sample.items())), symbols.n
-    reading = Observable(
-        n * model.claim.lts <= limit, (), model.sample, model.true, model.fixed, model.uniform
-    )
-    return _compiled(stated, reading, symbols.delta, (kl_inv(er_S, limit / n), loss), budget)
+    limit, n = Symbol("budget", real=True), symbols.n
+    reading = replace(model, claim=n * model.claim.lts <= limit, conditions=())
+    claim = _compiled(stated, reading, symbols.delta)
+    bound = array_function(kl_inv(symbols.er_S, limit / n)), claim.sample["er_S"]
+    return replace(claim, bound=bound, budget=parse_budget(source))
 
 
-def _compiled(
-    stated: Statement,
-    reading: Observable,
-    failure: Expr,
-    bound: tuple[Expr, Expr] | None,
-    budget: Budget | None = None,
-) -> Claim:
+def _compiled(stated: Statement, reading: Observable, failure: Expr) -> Claim:
     losses = {
         loss: MeanLoss.of(loss) for loss in (*reading.sample.values(), *reading.true.values())
     }
@@ -209,8 +203,6 @@ def _compiled(
         stated.ranges,
         w_hat not in reading.uniform,
         array_function(failure),
-        bound and (array_function(bound[0]), MeanLoss.of(bound[1])),
-        budget,
     )
 
 

@@ -15,12 +15,14 @@ from typing import Any
 
 import numpy as np
 from scipy import special
+from sympy import Expr
 
 from pacmargin.numerics import kl
+from pacmargin.numerics.arrays import array_function
+from pacmargin.numerics.formulas import names_in
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.progress import progress
 from pacmargin.simulate import runs
-from pacmargin.simulate.budgets import Budget
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.claims import Claim
 from pacmargin.simulate.grids import per_margin_grid
@@ -62,7 +64,7 @@ class _Lead:
         return self.scenario.filled(trials=trials)
 
 
-def leads(claim: Claim, budget: Budget, given: Scenario) -> tuple[list[Scenario], int]:
+def leads(claim: Claim, budget: Expr, given: Scenario) -> tuple[list[Scenario], int]:
     """The scenarios most worth running on fresh draws, and how many were looked at."""
     search = _Search(claim, budget, given)
     found = list(search.coins())
@@ -97,12 +99,12 @@ def _plainest_first(lead: _Lead) -> tuple[Any, ...]:
 
 
 class _Search:
-    def __init__(self, claim: Claim, budget: Budget, given: Scenario) -> None:
-        self.claim, self.budget, self.given = claim, budget, given
+    def __init__(self, claim: Claim, budget: Expr, given: Scenario) -> None:
+        self.claim, self.budget, self.given = claim, array_function(budget), given
         self.ns = np.array([given.n], dtype=float) if given.n else _sizes(12)
         self.ds = np.array([given.d], dtype=float) if given.d else _sizes(9)
         # A budget without δ would be false for a small enough one: it is meant for the usual δ.
-        varies = given.delta is None and "delta" in budget.names
+        varies = given.delta is None and "delta" in names_in(budget)
         self.deltas = np.array(DELTAS if varies else [given.delta or DEFAULT_DELTA])
         grid = per_margin_grid(sampled=bool(given.draws), fine=True)
         self.mus = np.array([given.values["mu"]]) if "mu" in given.values else grid
@@ -112,7 +114,7 @@ class _Search:
     def _budgets(self, delta: float) -> Array:
         """The budget over n, d and μ, infinite where it is undefined."""
         n, d, mu = np.ix_(self.ns, self.ds, self.mus)
-        table = self.budget.estimate(n=n, d=d, mu=mu, delta=delta)
+        table = self.budget(n=n, d=d, mu=mu, delta=delta)
         table = np.where(np.isnan(table), np.inf, table)
         return np.broadcast_to(table, (n.size, d.size, mu.size))
 
@@ -215,7 +217,7 @@ class _Search:
         rng = runs.stream(self.given.seed, runs.PILOT, index)
         seen = [experiment.observe(experiment.population.draw(n, rng), rng) for _ in range(trials)]
         values = experiment.values | {"delta": self.deltas[:, None, None]}
-        values["budget"] = self.budget.estimate(**values)
+        values["budget"] = self.budget(**values)
         for name in seen[0].means:
             values[name] = np.clip([trial.means[name] for trial in seen], 0, 1).reshape(trials, -1)
         table = np.nan_to_num(np.where(values["budget"] < np.inf, self.claim.shares(values), 0))

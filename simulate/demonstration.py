@@ -1,7 +1,7 @@
 """The report's simulations: true bounds hold, planted faults are caught, and draws agree."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,13 +16,32 @@ if TYPE_CHECKING:
 
 _FRIENDLY = {"distribution": "gaussian", "learner": "mean-difference", "n": 1000, "d": 10}
 _HOSTILE = {"distribution": "atoms", "learner": "adversary", "n": 100_000, "d": 20_000}
-_COIN = {"distribution": "atoms", "learner": "fixed", "n": 1000, "d": 1}
+_COIN = {"distribution": "atoms", "learner": "fixed", "n": 1000, "d": 1, "trials": 1000}
 _UNSEEN = {"distribution": "atoms:noise=0", "learner": "adversary", "n": 100, "d": 540}
 _MUS = (0.3, 1, 2, 4, 8, 30, 1000)
+_THEOREM = {"claim": "jw-thm-3.1"}
+# The options of `coverage` for each true claim, and for each planted fault.
+_TRUE: dict[str, dict[str, Any]] = {
+    "Theorem 2.2, Gaussian classes": _FRIENDLY | {"claim": "jw-thm-2.2"},
+    "Theorem 3.1, Gaussian classes": _FRIENDLY | _THEOREM,
+    "Theorem 3.1, w really drawn": _FRIENDLY | _THEOREM | {"n": 200, "sampled": True},
+    "Theorem 3.1, adversary": _HOSTILE | _THEOREM,
+    "Theorem 3.1, one coin": _COIN | _THEOREM,
+}
+_THIN, _FEW = dimension_term * 11 / 20, dimension_term.subs(d, d / 10)
+_SLOW = dimension_term.subs(mu**2, mu)
+_FALSE: dict[str, dict[str, Any]] = {
+    "No KL term, Gaussian classes (too friendly)": _FRIENDLY | {"budget": confidence},
+    "No KL term, adversary": _HOSTILE | {"budget": confidence, "n": 1000, "d": 100},
+    "0.55 times the KL term, adversary": _HOSTILE | {"budget": _THIN + confidence},
+    "A tenth of d, adversary": _HOSTILE | {"budget": _FEW + confidence, "n": 10_000, "d": 2000},
+    "μ in place of μ², adversary": _HOSTILE | {"budget": _SLOW + confidence, "n": 1000, "d": 300},
+    "No confidence term, one coin": _COIN | {"budget": dimension_term},
+    "Equation (12) as printed, d > 2n": _UNSEEN | {"claim": "jw-eq-12"},
+}
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(NamedTuple):
     title: str
     is_true: bool
     result: Coverage
@@ -59,46 +78,17 @@ class Demonstration:
 
 
 def demonstration(seed: int = 0) -> Demonstration:
-    def case(title: str, is_true: bool, scenario: dict[str, Any], **options: Any) -> Case:
-        settings: dict[str, Any] = {"trials": 100, "seed": seed, **scenario, **options}
-        return Case(title, is_true, coverage(**settings))
-
-    theorem, thin = "jw-thm-3.1", dimension_term * 11 / 20 + confidence
+    usual: dict[str, Any] = {"trials": 100, "seed": seed}
     cases = [
-        case("Theorem 2.2, Gaussian classes", True, _FRIENDLY, claim="jw-thm-2.2"),
-        case("Theorem 3.1, Gaussian classes", True, _FRIENDLY, claim=theorem),
-        case("Theorem 3.1, w really drawn", True, _FRIENDLY, claim=theorem, n=200, sampled=True),
-        case("Theorem 3.1, adversary", True, _HOSTILE, claim=theorem),
-        case("Theorem 3.1, one coin", True, _COIN, claim=theorem, trials=1000),
-        case("No KL term, Gaussian classes (too friendly)", False, _FRIENDLY, budget=confidence),
-        case("No KL term, adversary", False, _HOSTILE, budget=confidence, n=1000, d=100),
-        case("0.55 times the KL term, adversary", False, _HOSTILE, budget=thin),
-        case(
-            "A tenth of d, adversary",
-            False,
-            _HOSTILE,
-            budget=dimension_term.subs(d, d / 10) + confidence,
-            n=10_000,
-            d=2000,
-        ),
-        case(
-            "μ in place of μ², adversary",
-            False,
-            _HOSTILE,
-            budget=dimension_term.subs(mu**2, mu) + confidence,
-            n=1000,
-            d=300,
-        ),
-        case("No confidence term, one coin", False, _COIN, budget=dimension_term, trials=1000),
-        case("Equation (12) as printed, d > 2n", False, _UNSEEN, claim="jw-eq-12"),
+        Case(title, title in _TRUE, coverage(**usual | options))
+        for title, options in (_TRUE | _FALSE).items()
     ]
-    w_hat = np.array([3.0, 1, *[0] * 8])
+    w_hat, rng = np.array([3.0, 1, *[0] * 8]), np.random.default_rng(seed)
     risks = {
         name: {
             size: gibbs_risk(w_hat, size, "gaussian", truncated=truncated, draws=4000, seed=rng)
             for size in _MUS
         }
-        for rng in [np.random.default_rng(seed)]
         for name, truncated in (("N(μŵ, I)", False), ("truncated Gaussian", True))
     }
     return Demonstration(cases, risks)

@@ -1,11 +1,10 @@
 """A trial draws a sample, lets the learner choose ŵ, and tests the claim on the whole grid."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any, Protocol, TypedDict
 
 import numpy as np
 from scipy import sparse
@@ -30,33 +29,27 @@ class BatchResult(TypedDict):
     worst: dict[str, float]  # the largest share, with the grid point and mean losses behind it
 
 
-class Experiment(ABC):
-    population: Population
-    n: int
-
+class Experiment(Protocol):
     @property
-    @abstractmethod
     def allowed(self) -> float:
         """The claimed probability of failure."""
 
     @property
-    @abstractmethod
     def cost(self) -> float:
         """Rough seconds a trial, from the sizes alone, so that runs are planned reproducibly."""
 
-    @abstractmethod
     def run(self, trials: int, rng: np.random.Generator) -> BatchResult: ...
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Observation:
     seen: Discrete
     true: Law
     means: dict[str, Array]
 
 
 @dataclass(frozen=True, eq=False)
-class ClaimExperiment(Experiment):
+class ClaimExperiment:
     claim: Claim
     population: Population
     learner: learners.Learner
@@ -98,7 +91,7 @@ class ClaimExperiment(Experiment):
     def learn(self, sample: Examples, rng: np.random.Generator) -> Array:
         return self.learner(learners.Task(sample, self.population, rng, self._least_bound))
 
-    def observe(self, sample: Examples, rng: np.random.Generator) -> _Trial:
+    def observe(self, sample: Examples, rng: np.random.Generator) -> _Observation:
         w_hat = self.learn(sample, rng)
         seen, true = self.population.laws(sample, w_hat)
         means = self._drawn_means(sample, w_hat, rng) if self.draws else {}
@@ -119,7 +112,7 @@ class ClaimExperiment(Experiment):
                     f"{self.claim.name} has a mean loss {name} outside [0, 1]; only losses within "
                     "that range can be simulated, so scale it"
                 )
-        return _Trial(seen, true, means)
+        return _Observation(seen, true, means)
 
     @cached_property
     def _closed_forms(self) -> list[tuple[Loss, list[float], list[str], list[str]]]:
@@ -136,7 +129,7 @@ class ClaimExperiment(Experiment):
             if not (self.draws and loss.drawing)
         ]
 
-    def judge(self, trials: Sequence[_Trial]) -> BatchResult:
+    def judge(self, trials: Sequence[_Observation]) -> BatchResult:
         ones = (1,) * len(self.shape)
         means = {
             name: np.clip([trial.means[name] for trial in trials], 0, 1).reshape(
@@ -166,7 +159,7 @@ class ClaimExperiment(Experiment):
             "worst": {"share": float(largest[trial]), **shown} if largest[trial] >= 0 else {},
         }
 
-    def _confirmed(self, trial: _Trial, points: Any, shares: Array) -> Any:
+    def _confirmed(self, trial: _Observation, points: Any, shares: Array) -> Any:
         """Those of the failing grid points that neither quadrature nor noise can explain."""
         if not points.size or (not self.draws and isinstance(trial.true, Discrete)):
             return points

@@ -10,26 +10,19 @@ import numpy as np
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import call_users, finite_array, first_axis, unit_vector, within
 from pacmargin.simulate.claims import MAX_SHARE
-from pacmargin.simulate.experiments import BatchResult, Experiment
+from pacmargin.simulate.experiments import BatchResult
 from pacmargin.simulate.laws import Continuous, rounded_outwards
 from pacmargin.simulate.tables import Examples, Population
 from pacmargin.theory.numbers import shortened
 
 
 @dataclass(frozen=True, eq=False)
-class ProcedureExperiment(Experiment):
+class ProcedureExperiment:
     procedure: Callable[..., Any]
     population: Population
     n: int
-    delta: float
-
-    @property
-    def allowed(self) -> float:
-        return self.delta
-
-    @property
-    def cost(self) -> float:
-        return 0.02
+    allowed: float
+    cost: float = 0.02
 
     def run(self, trials: int, rng: np.random.Generator) -> BatchResult:
         risks, bounds = np.array([self._trial(rng) for _ in range(trials)]).T

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from pacmargin.numerics.arrays import array_function
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate import learners
+from pacmargin.simulate.budgets import budget_from_above
 from pacmargin.simulate.checks import MAX_ENTRIES, name_of, whole
 from pacmargin.simulate.claims import Claim
 from pacmargin.simulate.distributions import population
@@ -49,8 +51,9 @@ class Scenario:
         whole(f"draws at d = {data.width:,}", self.draws, 0, MAX_ENTRIES // data.width)
         delta = self.delta or DEFAULT_DELTA
         values = variables(claim, n, data.d, delta, self.values, bool(self.draws))
-        if claim.budget:
-            values["budget"] = (claim.budget.estimate if pilot else claim.budget.ceiling)(**values)
+        if claim.budget is not None:
+            rough = np.asarray(array_function(claim.budget)(**values))
+            values["budget"] = rough if pilot else budget_from_above(claim.budget, values)
         learner = learners.learner(self.learner, data.width)
         draws = 0 if pilot else self.draws
         experiment = ClaimExperiment(replace(claim, budget=None), data, learner, n, values, draws)

@@ -91,18 +91,8 @@ class Examples(Population):
         if probabilities is None:
             probabilities = np.full(y.size, 1 / y.size)
         width, ones = X.shape[1], np.ones(y.size)
-        return Examples(
-            X,
-            y,
-            probabilities,
-            directions,
-            directions.T,
-            zero_rows,
-            d or width,
-            width,
-            y.size,
-            ones,
-        )
+        shared = directions, directions.T, zero_rows, d or width, width
+        return Examples(X, y, probabilities, *shared, y.size, ones)
 
     def draw(self, n: int, rng: np.random.Generator) -> "Examples":
         return self.with_counts(rng.multinomial(n, self.probabilities), n)
@@ -165,8 +155,7 @@ class Examples(Population):
         return rows.toarray() if sparse.issparse(rows) and size <= MAX_ENTRIES else rows
 
     def _row_margins(self, w_hat: Array) -> Array:
-        margins: Array = self.directions @ w_hat
-        margins.clip(-1, 1, out=margins)
+        margins: Array = (self.directions @ w_hat).clip(-1, 1)
         margins[self.zero_rows] = -np.inf
         return margins
 
