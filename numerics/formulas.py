@@ -54,7 +54,8 @@ class Formula:
     def parameters(self) -> dict[str, Range]:
         """The variables of a bound and its loss for which its statement has a range."""
         ranges = self.statement.ranges if self.statement else {}
-        return {x: ranges[x] for x in ranges if x in self.required | names_in(self.loss)}
+        used = self.required if self.loss is None else self.required | names_in(self.loss)
+        return {name: ranges[name] for name in ranges if name in used}
 
     @cached_property
     def uniform(self) -> tuple[str, ...]:

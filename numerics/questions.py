@@ -173,12 +173,12 @@ def crossover(
     whole = is_whole(name, conditions)
     conditions = [c for c in conditions if name in names_in(c) and not is_lattice(c)]
 
-    def side(x: fmpq, spare: int = 256) -> int | None:
+    def side(x: fmpq, extra_bits: int = 256) -> int | None:
         here = point | {name: x}
         if not satisfied(conditions, here):
             return None
         try:
-            return truth(lambda at: order(pair[0].node(at), pair[1].node(at)), here, spare)
+            return truth(lambda at: order(pair[0].node(at), pair[1].node(at)), here, extra_bits)
         except Undefined:
             return None
 
