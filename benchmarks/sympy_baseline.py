@@ -6,7 +6,7 @@ import sympy
 from sympy import S, erfc, log, sqrt
 
 from pacmargin.theory import functions
-from pacmargin.theory.parser import parse_condition
+from pacmargin.theory.texts import parse_condition
 
 _PLAIN = {
     functions.Phi: lambda x: erfc(-x / sqrt(2)) / 2,

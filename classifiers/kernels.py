@@ -22,8 +22,8 @@ from pacmargin.classifiers.rows import (
     terms_per_row,
 )
 from pacmargin.classifiers.space import FeatureSpace
+from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.numerics.margins import Floats
-from pacmargin.numerics.precision import working_precision
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.progress import progress
 

@@ -5,7 +5,7 @@ the δ account afresh, tests the statement's conditions, and proves the bound ag
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
@@ -20,6 +20,7 @@ from pacmargin.numerics.margins import Margins
 from pacmargin.numerics.refinement import needs_quadrature
 from pacmargin.numerics.rounding import decimal_down, decimal_up
 from pacmargin.runtime.errors import InputError, PacMarginError
+from pacmargin.runtime.files import Check
 from pacmargin.theory.numbers import exact_number, shortened
 
 FORMAT = "pacmargin-certificate"
@@ -30,12 +31,6 @@ MAX_ROWS = 10**12
 MAX_CANDIDATES = 2000
 MAX_NUMBER_BITS = 4000
 MAX_INTEGRALS, MAX_PARAMETER_OF_INTEGRALS = 5000, 10**12
-
-
-@dataclass(frozen=True)
-class Check:
-    valid: bool
-    reason: str
 
 
 def exact_text(value: Fraction) -> str:

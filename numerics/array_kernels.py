@@ -11,7 +11,7 @@ from numpy.polynomial import Polynomial
 from numpy.typing import NDArray
 from scipy import special
 
-from pacmargin.numerics.bernoulli import Floats, kl
+from pacmargin.numerics.bernoulli import Floats
 
 _REACH = 8.5  # a Gaussian has no mass further out, as far as float64 can add
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(44)
@@ -22,12 +22,8 @@ _Rows = NDArray[np.intp]
 _LogDensity = Callable[[Floats, _Rows], Floats]
 
 
-def kl_plus(q: Floats, p: Floats) -> Floats:
-    return np.asarray(kl(q, np.maximum(q, p)))
-
-
-def log_plus(x: Floats) -> Floats:
-    return np.log(np.maximum(x, 1.0))
+def log1p(x: Floats) -> Floats:
+    return np.log1p(np.where(x > -1, x, np.nan))
 
 
 def xi(n: Floats) -> Floats:

@@ -5,70 +5,59 @@ the domain. A condition's value is 1.0, 0.0 or NaN.
 """
 
 import math
-import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
 from functools import lru_cache, reduce
+from operator import add, eq, ge, gt, itemgetter, le, lt, ne
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-import sympy
+from flint import arb
 from scipy import special
-from sympy import Basic, Expr
+from sympy import Basic
 
+from pacmargin.kernel.balls.evaluation import compiled
+from pacmargin.kernel.balls.precision import working_precision
+from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
+from pacmargin.kernel.sorts import REAL, Sort
+from pacmargin.kernel.terms import Term, call, number
 from pacmargin.numerics import array_kernels, bernoulli
-from pacmargin.numerics.patterns import expm1, plus_one, steadied
+from pacmargin.numerics.patterns import accurate, accurate_term, definition
 from pacmargin.runtime.errors import InputError
-from pacmargin.theory import functions
 
 Node = Callable[[Mapping[str, Any]], Any]
 
-_ELEMENTWISE: dict[type, Callable[..., Any]] = {
-    sympy.exp: np.exp,
-    expm1: np.expm1,
-    sympy.Abs: np.abs,
-    sympy.erf: special.erf,
-    sympy.erfc: special.erfc,
-    sympy.floor: np.floor,
-    sympy.ceiling: np.ceil,
-    functions.Phi: special.ndtr,
-    functions.Phibar: lambda x: special.ndtr(-x),
-    functions.indicator: lambda truth: truth,
-    functions.integer: lambda x: np.where(np.isnan(x), np.nan, x % 1 == 0),
-    sympy.Not: lambda truth: 1 - truth,
-    sympy.Implies: lambda premise, conclusion: _either(1 - premise, conclusion),
-}
-_FOLDS: dict[type, Callable[[Any, Any], Any]] = {
-    sympy.Add: operator.add,
-    sympy.Min: np.minimum,
-    sympy.Max: np.maximum,
-    sympy.And: lambda a, b: 1 - _either(1 - a, 1 - b),
-    sympy.Or: lambda a, b: _either(a, b),
-}
-_RELATIONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
-_KERNELS: dict[type, Callable[..., Any]] = {
-    functions.kl: bernoulli.kl,
-    functions.kl_inv: bernoulli.kl_inv,
-    functions.kl_inv_lower: bernoulli.kl_inv_lower,
-    functions.kl_plus: array_kernels.kl_plus,
-    functions.log_plus: array_kernels.log_plus,
-    functions.xi: array_kernels.xi,
-    functions.clopper_pearson: array_kernels.clopper_pearson,
-    functions.cone_loss: array_kernels.cone_loss,
-    functions.truncated_loss: array_kernels.truncated_loss,
+_COMPARISONS = dict(zip(RELATIONS, (lt, le, gt, ge, eq, ne), strict=True))
+_ROUTINES: dict[str, Callable[..., Any]] = {
+    "pi": lambda: np.float64(np.pi),
+    "infinity": lambda: np.float64(np.inf),
+    "add": lambda *parts: reduce(add, parts),
+    "min": lambda *parts: reduce(np.minimum, parts),
+    "max": lambda *parts: reduce(np.maximum, parts),
+    "exp": np.exp,
+    "abs": np.abs,
+    "floor": np.floor,
+    "Phibar": lambda x: special.ndtr(-x),
+    "kl": bernoulli.kl,
+    "kl_inv": bernoulli.kl_inv,
+    "xi": array_kernels.xi,
+    "clopper_pearson": array_kernels.clopper_pearson,
+    "cone_loss": array_kernels.cone_loss,
+    "truncated_loss": array_kernels.truncated_loss,
+    "if": lambda truth, then, otherwise: np.where(truth == 0, otherwise, then * truth),
+    "integer": lambda x: np.where(np.isnan(x), np.nan, x % 1 == 0),
+    "not": lambda truth: 1 - truth,
+    "implies": lambda premise, claim: _either(1 - premise, claim),
+    "or": lambda *parts: _either(*parts),
+    "and": lambda *parts: 1 - _either(*(1 - part for part in parts)),
 }
 
 
 @lru_cache(maxsize=512)
 def array_function(tree: Basic) -> Callable[..., Any]:
     """A function of the tree's symbols, by keyword, that broadcasts. It ignores other keywords."""
-    node = _compile(tree)
+    node = _compile(accurate_term(tree))
     names = [symbol.name for symbol in tree.free_symbols]
 
     def function(**values: Any) -> Any:
@@ -78,69 +67,77 @@ def array_function(tree: Basic) -> Callable[..., Any]:
     return function
 
 
-def _compile(tree: Basic) -> Node:
-    if tree.is_Symbol:
-        return operator.itemgetter(tree.name)
-    if tree.is_Number or tree.is_NumberSymbol or tree in (sympy.true, sympy.false):
-        constant = np.float64(float(tree) if isinstance(tree, Expr) else bool(tree))
-        return lambda values: constant
-    tree = steadied(tree)
-    if tree.is_Mul:
-        return _product(tree)
-    if tree.is_Pow:
-        return (
-            _apply(np.sqrt, [tree.base]) if tree.exp is sympy.S.Half else _apply(_power, tree.args)
-        )
-    if isinstance(tree, sympy.log) and len(tree.args) == 1:
-        return _logarithm(tree.args[0])
-    if tree.is_Relational:
-        compare = _RELATIONS[tree.rel_op]
-        return _apply(
-            lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, compare(a, b)), tree.args
-        )
-    if isinstance(tree, sympy.Piecewise):
-        return _apply(_first_case, [part for case in tree.args for part in case.args])
-    if tree.func in _FOLDS:
-        fold = _FOLDS[tree.func]
-        return _apply(lambda *parts: reduce(fold, parts), tree.args)
-    if tree.func in _ELEMENTWISE:
-        return _apply(_ELEMENTWISE[tree.func], tree.args)
-    if tree.func in _KERNELS:
-        return _apply(_inside_domain(tree.func), tree.args)
-    raise InputError(f"{tree.func.__name__} has no numerical value")
+def _compile(term: Term) -> Node:
+    op, args = term.op, term.args
+    match op:
+        case "variable":
+            return itemgetter(term.name)
+        case "number":
+            return _constant(term)
+        case "mul":
+            return _product(args)
+        case "power":
+            is_root = args[1] is number(Fraction(1, 2))
+            return _apply(np.sqrt, args[:1]) if is_root else _apply(_power, args)
+        case "log":
+            return _logarithm(term)
+        case "defined":
+            *bound, body = args[0].args
+            ranges = [x.label[1] for x in bound]
+            return _apply(_inside(ranges, _defined(definition(term).floats, bound, body)), args[1:])
+        case "if" if args[1:] == (number(1), number(0)):
+            return _compile(args[0])
+    if op in RELATIONS:
+        compare = _COMPARISONS[op]
+        return _apply(lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, compare(a, b)), args)
+    if op not in _ROUTINES:
+        raise InputError(f"{op} has no numerical value")
+    ranges = list(FUNCTIONS[op].parameters.values()) if op in FUNCTIONS else []
+    return _apply(_inside(ranges, _ROUTINES[op]), args)
 
 
-def _apply(function: Callable[..., Any], arguments: Any) -> Node:
+def _apply(function: Callable[..., Any], arguments: Iterable[Term]) -> Node:
     nodes = [_compile(argument) for argument in arguments]
     return lambda values: function(*[node(values) for node in nodes])
 
 
-def _either(a: Any, b: Any) -> Any:
-    return np.where((a == 1) | (b == 1), 1.0, a + b)
+def _constant(term: Term) -> Node:
+    with working_precision(128):
+        constant = np.float64(float(arb(compiled(term)({}))))
+    return lambda values: constant
 
 
-def _first_case(*parts: Any) -> Any:
-    result: Any = np.nan
-    for value, truth in zip(parts[-2::-2], parts[::-2], strict=True):
-        result = np.where(truth == 0, result, value * truth)
-    return result
+def _defined(routine: str | None, bound: list[Term], body: Term) -> Callable[..., Any]:
+    if routine:
+        return resolve_name(routine)  # type: ignore[no-any-return]
+    meaning, names = _compile(body), [x.name for x in bound]
+    return lambda *arguments: meaning(dict(zip(names, arguments, strict=True)))
+
+
+def _either(*truths: Any) -> Any:
+    never: Any = np.float64(0)
+    return reduce(lambda a, b: np.where((a == 1) | (b == 1), 1.0, a + b), truths, never)
 
 
 def _nonzero(x: Any) -> Any:
     return x if x.all() else np.where(x == 0, np.nan, x)
 
 
-def _product(tree: Expr) -> Node:
-    divides = [factor.is_Pow and factor.exp == -1 for factor in tree.args]
+def _divisor(term: Term) -> Term | None:
+    return term.args[0] if term.op == "power" and term.args[1] is number(-1) else None
 
-    def multiply(*factors: Any) -> Any:
+
+def _product(factors: tuple[Term, ...]) -> Node:
+    divides = [_divisor(factor) is not None for factor in factors]
+
+    def multiply(*values: Any) -> Any:
         result = np.float64(1)
-        for factor, below in zip(factors, divides, strict=True):
-            result = result / _nonzero(factor) if below else result * factor
+        for value, below in zip(values, divides, strict=True):
+            result = result / _nonzero(value) if below else result * value
         return result
 
-    operands = zip(tree.args, divides, strict=True)
-    return _apply(multiply, [factor.base if below else factor for factor, below in operands])
+    operands = zip(factors, divides, strict=True)
+    return _apply(multiply, [factor.args[0] if below else factor for factor, below in operands])
 
 
 def _power(base: Any, exponent: Any) -> Any:
@@ -151,23 +148,22 @@ def _power(base: Any, exponent: Any) -> Any:
     return np.where(undefined, np.nan, base**exponent)
 
 
-def _logarithm(argument: Expr) -> Node:
-    """ln of the argument, even where the argument itself would underflow, overflow or round."""
-    argument = steadied(argument)
-    if isinstance(argument, functions.Phi | functions.Phibar):
-        sign = 1 if isinstance(argument, functions.Phi) else -1
-        return _apply(lambda x: special.log_ndtr(sign * x), argument.args)
-    if isinstance(argument, sympy.exp):
-        return _compile(argument.args[0])
-    if argument.is_Rational and argument > 0:
-        return _compile(sympy.log(argument, evaluate=False).evalf(20))
-    if (rest := plus_one(argument)) is not None:
-        return _apply(lambda x: np.log1p(np.where(x > -1, x, np.nan)), [rest])
-    if argument.is_Pow and argument.exp == -1:
-        inverse = _logarithm(argument.base)
+def _logarithm(term: Term) -> Node:
+    """A logarithm, even where its argument would underflow, overflow or round."""
+    inner = term.args[0]
+
+    def log_of(part: Term) -> Node:
+        return _compile(accurate(call("log", part)))
+
+    if inner.op == "exp":
+        return _compile(inner.args[0])
+    if inner.op == "number" and inner.label > 0:
+        return _constant(term)
+    if (divisor := _divisor(inner)) is not None:
+        inverse = log_of(divisor)
         return lambda values: -inverse(values)
-    plain = _apply(lambda x: np.log(_nonzero(x)), [argument])
-    if not (argument.is_Mul or argument.is_Pow):
+    plain = _apply(lambda x: np.log(_nonzero(x)), [inner])
+    if inner.op not in ("mul", "power"):
         return plain
 
     def logarithm(values: Mapping[str, Any]) -> Any:
@@ -175,25 +171,27 @@ def _logarithm(argument: Expr) -> Node:
         trusted = np.abs(direct) < 700
         if trusted.all():
             return direct
-        if argument.is_Pow:
-            parts = _logarithm(argument.base)(values) * _compile(argument.exp)(values)
+        if inner.op == "power":
+            parts = log_of(inner.args[0])(values) * _compile(inner.args[1])(values)
         else:
-            parts = sum(_logarithm(factor)(values) for factor in argument.args)
+            parts = sum(log_of(factor)(values) for factor in inner.args)
         return np.where(trusted | np.isnan(parts), direct, parts)
 
     return logarithm
 
 
-def _inside_domain(function: type[functions.RealFunction]) -> Callable[..., Any]:
+def _inside(ranges: list[Sort], routine: Callable[..., Any]) -> Callable[..., Any]:
+    """The routine where the arguments are in their ranges, and NaN elsewhere."""
+
     def guarded(*arguments: Any) -> Any:
         inside: Any = True
-        for x, parameter in zip(arguments, function.parameters, strict=True):
-            above = x > parameter.low if parameter.positive else x >= parameter.low
-            inside = inside & above & (x <= parameter.high)
-            if parameter.whole:
+        for x, sort in zip(arguments, ranges, strict=True):
+            inside = inside & (x > sort.low if sort.above_low else x >= sort.low)
+            inside = inside & (x < sort.high if sort.below_high else x <= sort.high)
+            if sort.whole:
                 inside = inside & (x % 1 == 0)
         result = np.full(np.shape(inside), np.nan)
-        result[inside] = _KERNELS[function](*(x[inside] for x in np.broadcast_arrays(*arguments)))
+        result[inside] = routine(*(x[inside] for x in np.broadcast_arrays(*arguments)))
         return result[()]
 
-    return guarded
+    return routine if set(ranges) <= {REAL} else guarded

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from flint import fmpq
 from sympy import Basic
 
-from pacmargin.numerics.arithmetic import shown
+from pacmargin.kernel.balls.arithmetic import shown
+from pacmargin.kernel.balls.numbers import Undefined
+from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.numerics.balls import compile_exact
 from pacmargin.numerics.formulas import Formula, names_in
-from pacmargin.numerics.numbers import Undefined
-from pacmargin.numerics.precision import working_precision
 from pacmargin.numerics.refinement import Point, numbers_at, truth
 from pacmargin.numerics.rounding import decimal_up
 from pacmargin.runtime.errors import InputError, UndecidedError

@@ -17,9 +17,9 @@ from pacmargin.theory.functions import indicator, integer
 from pacmargin.theory.limits import at_infinite_dimension
 from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import shortened
-from pacmargin.theory.parser import assumed_conditions, parse_expression
 from pacmargin.theory.ranges import Range
 from pacmargin.theory.statements import Statement
+from pacmargin.theory.texts import assumed_conditions, parse_expression
 
 _ID = re.compile(r"[A-Za-z]{2,}[a-z]*(-[\w.]+)*(:\w*)?")
 

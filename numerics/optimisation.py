@@ -9,12 +9,12 @@ import numpy as np
 from flint import arb, fmpq
 from sympy import Expr, Tuple
 
+from pacmargin.kernel.balls.numbers import ONE, Number, ends, number
+from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.numerics.balls import compile_exact
 from pacmargin.numerics.conditions import is_lattice, with_conditions_checked
 from pacmargin.numerics.formulas import Formula, formula, names_in, statement_of
 from pacmargin.numerics.margins import Margins, loss_at
-from pacmargin.numerics.numbers import ONE, Number, ends, number
-from pacmargin.numerics.precision import working_precision
 from pacmargin.numerics.refinement import (
     Point,
     floats_at,

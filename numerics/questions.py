@@ -9,6 +9,7 @@ import mpmath
 import numpy as np
 from flint import fmpq
 
+from pacmargin.kernel.balls.numbers import Undefined, number, order
 from pacmargin.numerics.conditions import (
     checkable,
     first_true,
@@ -21,7 +22,6 @@ from pacmargin.numerics.conditions import (
 from pacmargin.numerics.enclosures import bits_for
 from pacmargin.numerics.formulas import Formula, formula, names_in
 from pacmargin.numerics.lambdification import on_arrays
-from pacmargin.numerics.numbers import Undefined, number, order
 from pacmargin.numerics.refinement import Point, floats_at, read_point, read_value, truth
 from pacmargin.numerics.rounding import decimal_nearest, mpf_ends
 from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name

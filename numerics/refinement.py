@@ -10,14 +10,14 @@ from typing import Any, TypeVar
 from flint import arb, fmpq
 from sympy import Basic
 
+from pacmargin.kernel.balls.numbers import Imprecise, Number, Undefined, number, tidy
+from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.numerics.balls import Node, compile_exact
-from pacmargin.numerics.numbers import Imprecise, Number, Undefined, number, tidy
-from pacmargin.numerics.precision import working_precision
 from pacmargin.numerics.rounding import decimal_up
 from pacmargin.runtime.errors import InputError, UndecidedError
 from pacmargin.theory.functions import cone_loss, truncated_loss
 from pacmargin.theory.numbers import exact_number, shortened
-from pacmargin.theory.parser import parse_condition, parse_expression
+from pacmargin.theory.texts import parse_condition, parse_expression
 
 Point = dict[str, Any]  # name -> a number, or the compiled form of an irrational constant
 

@@ -12,8 +12,8 @@ import mpmath
 from flint import arb, fmpq, fmpz
 from mpmath import libmp
 
-from pacmargin.numerics.numbers import ZERO, Imprecise, Number, exponent, number
-from pacmargin.numerics.precision import working_precision
+from pacmargin.kernel.balls.numbers import ZERO, Imprecise, Number, exponent, number
+from pacmargin.kernel.balls.precision import working_precision
 
 _MAX_EXACT_EXPONENT = 10**5
 

@@ -1,8 +1,7 @@
-"""`prove`: decides an inequality in a worker process, and has the checker replay the proof."""
+"""`prove`: decides an inequality in a worker process, and has the kernel replay the proof."""
 
 import html
 import json
-import numbers
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,17 +10,17 @@ from typing import Any
 from sympy import Expr, Function, Pow
 from sympy.logic.boolalg import BooleanAtom
 
+from pacmargin.kernel.errors import Rejected
 from pacmargin.prover import saved
-from pacmargin.prover.checker import Rejected
-from pacmargin.prover.checker.replay import replay
-from pacmargin.prover.search.deciding import Outcome, decide
-from pacmargin.prover.steps import Step, formula_latex, numbered_steps
+from pacmargin.prover.search.deciding import Finding, decide
+from pacmargin.prover.steps import Sentence, formula_latex, numbered_steps
+from pacmargin.prover.trees import check_proof
+from pacmargin.runtime.arguments import is_real
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike, save_document
 from pacmargin.runtime.timeout import TimedOut, WorkerDied, run_with_timeout
 from pacmargin.theory.numbers import shortened
-from pacmargin.theory.parser import parse_expression
-from pacmargin.theory.texts import claim_texts, listed
+from pacmargin.theory.texts import claim_texts, listed, parse_expression
 
 MAX_HYPOTHESES = 50
 # The rest of the time is for the replay.
@@ -42,7 +41,7 @@ class Decision:
     reason: str
     witness: Mapping[str, Expr] | None = None
     _tree: dict[str, Any] | None = field(default=None, compare=False)
-    _steps: tuple[Step, ...] = field(default=(), compare=False)
+    _steps: tuple[Sentence, ...] = field(default=(), compare=False)
 
     @property
     def steps(self) -> tuple[str, ...]:
@@ -99,11 +98,7 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
     >>> prove("log(1 + x) < x", where=["x > -1"]).witness
     {'x': 0}
     """
-    if (
-        isinstance(timeout, bool)
-        or not isinstance(timeout, numbers.Real)
-        or not 0 < timeout <= sys.float_info.max
-    ):
+    if not is_real(timeout) or not 0 < timeout <= sys.float_info.max:
         raise InputError(f"timeout is {shortened(timeout)}; expected a positive number of seconds")
     given = listed(where)
     _refuse_truth_values(claim, given)
@@ -112,16 +107,16 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
         raise InputError(f"where has {len(hypotheses)} conditions; the limit is {MAX_HYPOTHESES}")
     seconds = float(timeout)
     try:
-        outcome, steps = run_with_timeout(_work, text, hypotheses, seconds, seconds=seconds)
+        finding, steps = run_with_timeout(_work, text, hypotheses, seconds, seconds=seconds)
     except TimedOut:
-        outcome, steps = Outcome("unknown", f"the time limit of {seconds:g} s was reached"), ()
+        finding, steps = Finding("unknown", f"the time limit of {seconds:g} s was reached"), ()
     except WorkerDied as error:
-        outcome, steps = Outcome("unknown", str(error)), ()
-    witness = outcome.witness and {x: _exact(value) for x, value in outcome.witness.items()}
-    reason = outcome.reason
-    if outcome.verdict != "proved" and any(isinstance(part, BooleanAtom) for part in given):
+        finding, steps = Finding("unknown", str(error)), ()
+    witness = finding.witness and {x: _exact(value) for x, value in finding.witness.items()}
+    reason = finding.reason
+    if finding.verdict != "proved" and any(isinstance(part, BooleanAtom) for part in given):
         reason += "; SymPy had reduced a hypothesis to True or False, so prove never saw it"
-    return Decision(text, tuple(hypotheses), outcome.verdict, reason, witness, outcome.tree, steps)
+    return Decision(text, tuple(hypotheses), finding.verdict, reason, witness, finding.tree, steps)
 
 
 def _refuse_truth_values(claim: object, where: list[object]) -> None:
@@ -150,17 +145,17 @@ def _exact(text: str) -> Expr:
     return tree if is_nested else tree.doit()
 
 
-def _work(claim: str, where: list[str], seconds: float) -> tuple[Outcome, tuple[Step, ...]]:
+def _work(claim: str, where: list[str], seconds: float) -> tuple[Finding, tuple[Sentence, ...]]:
     try:
-        outcome = decide(claim, where, seconds * SEARCH_SHARE)
+        finding = decide(claim, where, seconds * SEARCH_SHARE)
     except InputError:
         raise
     except Exception as error:  # the search is heuristic, and its failure decides nothing
-        return Outcome("unknown", f"the search failed with {error!r}"), ()
-    if outcome.tree is None:
-        return outcome, ()
+        return Finding("unknown", f"the search failed with {error!r}"), ()
+    if finding.tree is None:
+        return finding, ()
     try:
-        checked = replay(claim, where, json.loads(json.dumps(outcome.tree)))
+        check_proof(claim, where, json.loads(json.dumps(finding.tree)))
     except Rejected as error:
-        return Outcome("unknown", f"the checker rejected the proof that was found: {error}"), ()
-    return outcome, numbered_steps(claim, where, *checked)
+        return Finding("unknown", f"the kernel rejected the proof that was found: {error}"), ()
+    return finding, numbered_steps(claim, where, finding.tree)

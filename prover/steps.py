@@ -8,12 +8,12 @@ from typing import Any
 import sympy
 from sympy import Basic
 
-from pacmargin.prover.checker.polynomials import Fact
-from pacmargin.prover.checker.replay import Checked
-from pacmargin.prover.checker.terms import Atom, Term
-from pacmargin.prover.checker.writing import relation_text, text
+from pacmargin.kernel.algebra.facts import Fact
+from pacmargin.kernel.algebra.quotients import Atom, Quotient
 from pacmargin.prover.search.lemmas import kl_arguments
-from pacmargin.theory.parser import parse_condition, parse_expression
+from pacmargin.prover.trees import Checked, read_claim, with_goals
+from pacmargin.prover.writing import relation_text, text
+from pacmargin.theory.texts import parse_condition, parse_expression
 
 # 1/x, or 1/(…) with no bracket that closes early.
 _RECIPROCAL = re.compile(r"1/(\w+|\([^()]*(\([^()]*\)[^()]*)*\))")
@@ -21,7 +21,7 @@ _FUNCTIONS = {"log": "take logs of", "exp": "exponentiate", "square": "square"}
 
 
 @dataclass(frozen=True)
-class Step:
+class Sentence:
     """One line of a proof. Formulas stand in the template as {0}, {1}, …"""
 
     template: str
@@ -34,9 +34,8 @@ class Step:
         return self.template.format(*(f"${formula_latex(formula)}$" for formula in self.formulas))
 
 
-def numbered_steps(
-    claim: str, where: Sequence[str], defined: list[Checked], true: list[Checked]
-) -> tuple[Step, ...]:
+def numbered_steps(claim: str, where: Sequence[str], tree: dict[str, Any]) -> tuple[Sentence, ...]:
+    defined, true = map(with_goals, read_claim(claim, where), (tree["defined"], tree["true"]))
     writer = _Writer()
     needs, parts = ([writer.number(part) for part in group] for group in (defined, true))
     line = _Line()
@@ -59,13 +58,13 @@ class _Line:
     def listing(self, formulas: Sequence[str]) -> str:
         return ", ".join(map(self.add, formulas))
 
-    def step(self, template: str) -> Step:
-        return Step(template, tuple(self.formulas))
+    def step(self, template: str) -> Sentence:
+        return Sentence(template, tuple(self.formulas))
 
 
 class _Writer:
     def __init__(self) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[Sentence] = []
         self.numbers: dict[object, int] = {}
 
     def number(self, checked: Checked) -> int:
@@ -110,7 +109,7 @@ def _conditions(facts: Sequence[Fact]) -> list[str]:
     return written
 
 
-def _with_kl(term: Term) -> Term:
+def _with_kl(term: Quotient) -> Quotient:
     """The term with the four logs of a kl written as kl again."""
     if pair := kl_arguments(term):
         q, p = pair

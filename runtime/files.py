@@ -6,6 +6,7 @@ import shutil
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,15 @@ from pacmargin.runtime.errors import InputError
 MAX_DOCUMENT_BYTES = 200_000_000
 
 PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Check:
+    """Whether a saved file shows what it claims."""
+
+    valid: bool
+    reason: str
+    details: Mapping[str, Any] = field(default_factory=dict)
 
 
 def write_atomically(path: PathLike, content: str | bytes) -> None:
@@ -60,9 +70,11 @@ def refuse_foreign(path: Path, mark: str | None) -> None:
             )
 
 
-def save_document(path: PathLike, format_name: str, version: int, body: Mapping[str, Any]) -> None:
+def save_document(
+    path: PathLike, format_name: str, version: int, body: Mapping[str, Any], indent: int | None = 1
+) -> None:
     document = {"format": format_name, "version": version, **body}
-    write_atomically(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
+    write_atomically(path, json.dumps(document, indent=indent, allow_nan=False) + "\n")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ _HOMES = {
     "terms": "D Divergence Expect Gaussian P Q S Tends Truncated W ell norm score unit_margin "
     "w w_hat z",
     "risks": "at_most error gibbs_error",
-    "parser": "parse_expression",
+    "texts": "parse_expression",
 }
 
 __all__ = sorted(" ".join(_HOMES.values()).split())

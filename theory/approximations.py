@@ -10,8 +10,8 @@ from typing import Any
 
 from mpmath import MPContext, mpf
 
+from pacmargin.kernel.balls.functions import MAX_EXP_ARGUMENT
 from pacmargin.runtime.errors import InputError, UndecidedError
-from pacmargin.theory.numbers import MAX_EXP_ARGUMENT
 
 _EXTRA_BITS = (10, 30, 100, 400, 1000, 4000)
 _threads = threading.local()

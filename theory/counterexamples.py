@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pacmargin.runtime.errors import InputError
+from pacmargin.theory.numbers import exact_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +21,22 @@ class Counterexample:
             if not isinstance(value := getattr(self, name, {}), Mapping):
                 raise InputError(f"{name} is {value!r:.60}; expected a dict")
 
+    def scenario(self) -> tuple[Any, ...]:
+        """The name of one of the kernel's scenarios, and its details."""
+        raise InputError(f"{type(self).__name__} is no kind of counterexample")
+
 
 @dataclass(frozen=True, eq=False)
 class Point(Counterexample):
     """Refutes a statement that involves no chance. All of its data have the law `margins`."""
 
     margins: Mapping[Any, Any] = field(default_factory=lambda: {0: 1})
+
+    def scenario(self) -> tuple[Any, ...]:
+        pairs = self.margins.items()
+        return "point", {
+            exact_number(m, "margin"): exact_number(p, "probability") for m, p in pairs
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +45,18 @@ class NoisyLabel(Counterexample):
 
     noise: Any
 
+    def scenario(self) -> tuple[Any, ...]:
+        return "noisy label", exact_number(self.noise, "noise")
+
 
 @dataclass(frozen=True, eq=False)
 class UnseenAtoms(Counterexample):
     """x is uniform on `atoms` basis vectors and y = 1; ŵ is ±1/√atoms, positive where seen."""
 
     atoms: int
+
+    def scenario(self) -> tuple[Any, ...]:
+        return "unseen atoms", self.atoms
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +68,6 @@ class CoinFlipAtoms(Counterexample):
 
     atoms: int
     window: Any
+
+    def scenario(self) -> tuple[Any, ...]:
+        return "coin-flip atoms", self.atoms, exact_number(self.window, "window")

@@ -4,65 +4,77 @@ They simplify by themselves only at numbers inside their domain (and kl(0, p) do
 or domain is hidden. `rewrite(erfc)`, `rewrite(log)` and `rewrite(Max)` unfold definitions.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
-from math import inf
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
-from sympy import Expr, Float, Function, Max, Rational, S, erf, erfc, exp, log, pi, sqrt
+from sympy import (
+    Basic,
+    Expr,
+    Float,
+    Function,
+    Ge,
+    Gt,
+    Le,
+    Lt,
+    Max,
+    Rational,
+    S,
+    erf,
+    erfc,
+    exp,
+    log,
+    pi,
+    sqrt,
+)
 from sympy.core.function import Application
 from sympy.logic.boolalg import Boolean
 
+from pacmargin.kernel.sorts import Sort
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory import approximations
+from pacmargin.theory.definitions import parameters
 
 
-class Parameter(NamedTuple):
-    """An argument's name and range. The ends belong to the range, infinite ones too."""
-
-    name: str
-    low: float = -inf
-    high: float = inf
-    whole: bool = False
-    positive: bool = False
-
-    def allowed(self) -> str:
-        if self.whole:
-            return f"an integer ≥ {self.low:g}"
-        return f"a number in {'(' if self.positive else '['}{self.low:g}, {self.high:g}]"
-
-    def admits(self, number: Expr) -> bool:
-        """Whether a SymPy rational, float or infinity is in the range."""
-        if number is S.NaN or not self.low <= number <= self.high:
-            return False
-        if self.whole:
-            return bool(number.is_finite and (number % 1).is_zero)
-        return not (self.positive and number.is_zero)
-
-
-_X = Parameter("x")
-_Q = Parameter("q", 0, 1)
-_C = Parameter("c", 0)
-_N = Parameter("n", 1, whole=True)
-_MU = Parameter("mu", 0)
-_MARGIN = Parameter("margin", -1, 1)
+def _admits(sort: Sort, number: Expr) -> bool:
+    """Whether a SymPy rational, float or infinity is in the range."""
+    if number is S.NaN or not sort.low <= number <= sort.high:
+        return False
+    if sort.whole:
+        return bool(number.is_finite and (number % 1).is_zero)
+    return not (sort.above_low and number.is_zero)
 
 
 def normal_density(x: Expr) -> Expr:
     return exp(-(x**2) / 2) / sqrt(2 * pi)
 
 
-class RealFunction(Function):
+def _comparison(relation: Any) -> Callable[[Expr, Any], Any]:
+    def compare(left: Expr, right: Any) -> Any:
+        if isinstance(right, Basic) and not isinstance(right, Expr):
+            return NotImplemented
+        return relation(left, right, evaluate=not left.free_symbols)
+
+    return compare
+
+
+class Undecided(Function):
+    """SymPy does not try to decide a relation that starts with it, which is slow and can err."""
+
+    __lt__, __le__, __gt__, __ge__ = map(_comparison, (Lt, Le, Gt, Ge))
+
+
+class RealFunction(Undecided):
     """Real wherever it is defined; evaluating it elsewhere is an error."""
 
     is_extended_real = True
-    parameters: ClassVar[tuple[Parameter, ...]] = ()
     is_probability: ClassVar[bool] = False  # its values lie in [0, 1]
     _typeset: ClassVar[str]  # a %-format with a place for each argument
 
     @classmethod
     def eval(cls, *arguments: Expr) -> Expr | None:
         exact = all(x.is_Rational or x in (S.Infinity, S.NegativeInfinity) for x in arguments)
-        if exact and all(map(Parameter.admits, cls.parameters, arguments)):
+        if exact and all(map(_admits, parameters(cls.__name__).values(), arguments)):
             return cls._special_value(*arguments)
         return None
 
@@ -86,10 +98,11 @@ def _approximation(call: RealFunction, bits: int) -> Any:
 
     def arguments(precision: int) -> list[Expr]:
         values = [x.evalf(precision // 3) for x in call.args]
-        for parameter, value, given in zip(call.parameters, values, call.args, strict=True):
-            if not (value.is_Number and parameter.admits(value)):
-                allowed = parameter.allowed()
-                raise InputError(f"{name}'s {parameter.name} is {given}; expected {allowed}")
+        for (x, sort), value, given in zip(
+            parameters(name).items(), values, call.args, strict=True
+        ):
+            if not (value.is_Number and _admits(sort, value)):
+                raise InputError(f"{name}'s {x} is {given}; expected {sort.allowed()}")
         return values
 
     # Enough extra bits to tell the rationals apart, where they differ.
@@ -99,7 +112,6 @@ def _approximation(call: RealFunction, bits: int) -> Any:
 
 class _NormalTail(RealFunction):
     nargs = 1
-    parameters = (_X,)
     is_probability = True
     _sign: ClassVar[int]
 
@@ -138,7 +150,6 @@ class kl(RealFunction):
     """kl(q‖p) between Bernoulli laws, for q and p in [0, 1], with 0·ln 0 = 0. It may be +∞."""
 
     nargs = 2
-    parameters = (_Q, Parameter("p", 0, 1))
     _typeset = r"\operatorname{kl}\left(%s \,\Vert\, %s\right)"
 
     @classmethod
@@ -169,12 +180,11 @@ class kl_plus(RealFunction):
     """kl(q‖p) for q < p and else 0, for q in [0, 1] and any p ≤ 1."""
 
     nargs = 2
-    parameters = (_Q, Parameter("p", high=1))
     _typeset = r"\operatorname{kl}^{+}\left(%s \,\Vert\, %s\right)"
 
     @classmethod
     def _special_value(cls, q: Expr, p: Expr) -> Expr | None:
-        return kl._special_value(q, p) if q < p else S.Zero
+        return None if p > 1 else kl._special_value(q, p) if q < p else S.Zero
 
     def fdiff(self, argindex: int = 1) -> Expr:
         q, p = self.args
@@ -183,7 +193,6 @@ class kl_plus(RealFunction):
 
 class _KlInverse(RealFunction):
     nargs = 2
-    parameters = (_Q, _C)
     is_probability = True
     _end: ClassVar[Expr]  # where it goes as c grows
 
@@ -219,7 +228,6 @@ class log_plus(RealFunction):
     """max(0, ln x), for x ≥ 0."""
 
     nargs = 1
-    parameters = (Parameter("x", 0),)
     _typeset = r"\ln^{+}\left(%s\right)"
 
     @classmethod
@@ -237,7 +245,6 @@ class xi(RealFunction):
     """ξ(n) = Σ_j C(n,j) (j/n)^j (1 − j/n)^(n−j), for integers n ≥ 1."""
 
     nargs = 1
-    parameters = (_N,)
     _typeset = r"\xi\left(%s\right)"
 
     @classmethod
@@ -258,7 +265,6 @@ class clopper_pearson(RealFunction):
     """
 
     nargs = 3
-    parameters = (_Q, _N, Parameter("delta", 0, 1, positive=True))
     is_probability = True
     _typeset = r"\overline{\operatorname{Bin}}\left(%s,\; %s,\; %s\right)"
 
@@ -274,7 +280,6 @@ class cone_loss(RealFunction):
     """
 
     nargs = 4
-    parameters = (_MU, _MARGIN, Parameter("theta", 0, 1), Parameter("d", 1, whole=True))
     is_probability = True
     _typeset = r"\ell_{\mathrm{cone}}\left(%s,\; %s,\; %s,\; %s\right)"
 
@@ -292,7 +297,6 @@ class truncated_loss(RealFunction):
     """
 
     nargs = 3
-    parameters = (_MU, _MARGIN, Parameter("t"))
     is_probability = True
     _typeset = r"\ell_{\mathrm{trunc}}\left(%s,\; %s,\; %s\right)"
 

@@ -11,7 +11,7 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
-from pacmargin.theory.rewriting import replaced
+from pacmargin.theory.readings import replaced
 from pacmargin.theory.risks import at_fixed_k
 from pacmargin.theory.symbols import d, domain, er_S, gamma, k, n
 from pacmargin.theory.terms import Quantified, S, Tends, is_plain, u

@@ -4,16 +4,17 @@ import numbers
 import re
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
+from typing import Any
 
 import mpmath
-import sympy
-from sympy import Basic
 
+from pacmargin.kernel.balls.functions import MAX_EXP_ARGUMENT
+from pacmargin.kernel.terms import Term, unfolded
 from pacmargin.runtime.errors import InputError
 
 MAX_DIGITS = 100_000
 MAX_EXPONENT = 10**6
-MAX_EXP_ARGUMENT = 10**100
 
 NUMBER = r"(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _RATIO = re.compile(rf"([-+]?{NUMBER})(?:\s*/\s*({NUMBER}))?")
@@ -35,8 +36,8 @@ def exact_number(value: object, name: str) -> Fraction:
     """Strings, ints, fractions and decimals are exact; a float means the decimal it prints as."""
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Fraction(int(value.numerator), int(value.denominator))
-    if isinstance(value, sympy.Float) and value._prec == 53 and sympy.Float(float(value)) == value:
-        value = float(value)
+    if _is_double(value):
+        value = float(value)  # type: ignore[arg-type]
     printable = isinstance(value, str | Decimal | numbers.Real) or hasattr(value, "_mpf_")
     found = _RATIO.fullmatch(str(value).strip().replace("−", "-")) if printable else None
     if found:
@@ -46,6 +47,12 @@ def exact_number(value: object, name: str) -> Fraction:
     raise InputError(f"{name} is {shortened(value)}; expected a finite number such as 0.05 or 1/20")
 
 
+def _is_double(value: Any) -> bool:
+    """Whether it is a SymPy Float that a float holds exactly."""
+    is_short = getattr(value, "is_Float", False) and value._prec == 53
+    return bool(is_short and type(value)(float(value)) == value)
+
+
 def _decimal(text: str, name: str) -> Fraction:
     exponent = text.lower().partition("e")[2].lstrip("+-0")
     if len(text) > MAX_DIGITS or len(exponent) > 9 or int(exponent or 0) > MAX_DIGITS:
@@ -53,23 +60,27 @@ def _decimal(text: str, name: str) -> Fraction:
     return Fraction(Decimal(text))
 
 
-def refuse_huge_constants(tree: Basic) -> None:
+def refuse_huge_constants(term: Term) -> None:
     """Refuse constants such as 9**9**9**9, without computing them."""
-    _measure(tree)
+    _measure(term)
 
 
-def _measure(tree: Basic) -> tuple[mpmath.mpf | None, float]:
+@lru_cache(maxsize=20_000)
+def _measure(term: Term) -> tuple[mpmath.mpf | None, float]:
     """A constant's rough value (None if unknown), and the bits that exact arithmetic would need."""
-    if tree.is_Rational:
-        return _ROUGH.mpf(tree.p) / tree.q, max(abs(tree.p), tree.q).bit_length() - 0.5
-    if tree.is_NumberSymbol:
-        return _ROUGH.mpf(float(tree)), 0
-    parts = [_measure(argument) for argument in tree.args]
+    if term.op == "number":
+        top, bottom = term.label.as_integer_ratio()
+        return _ROUGH.mpf(top) / bottom, max(abs(top), bottom).bit_length() - 0.5
+    if term.op == "pi":
+        return +_ROUGH.pi, 0
+    if term.op == "defined":
+        return _measure(unfolded(term))
+    parts = [_measure(argument) for argument in term.args]
     values = [value for value, _ in parts if value is not None]
     bits = max((size for _, size in parts), default=0)
-    if tree.is_Mul:
+    if term.op == "mul":
         bits = sum(size for _, size in parts)
-    if tree.is_Pow and parts[1][0] is not None:
+    if term.op == "power" and parts[1][0] is not None:
         if abs(parts[1][0]) > MAX_EXPONENT:
             raise InputError(f"a constant exponent is over the limit of {MAX_EXPONENT:,}")
         bits = max(parts[0][1] * float(abs(parts[1][0])), parts[1][1])
@@ -77,28 +88,26 @@ def _measure(tree: Basic) -> tuple[mpmath.mpf | None, float]:
         raise InputError(f"a constant is over the limit of about {MAX_DIGITS:,} digits")
     if not parts or len(values) < len(parts):
         return None, bits
-    return _rough_value(tree, values), bits
+    return _rough_value(term.op, values), bits
 
 
-def _rough_value(tree: Basic, values: list[mpmath.mpf]) -> mpmath.mpf | None:
+def _rough_value(op: str, values: list[mpmath.mpf]) -> mpmath.mpf | None:
     first = values[0]
-    match type(tree):
-        case sympy.Add:
+    match op:
+        case "add":
             return _ROUGH.fsum(values)
-        case sympy.Mul:
+        case "mul":
             return _ROUGH.fprod(values)
-        case sympy.Pow if first > 0 or (first < 0 and _ROUGH.isint(values[1])):
+        case "power" if first > 0 or (first < 0 and _ROUGH.isint(values[1])):
             return first ** values[1]
-        case sympy.exp:
+        case "exp":
             if abs(first) > MAX_EXP_ARGUMENT:
                 raise InputError("a constant exponent of exp is over the limit of 1e100")
             return _ROUGH.exp(first)
-        case sympy.log if first > 0:
+        case "log" if first > 0:
             return _ROUGH.log(first)
-        case sympy.Abs:
+        case "abs":
             return abs(first)
-        case sympy.Min:
-            return min(values)
-        case sympy.Max:
-            return max(values)
+        case "min" | "max":
+            return min(values) if op == "min" else max(values)
     return None

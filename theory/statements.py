@@ -1,22 +1,24 @@
 """The statement type: what is assumed, what follows, with what probability, and why."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property
-from types import MappingProxyType
 from typing import Any
 
 from sympy import Basic, Expr, Symbol, true
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
+from pacmargin.kernel.claims import FINITE_DIMENSION, Claim
+from pacmargin.kernel.primitives import GEOMETRY
+from pacmargin.kernel.terms import subterms
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.theory import notation
-from pacmargin.theory.admission import as_term
+from pacmargin.theory.conversion import to_term
 from pacmargin.theory.counterexamples import Counterexample
 from pacmargin.theory.numbers import shortened
 from pacmargin.theory.ranges import USUAL_RANGES, Range
 from pacmargin.theory.readings import Bound, Reading
-from pacmargin.theory.steps import Cited, Open, RealInequality, Step, Use
+from pacmargin.theory.steps import Axiom, Cited, Open, RealInequality, Step, Use, as_term
 from pacmargin.theory.symbols import d, n
 from pacmargin.theory.terms import D, S
 
@@ -27,6 +29,7 @@ Proof = (
     | Sequence[Counterexample]
     | RealInequality
     | Cited
+    | Axiom
     | Open
 )
 
@@ -62,7 +65,7 @@ class Statement:
                 raise InputError(f"{self.id}: {name} must be a list or a tuple")
             object.__setattr__(self, name, tuple(getattr(self, name)))
         object.__setattr__(self, "hypotheses", tuple(h for h in self.hypotheses if h is not true))
-        object.__setattr__(self, "quantities", MappingProxyType(dict(self.quantities)))
+        object.__setattr__(self, "quantities", dict(self.quantities))
         object.__setattr__(self, "ranges", {**USUAL_RANGES, **self.ranges})
         if self.failure is not None:
             object.__setattr__(self, "failure", as_term(self.failure, "failure"))
@@ -115,6 +118,19 @@ class Statement:
         return tuple(x for x in self.variables if x not in (*self.uniform, S))
 
     @cached_property
+    def claim(self) -> Claim:
+        """The statement in the kernel's terms. Beside vectors, d is their dimension."""
+        hypotheses, conclusion = tuple(map(to_term, self.hypotheses)), to_term(self.conclusion)
+        failure = None if self.failure is None else to_term(self.failure)
+        variables = frozenset().union(*(part.free for part in (*hypotheses, conclusion)))
+        uniform = [x for y in self.uniform for x in sorted(variables, key=repr) if x.name == y.name]
+        ops = {part.op for formula in (*hypotheses, conclusion) for part in subterms(formula)}
+        is_finite = "norm" in ops or (d in self.variables and not ops.isdisjoint(GEOMETRY))
+        return Claim(
+            (FINITE_DIMENSION,) * is_finite + hypotheses, conclusion, failure, tuple(uniform)
+        )
+
+    @cached_property
     def _reading(self) -> Reading:
         return Reading(self.hypotheses, self.conclusion)
 
@@ -140,6 +156,10 @@ class Statement:
             raise unknown_name(f"variable of {self.id}", name, variables)
         terms = {variables[name]: value for name, value in values.items()}
         return Use(self, terms, given=given, when=when)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, which is quick to find again."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def latex(self) -> str:
         return notation.statement_latex(self)

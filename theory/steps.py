@@ -7,18 +7,32 @@ its fact in that case only.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
-from types import MappingProxyType
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr, S, Symbol, true
+from sympy import Basic, Expr, Float, Rational, S, Symbol, true
 
 from pacmargin.runtime.errors import InputError
-from pacmargin.theory.admission import as_term
+from pacmargin.theory.conversion import to_term
+from pacmargin.theory.numbers import exact_number
 
 if TYPE_CHECKING:
     from pacmargin.theory.statements import Statement
 
 _NO_TERMS = ("given", "statement", "values", "step")
+MAX_BITS = 10_000
+
+
+def as_term(value: object, name: str) -> Basic:
+    """A SymPy object as it is, and a number exactly."""
+    tree = S(value) if isinstance(value, Basic | bool) else Rational(exact_number(value, name))
+    for atom in tree.atoms(Symbol, Float, Rational):
+        if atom.is_Float:
+            raise InputError(f"{name}: {atom} is a float; write it exactly, as in Rational('0.05')")
+        if atom.is_Rational and max(abs(atom.p), atom.q).bit_length() > MAX_BITS:
+            raise InputError(f"{name}: a number is over the limit of {MAX_BITS:,} bits")
+        if type(atom) is Symbol:
+            to_term(atom)  # which refuses assumptions that the kernel has no range for
+    return tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +61,7 @@ class Use(Step):
         for stray in self.values.keys() - set(self.statement.variables):
             raise InputError(f"{stray} is no variable of {self.statement.id}")
         values = {x: as_term(value, x.name) for x, value in self.values.items()}
-        object.__setattr__(self, "values", MappingProxyType(values))
+        object.__setattr__(self, "values", values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +121,11 @@ class RealInequality:
 @dataclass(frozen=True)
 class Cited:
     """In place of steps: taken from the literature, and listed by whatever rests on it."""
+
+
+@dataclass(frozen=True)
+class Axiom:
+    """In place of steps: the statement only shows the kernel's axiom of the same id."""
 
 
 @dataclass(frozen=True)

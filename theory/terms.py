@@ -9,36 +9,40 @@ An expectation binds the one variable that its law is about: z, w, S, or the rea
 
 from typing import Any, ClassVar
 
-from sympy import Basic, Expr, Function, Gt, Symbol, true
+from sympy import Basic, Expr, Symbol
 from sympy.core.function import Application
 from sympy.logic.boolalg import Boolean
 
-from pacmargin.theory.functions import Phi, Phibar, indicator, kl_inv
+from pacmargin.kernel import sorts
+from pacmargin.kernel.sorts import Sort
+from pacmargin.theory.functions import Phi, Phibar, Undecided, indicator, kl_inv
 from pacmargin.theory.symbols import domain, mu, n
 
 
 class Sorted(Symbol):
     """A variable that is no real number."""
 
+    sort: ClassVar[Sort]  # for a function, that of its values
+
 
 class Example(Sorted):
-    pass
+    sort = sorts.EXAMPLE
 
 
 class Classifier(Sorted):
-    pass
+    sort = sorts.CLASSIFIER
 
 
 class Direction(Sorted):
-    pass
+    sort = sorts.DIRECTION
 
 
 class ExampleLaw(Sorted):
-    pass
+    sort = sorts.law(sorts.EXAMPLE)
 
 
 class ClassifierLaw(Sorted):
-    pass
+    sort = sorts.law(sorts.CLASSIFIER)
 
 
 class FunctionVariable(Sorted):
@@ -49,13 +53,19 @@ class FunctionVariable(Sorted):
 class Loss(FunctionVariable):
     """Any measurable function with values in [0, 1]."""
 
+    sort = sorts.SHARE
+
 
 class Nonnegative(FunctionVariable):
     """Any measurable function with values in [0, ∞]."""
 
+    sort = sorts.UP_TO_INFINITY
+
 
 class RealValued(FunctionVariable):
     """Any measurable function with real values."""
+
+    sort = sorts.REAL
 
 
 z = Example("z")
@@ -86,7 +96,7 @@ class _Templated:
         return rf"\left({printed}\right)^{{{exp}}}" if exp else printed
 
 
-class Term(_Templated, Function):
+class Term(_Templated, Undecided):
     """A node that is never evaluated."""
 
     is_number = False
@@ -137,11 +147,6 @@ alignment, norm, offset = Alignment(w, w_hat), Norm(w), Offset(w)
 class Law(Term):
     variable: ClassVar[Symbol]
 
-    @property
-    def support(self) -> Boolean:
-        """What holds of the variable almost surely."""
-        return true
-
 
 class Gaussian(Law):
     """Gaussian(a·ŵ, c) is N(a·ŵ, c²I), for c > 0."""
@@ -181,10 +186,6 @@ class Truncated(Law):
     variable = w
     templates = ("T({}, {})", "T({}, {})")
 
-    @property
-    def support(self) -> Boolean:
-        return Gt(Alignment(w, self.args[1]), self.args[0], evaluate=False)
-
 
 class Samples(Law):
     """The law of the sample."""
@@ -201,10 +202,6 @@ class Above(Law):
     variable = u
     templates = ("({}, ∞)", r"({}, \infty)")
 
-    @property
-    def support(self) -> Boolean:
-        return Gt(u, self.args[0], evaluate=False)
-
 
 samples = Samples(D, n)
 standard_normal = Normal(0, 1)
@@ -217,27 +214,26 @@ def variable_of(law: Basic) -> Symbol | None:
     return {ExampleLaw: z, ClassifierLaw: w}.get(type(law))
 
 
-def support_of(law: Basic) -> Boolean:
-    return law.support if isinstance(law, Law) else true
-
-
 class Expect(RealTerm):
-    """Expect(law, body): the mean of `body` when the law's variable is drawn from it."""
+    """Expect(law, body): the mean of `body` when the law's variable is drawn from it.
 
-    nargs = 2
+    A third argument names another variable of the same kind, in place of z, w, S or u.
+    """
+
+    nargs = (2, 3)
 
     @property
     def free_symbols(self) -> set[Basic]:
-        law, body = self.args
-        return set(law.free_symbols | (body.free_symbols - {variable_of(law)}))
+        law, body = self.args[:2]
+        return set(law.free_symbols | (body.free_symbols - {bound_variable(self)}))
 
     def _layout(self) -> tuple[tuple[str, str], tuple[Basic, ...]]:
-        law, body = self.args
-        if isinstance(law, ExampleLaw) and (named := _named_risk(law, body)):
+        law, body, *other = self.args
+        if isinstance(law, ExampleLaw) and not other and (named := _named_risk(law, body)):
             return named
         if isinstance(law, Above):
-            return ("∫_{} [{}] du", r"\int_{{{}}} {}\,du"), self.args
-        parts = (variable_of(law), law)
+            return ("∫_{} [{}] d{}", r"\int_{{{}}} {}\,d{}"), (law, body, bound_variable(self))
+        parts = (bound_variable(self), law)
         if isinstance(body, indicator):
             latex = r"\mathrm{{P}}_{{{}\sim {}}}\left[{}\right]"
             return ("P_{{{}~{}}}[{}]", latex), (*parts, body.args[0])
@@ -247,7 +243,7 @@ class Expect(RealTerm):
 def _named_risk(data: Basic, body: Basic) -> tuple[tuple[str, str], tuple[Basic, ...]] | None:
     """The papers' names for error rates: er_S(ŵ), er_{D,θ}(Q) and so on."""
     who, value = w_hat, unit_margin
-    if isinstance(body, Expect) and variable_of(body.args[0]) == w:
+    if isinstance(body, Expect) and bound_variable(body) == w:
         (who, body), value = body.args, score
         if body == ell(w, z):
             return ("ell({1}, {0})", r"\ell({1}, {0})"), (data, who)
@@ -324,7 +320,7 @@ class Tends(Quantified):
 def bound_variable(term: Basic) -> Symbol | None:
     """The variable that `term` binds in its second argument, if it binds one."""
     if isinstance(term, Expect):
-        return variable_of(term.args[0])
+        return term.args[2] if len(term.args) > 2 else variable_of(term.args[0])
     return term.args[0] if isinstance(term, Quantified) else None
 
 

@@ -1,4 +1,4 @@
-"""`pacmargin check`: re-checks a saved proof or certificate."""
+"""`pacmargin check`: re-checks a saved proof, theorem or certificate."""
 
 from importlib import import_module
 
@@ -7,18 +7,26 @@ import click
 from pacmargin.commands.common import Exit, json_option, print_json
 from pacmargin.runtime.files import load_document
 
+# Each format's newest version and its module, which loads late: a proof must not need SymPy.
+_READERS = {
+    "pacmargin-proof": (1, "prover.saved"),
+    "pacmargin-theorem": (1, "prover.theorem_files"),
+    "pacmargin-certificate": (1, "classifiers.saved"),
+}
+
 
 @click.command("check")
 @click.argument("path", metavar="FILE")
 @json_option
 def command(path: str, as_json: bool) -> Exit:
-    """Re-check a saved proof or certificate, without searching."""
-    readers = [import_module(f"pacmargin.{layer}.saved") for layer in ("prover", "classifiers")]
-    document = load_document(path, {reader.FORMAT: reader.VERSION for reader in readers})
-    (reader,) = (reader for reader in readers if document["format"] == reader.FORMAT)
-    result = reader.check_document(document)
+    """Re-check a saved proof, theorem or certificate, without searching."""
+    document = load_document(path, {name: version for name, (version, _) in _READERS.items()})
+    name = document["format"]
+    result = import_module(f"pacmargin.{_READERS[name][1]}").check_document(document)
     if as_json:
-        print_json({"valid": result.valid, "format": reader.FORMAT, "reason": result.reason})
+        print_json(
+            {"valid": result.valid, "format": name, "reason": result.reason, **result.details}
+        )
     else:
         click.echo(f"{'valid' if result.valid else 'invalid'}: {result.reason}")
     return Exit.HOLDS if result.valid else Exit.FAILS

@@ -5,12 +5,14 @@ from collections import Counter
 import click
 
 from pacmargin.commands.common import Exit, json_option, print_json
+from pacmargin.runtime.errors import InputError
 
 
 @click.command("verify")
 @click.argument("names", nargs=-1, metavar="[ID]...")
+@click.option("-o", "--output", metavar="FILE", help="Save one proof here, with all that it uses.")
 @json_option
-def command(names: tuple[str, ...], as_json: bool) -> Exit:
+def command(names: tuple[str, ...], output: str | None, as_json: bool) -> Exit:
     """Check the proofs and refutations of the catalogue, or of some of it.
 
     It exits with 0 when every recorded proof and refutation checks.
@@ -19,8 +21,12 @@ def command(names: tuple[str, ...], as_json: bool) -> Exit:
     from pacmargin.theory import catalogue
     from pacmargin.theory.catalogue.sources import TRANSCRIPTION
 
+    if output is not None and len(set(names)) != 1:
+        raise InputError("-o saves one proof, so it needs exactly one ID")
     statements = [catalogue.statement(name) for name in dict.fromkeys(names or catalogue.CATALOGUE)]
     results = verify_each(statements)
+    if output is not None and results[0].checks:
+        results[0].save(output)
     if as_json:
         print_json({"statements": [result.to_dict() for result in results]})
     else:

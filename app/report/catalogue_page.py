@@ -1,9 +1,9 @@
 """The manual's page on the catalogue and its errata, generated from the catalogue itself."""
 
+from pacmargin.kernel.axioms import BUILT_IN, FACTS
 from pacmargin.prover import verify
 from pacmargin.theory import notation
 from pacmargin.theory.catalogue import CATALOGUE, results_used
-from pacmargin.theory.catalogue.axioms import AXIOMS, BUILT_IN, DEFINITIONS
 from pacmargin.theory.catalogue.sources import TRANSCRIPTION
 from pacmargin.theory.statements import Statement
 
@@ -25,7 +25,7 @@ proof. [Statements](statements.md) explains the notation and what the checker tr
 
 def axiom_rows() -> list[tuple[str, str, str]]:
     """Each axiom's id, content and source."""
-    stated = [(axiom.id, axiom.title, axiom.source) for axiom in AXIOMS]
+    stated = [(name, x.title, x.source) for name, x in FACTS.items() if not x.is_definition]
     return [*((name, *about) for name, about in BUILT_IN.items()), *stated]
 
 
@@ -65,7 +65,10 @@ def markdown() -> str:
             f"for the first {len(BUILT_IN)}, which are built into the checker's rules.\n",
             _table("Id | Fact | Source", [(f"`{name}`", *about) for name, *about in axiom_rows()]),
             "Proofs also unfold these definitions.\n",
-            _table("Id | Definition", [(f"`{s.id}`", s.title) for s in DEFINITIONS]),
+            _table(
+                "Id | Definition",
+                [(f"`{name}`", x.title) for name, x in FACTS.items() if x.is_definition],
+            ),
         ]
     )
 

@@ -1,106 +1,215 @@
-"""Checks one statement's steps in order, and writes each down for the reader."""
+"""Turns a statement's steps into calls of the kernel's rules, and notes each for the reader."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 
-from sympy import Basic, Expr, Le, false
+from sympy import Basic
 
-from pacmargin.prover.calculus import definedness, rules
-from pacmargin.prover.calculus.arithmetic import follows
-from pacmargin.prover.calculus.errors import Unjustified
-from pacmargin.prover.calculus.scope import Fact, Scope, cost
-from pacmargin.theory.catalogue.axioms import AVERAGING, UNION_BOUND
-from pacmargin.theory.notation import text
+from pacmargin.kernel import theorems as rules
+from pacmargin.kernel.claims import FINITE_DIMENSION, Claim, D, S, d, n, w_hat
+from pacmargin.kernel.errors import Rejected, require
+from pacmargin.kernel.sorts import COUNT
+from pacmargin.kernel.terms import TRUE, Term, call, support
+from pacmargin.kernel.theorems import Theorem
+from pacmargin.prover.calculus.account import Account, cost
+from pacmargin.prover.calculus.display import explained, text
+from pacmargin.prover.calculus.scope import Scope, called, detach, show
+from pacmargin.theory import notation
+from pacmargin.theory.conversion import to_term
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith, Average, Integrate, Step, TakeLimit, Union, Use
-from pacmargin.theory.symbols import d, n
-from pacmargin.theory.terms import D
+from pacmargin.theory.terms import variable_of
+
+Given = list[Theorem]
 
 
 @dataclass(frozen=True)
 class Line:
-    """One checked step: `formula` holds, except with probability `failure`, for this `reason`."""
+    """One checked step: `formula` holds, except with probability `failure`.
 
-    formula: Basic
-    reason: str
-    failure: Expr
+    It follows by `step` from the lines with the numbers `given`.
+    """
 
+    formula: Term
+    failure: Term
+    step: Step
+    given: tuple[int, ...]
 
-def require_meaningful(statement: Statement) -> None:
-    """Each hypothesis is defined given those before it, and the conclusion given them all."""
-    formulas = (*statement.hypotheses, statement.conclusion)
-    for position, formula in enumerate(formulas):
-        scope = Scope(formulas[:position], frozenset())
-        scope.require_defined(definedness.of_formula(formula))
-    if statement.failure is not None:
-        scope.require_defined(definedness.of_real(statement.failure))
-    if follows(false, statement.hypotheses, quickly=True):
-        raise Unjustified("the hypotheses contradict each other")
+    @property
+    def reason(self) -> str:
+        sources = ", ".join(f"({number})" for number in self.given)
+        return _reason(self.step) + (sources and f"; from {sources}")
 
 
 class Derivation:
-    """`admit` is told of each statement that a step uses, and raises if it may not be used."""
+    """`theorem_of` gives the theorem of a statement that a step uses, or raises."""
 
-    def __init__(self, statement: Statement, admit: Callable[[Statement], None]) -> None:
-        self.statement, self.admit = statement, admit
+    def __init__(self, theorem_of: Callable[[Statement], Theorem]) -> None:
+        self.theorem_of = theorem_of
         self.lines: list[Line] = []
-        self.built_in: set[str] = set()
-        self._done: dict[tuple[Step, Scope], tuple[int, Fact]] = {}
+        self.account = Account()
+        self._done: dict[tuple[Step, Scope], tuple[int, Theorem]] = {}
 
-    def check(self, steps: Sequence[Step]) -> None:
-        statement = self.statement
-        scope = Scope(tuple(statement.hypotheses), frozenset({*statement.fixed, n, d, D}))
-        _, fact = self._fact(Arith(statement.conclusion, given=steps), scope)
-        if len(self.lines) > 1 and self.lines[-2].formula == statement.conclusion:
+    def prove(self, claim: Claim, last: Arith) -> Theorem:
+        """The claim, from a step whose fact is its conclusion."""
+        fixed = {n, d, D} | (set() if claim.failure is None else claim.fixed)
+        scope = Scope(claim.hypotheses, frozenset(fixed))
+        _, theorem = self._fact(last, scope)
+        if len(self.lines) > 1 and self.lines[-2].formula is claim.conclusion:
             self.lines.pop()  # the step before has already said it
-        if statement.failure is None and fact.events:
-            raise Unjustified("the statement claims certainty, but a step of its proof may fail")
-        if statement.failure is not None:
-            spent = cost(fact.events)
-            if not scope.holds(Le(spent, statement.failure, evaluate=False)):
-                allowed = text(statement.failure)
-                raise Unjustified(f"the steps spend {text(spent)} where {allowed} is allowed")
-        if len(fact.events) > 1:
-            self.built_in.add(UNION_BOUND)
+        if claim.failure is None:
+            is_certain = not self.account.behind(theorem)
+            require(is_certain, "the statement claims certainty, but a step of its proof may fail")
+        else:
+            early = [rules.assume(hypothesis) for hypothesis in claim.early]
+            theorem = rules.discharge(call("and", *claim.late), theorem, early)
+            for x in reversed(claim.uniform):
+                theorem = rules.generalise(x, theorem)
+            theorem = self.account.close(theorem, claim.failure, early)
+        return rules.state(claim, rules.discharge(call("and", *claim.early), theorem, []))
 
-    def _fact(self, step: Step, scope: Scope) -> tuple[int, Fact]:
+    def _fact(self, step: Step, scope: Scope) -> tuple[int, Theorem]:
         if not isinstance(step, Step):
-            raise Unjustified(f"{step!r:.60} is no step; a statement is used through its .at()")
+            raise Rejected(f"{step!r:.60} is no step; a statement is used through its .at()")
         if (step, scope) not in self._done:
-            given = [self._fact(earlier, scope) for earlier in step.given]
-            here = replace(scope, facts=tuple(fact for _, fact in given))
+            earlier = [self._fact(one, scope) for one in step.given]
+            given = [*(theorem for _, theorem in earlier), *scope.assumed]
             if isinstance(step, Union):
-                given.insert(0, self._fact(step.step, rules.index_scope(step, scope)))
+                earlier.insert(0, self._fact(step.step, _index_scope(step, scope)))
             try:
-                here.require_defined(definedness.of_formula(step.when))
-                fact, reason = self._apply(step, replace(here, case=step.when), given)
-            except Unjustified as error:
-                raise Unjustified(f"step {len(self.lines) + 1}: {error}") from error
-            if given:
-                reason += "; from " + ", ".join(f"({number})" for number, _ in given)
-            self.lines.append(Line(fact.formula, reason, cost(fact.events)))
-            self._done[step, scope] = len(self.lines), fact
+                theorem = self._in_its_case(step, scope, given)
+            except Rejected as error:
+                raise Rejected(f"step {len(self.lines) + 1}: {explained(error)}") from error
+            spent, numbers = cost(self.account.behind(theorem)), tuple(i for i, _ in earlier)
+            self.lines.append(Line(theorem.conclusion, spent, step, numbers))
+            self._done[step, scope] = len(self.lines), theorem
         return self._done[step, scope]
 
-    def _apply(self, step: Step, scope: Scope, given: list[tuple[int, Fact]]) -> tuple[Fact, str]:
+    def _in_its_case(self, step: Step, scope: Scope, given: Given) -> Theorem:
+        if (case := to_term(step.when)) is TRUE:
+            return self._apply(step, scope, given)
+        return rules.discharge(case, self._apply(step, scope, [rules.assume(case), *given]), given)
+
+    def _apply(self, step: Step, scope: Scope, given: Given) -> Theorem:
         match step:
             case Use():
-                self.admit(step.statement)
-                values = ", ".join(f"{text(x)} = {text(v)}" for x, v in step.values.items())
-                return rules.use(step, scope), step.statement.id + (values and f" at {values}")
+                return self._use(step, scope, given)
             case Arith():
-                return rules.arith(step, scope), "arithmetic"
+                return show(to_term(step.claim), given)
             case Average():
-                self.built_in.add(AVERAGING)
-                reason = f"the mean over {text(step.law)} of {text(step.pointwise)}"
-                return rules.average(step, scope), reason
+                return _average(step, given)
             case Union():
-                self.built_in.add(UNION_BOUND)
-                reason = f"a union bound over {text(step.index)}, then set to {text(step.choose)}"
-                return rules.union(step, scope, given[0][1]), reason
+                return self._union(step, scope, given)
             case Integrate():
-                reason = f"the antiderivative {text(step.antiderivative)}"
-                return rules.integrate(step, scope), reason
+                return rules.integrate(
+                    to_term(step.expectation), to_term(step.antiderivative), given
+                )
             case TakeLimit():
-                return rules.take_limit(step, scope), "the leading term of each part"
-        raise Unjustified(f"{type(step).__name__} is no kind of step")
+                return _limit(to_term(step.claim), to_term(step.beyond), given)
+        raise Rejected(f"{type(step).__name__} is no kind of step")
+
+    def _use(self, step: Use, scope: Scope, given: Given) -> Theorem:
+        theorem, name = self.theorem_of(step.statement), step.statement.id
+        claim, role = theorem.claim, f"a hypothesis of {name}"
+        assert claim is not None
+        chosen = {x.name: value for x, value in step.values.items() if x != value}
+        setting = [d] * (FINITE_DIMENSION in claim.hypotheses)
+        for x in setting + ([] if claim.failure is None else [n, D, S, w_hat]):
+            require(
+                x.name not in chosen or x not in claim.variables,
+                f"{text(x)} has one meaning in {name}, and cannot be set",
+            )
+        values = {x: to_term(chosen[x.name]) for x in _by_name(claim.variables) if x.name in chosen}
+        if claim.failure is None:
+            return detach(
+                rules.instantiate(theorem, [*values], [*values.values()], given), given, role
+            )
+        for x in _by_name(claim.fixed):
+            scope.require_fixed(values.get(x, x), f"{text(x)} of {name}")
+        fixed = {x: value for x, value in values.items() if x in claim.fixed}
+        event = self.account.instance(theorem, fixed, scope, given, role)
+        for x in claim.uniform:
+            event = rules.specialise(event, values.get(x, x), given)
+        return detach(event, given, role)
+
+    def _union(self, step: Union, scope: Scope, given: Given) -> Theorem:
+        index, inside = to_term(step.index), _index_scope(step, scope)
+        count, tail = (None if x is None else to_term(x) for x in (step.count, step.tail))
+        if count is not None:
+            scope.require_fixed(count, "the count")
+        if tail is not None:
+            inside.require_fixed(tail, "the tail")
+        early = scope.before_sample()
+        facts = self._certain(step.given, early) if tail is not None else []
+        _, theorem = self._fact(step.step, inside)
+        theorem = self.account.for_every_index(theorem, index, count, tail, facts + early.assumed)
+        if count is not None:
+            theorem = rules.discharge(index <= count, theorem, scope.assumed)
+        with called("the choice", "the range"):
+            theorem = rules.specialise(
+                rules.generalise(index, theorem), to_term(step.choose), given
+            )
+        return theorem if count is None else detach(theorem, given, "that the choice is counted")
+
+    def _certain(self, steps: Sequence[Step], scope: Scope) -> Given:
+        """Those facts that hold in this smaller scope too, and for every sample."""
+        aside, found = Derivation(self.theorem_of), []
+        for step in steps:
+            with suppress(Rejected):
+                found.append(aside._fact(step, scope)[1])
+        return [theorem for theorem in found if not aside.account.behind(theorem)]
+
+
+def _by_name(variables: frozenset[Term]) -> list[Term]:
+    return sorted(variables, key=repr)
+
+
+def _index_scope(step: Union, scope: Scope) -> Scope:
+    """The scope of a union's inner step, in which the index is fixed."""
+    index = to_term(step.index)
+    is_index = index.op == "variable" and index.label[1] == COUNT
+    require(is_index, f"the index {text(index)} must be a positive integer symbol")
+    is_used = index in scope.fixed or any(index in h.free for h in scope.hypotheses)
+    require(not is_used, f"the index {text(index)} is already in use")
+    require((step.count is None) != (step.tail is None), "a union needs either a count or a tail")
+    last = () if step.count is None else (index <= to_term(step.count),)
+    return Scope((*scope.hypotheses, *last), scope.fixed | {index}, scope.indices | {index})
+
+
+def _average(step: Average, given: Given) -> Theorem:
+    law, pointwise, bound = to_term(step.law), to_term(step.pointwise), variable_of(step.law)
+    if bound is None or pointwise.op not in ("<=", ">=", "=="):
+        raise Rejected("an average needs a law, and a relation with ≤, ≥ or =")
+    x = to_term(bound)
+    if any(x in hypothesis.free for theorem in given for hypothesis in theorem.hypotheses):
+        raise Rejected(
+            f"{text(x)} is not arbitrary: a hypothesis, a case or a likely fact is about it"
+        )
+    each = show(pointwise, [rules.assume(support(law, x)), *given], "the pointwise claim")
+    return rules.average(law, x, each, given)
+
+
+def _limit(claim: Term, beyond: Term, given: Given) -> Theorem:
+    if claim.op != "forall":
+        return rules.limit(claim, beyond, given)
+    x, body = claim.args[0].args
+    unrelated = [t for t in given if all(x not in f.free for f in (t.conclusion, *t.hypotheses))]
+    return rules.generalise(x, _limit(body, beyond, unrelated))
+
+
+def _reason(step: Step) -> str:
+    def shown(part: Basic) -> str:
+        return notation.text(part)
+
+    match step:
+        case Use():
+            values = ", ".join(f"{shown(x)} = {shown(value)}" for x, value in step.values.items())
+            return step.statement.id + (values and f" at {values}")
+        case Average():
+            return f"the mean over {shown(step.law)} of {shown(step.pointwise)}"
+        case Union():
+            return f"a union bound over {shown(step.index)}, then set to {shown(step.choose)}"
+        case Integrate():
+            return f"the antiderivative {shown(step.antiderivative)}"
+    return "the leading term of each part" if isinstance(step, TakeLimit) else "arithmetic"

@@ -1,22 +1,29 @@
 """Hands a statement about real numbers to the inequality prover.
 
 The proofs of the catalogue's lemmas are stored beside this file, to spare the search. They are
-replayed by the checker every time, so a stale one costs time and nothing else.
+replayed by the kernel every time, so a stale one costs time and nothing else.
 """
 
 import json
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pacmargin.prover.calculus.errors import Unjustified
-from pacmargin.prover.checker import Rejected, check_proof
+from pacmargin.kernel import theorems as rules
+from pacmargin.kernel.errors import Rejected
+from pacmargin.kernel.terms import call
+from pacmargin.kernel.theorems import Theorem
+from pacmargin.prover.trees import read_tree
 from pacmargin.runtime.files import write_atomically
 from pacmargin.runtime.timeout import TimedOut, run_with_timeout
 from pacmargin.theory.catalogue import everything
+from pacmargin.theory.conversion import to_term
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import RealInequality
+from pacmargin.theory.symbols import domain
 from pacmargin.theory.terms import is_plain
+from pacmargin.theory.texts import claim_texts
 
 STORE = Path(__file__).with_name("lemma_proofs.json")
 SECONDS = 10
@@ -27,31 +34,41 @@ def _stored() -> dict[str, Any]:
     return dict(json.loads(STORE.read_text(encoding="utf-8")))
 
 
+def _stored_theorem(lemma: Statement) -> Theorem | None:
+    with suppress(KeyError, Rejected):
+        return _theorem(lemma, _stored()[lemma.id])
+    return None
+
+
 def has_stored_proof(lemma: Statement) -> bool:
-    return lemma.id in _stored() and _proves(_stored()[lemma.id], lemma)
+    return _stored_theorem(lemma) is not None
 
 
-def require_proof(lemma: Statement) -> None:
+def prove_real_lemma(lemma: Statement) -> Theorem:
     if lemma.failure is not None or not all(map(is_plain, (*lemma.hypotheses, lemma.conclusion))):
-        raise Unjustified("the inequality prover takes statements about real numbers alone")
-    if not has_stored_proof(lemma) and not _proves(_search(lemma), lemma):
-        raise Unjustified(f"the inequality prover found no proof in {SECONDS} s")
+        raise Rejected("the inequality prover takes statements about real numbers alone")
+    if (theorem := _stored_theorem(lemma)) is not None:
+        return theorem
+    if (tree := _search(lemma)) is None:
+        raise Rejected(f"the inequality prover found no proof in {SECONDS} s")
+    return _theorem(lemma, tree)
 
 
-def _proves(tree: object, lemma: Statement) -> bool:
-    try:
-        check_proof(lemma.conclusion, lemma.hypotheses, tree)
-    except Rejected:
-        return False
-    return True
+def _theorem(lemma: Statement, tree: object) -> Theorem:
+    claim = lemma.claim
+    ranges = [to_term(condition) for x in lemma.variables for condition in domain(x)]
+    theorem = rules.inequality(claim.conclusion, [*claim.hypotheses, *ranges], read_tree(tree))
+    for condition in ranges:
+        theorem = rules.cut(rules.arithmetic(condition, []), theorem)
+    return rules.state(claim, rules.discharge(call("and", *claim.hypotheses), theorem, []))
 
 
 def _search(lemma: Statement) -> object:
     from pacmargin.prover.search import find_proof
 
-    arguments = (lemma.conclusion, list(lemma.hypotheses), SECONDS)
+    claim, where = claim_texts(lemma.conclusion, lemma.hypotheses)
     try:
-        return run_with_timeout(find_proof, *arguments, seconds=SECONDS + 1)
+        return run_with_timeout(find_proof, claim, where, SECONDS, seconds=SECONDS + 1)
     except TimedOut:
         return None
 

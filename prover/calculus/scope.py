@@ -1,90 +1,75 @@
-"""What a proof may take for granted, and the account of δ that its facts carry."""
+"""What a step may take for granted, and the small derived rules that steps share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from sympy import Add, Basic, Expr, Implies, Symbol, true
-
-from pacmargin.prover.calculus.arithmetic import follows
-from pacmargin.prover.calculus.errors import Unjustified
-from pacmargin.theory.notation import text
-from pacmargin.theory.terms import ForAll, S
-
-
-@dataclass(frozen=True)
-class Event:
-    """Something about the sample that fails with probability at most `failure`.
-
-    Using one event twice costs once, so `identity` says which it is.
-    """
-
-    identity: object
-    failure: Expr
-    variables: frozenset[Symbol]
-
-
-@dataclass(frozen=True)
-class Fact:
-    """Where all of `events` hold, so does `formula`, at all values that meet the hypotheses."""
-
-    formula: Basic
-    events: frozenset[Event] = frozenset()
-
-
-def cost(events: Iterable[Event]) -> Expr:
-    return Add(*(event.failure for event in events))
+from pacmargin.kernel import theorems as rules
+from pacmargin.kernel.claims import S
+from pacmargin.kernel.errors import NotShown, Rejected
+from pacmargin.kernel.terms import Term, operands
+from pacmargin.kernel.theorems import Theorem
+from pacmargin.prover.calculus.display import text
 
 
 @dataclass(frozen=True)
 class Scope:
-    hypotheses: tuple[Basic, ...]
-    fixed: frozenset[Symbol]
-    facts: tuple[Fact, ...] = ()
-    case: Basic = true
+    hypotheses: tuple[Term, ...]
+    fixed: frozenset[Term]  # the variables that are chosen before the sample
+    indices: frozenset[Term] = frozenset()  # those of them that a union runs over
 
-    @property
-    def events(self) -> frozenset[Event]:
-        return frozenset().union(*(fact.events for fact in self.facts))
+    @cached_property
+    def assumed(self) -> list[Theorem]:
+        return [rules.assume(hypothesis) for hypothesis in self.hypotheses]
 
-    def certain(self) -> "Scope":
-        """The part that holds for every sample and in every case, for keeping the account of δ."""
-        return replace(self, facts=tuple(f for f in self.facts if not f.events), case=true)
+    def before_sample(self, indices: frozenset[Term] | None = None) -> "Scope":
+        """The part that the account of δ may use, if it is about just these `indices`."""
+        known = self.fixed if indices is None else self.fixed - (self.indices - indices)
+        return replace(self, hypotheses=tuple(h for h in self.hypotheses if h.free <= known))
 
-    def holds(self, goal: Basic, *also: Basic) -> bool:
-        facts = [fact.formula for fact in self.facts]
-        if goal is true or goal in (*self.hypotheses, *facts, self.case):
-            return True
-        if isinstance(goal, ForAll):
-            self.require_arbitrary(goal.args[0])
-            return self.holds(goal.args[1], *also)
-        return follows(goal, [*also, self.case, *facts, *self.hypotheses])
-
-    def require(self, goal: Basic, role: str, *also: Basic) -> None:
-        if not self.holds(goal, *also):
-            raise Unjustified(f"{role} is not shown: {text(goal)}")
-
-    def require_defined(self, conditions: Iterable[Basic], *also: Basic) -> None:
-        """Most of these need no earlier fact, and are decided faster without."""
-        for condition in dict.fromkeys(conditions):
-            if not follows(condition, [*also, self.case, *self.hypotheses], quickly=True):
-                self.require(condition, "a condition for a term to be defined", *also)
-
-    def require_fixed(self, term: Basic, role: str) -> None:
-        if late := term.free_symbols - self.fixed:
-            name = "the sample" if S in late else min(map(text, late))
-            raise Unjustified(
+    def require_fixed(self, term: Term, role: str) -> None:
+        if late := term.free - self.fixed:
+            name = "the sample" if S in late else min(map(text, late)) + ", which is not"
+            raise Rejected(
                 f"{role} must be fixed before the sample, but {text(term)} depends on {name}"
-                + ("" if S in late else ", which is not")
             )
 
-    def require_arbitrary(self, variable: Symbol) -> None:
-        """The facts must hold for all values of `variable` at once."""
-        if any(variable in part.free_symbols for part in (*self.hypotheses, self.case)):
-            raise Unjustified(f"{text(variable)} is not arbitrary: a hypothesis restricts it")
-        if any(variable == S or variable in event.variables for event in self.events):
-            raise Unjustified(f"{text(variable)} is not arbitrary: a fact that may fail is used")
 
-    def conclude(self, formula: Basic, events: Iterable[Event] = ()) -> Fact:
-        if self.case is not true:
-            formula = Implies(self.case, formula, evaluate=False)
-        return Fact(formula, self.events.union(events))
+@contextmanager
+def called(role: str, *instead_of: str) -> Iterator[None]:
+    """Say what a formula is needed for, where the kernel can only call it one of these."""
+    try:
+        yield
+    except NotShown as error:
+        if not error.role.startswith(instead_of):
+            raise
+        raise NotShown(role, error.formula, error.gave_up) from None
+
+
+def show(claim: Term, given: Sequence[Theorem], role: str = "the claim") -> Theorem:
+    with called(role, "the claim"):
+        return rules.arithmetic(claim, _with_generalised(claim, given))
+
+
+def detach(implication: Theorem, given: Sequence[Theorem], role: str) -> Theorem:
+    with called(role, "a hypothesis", "the claim"):
+        return rules.detach(implication, _with_generalised(implication.conclusion.args[0], given))
+
+
+def _with_generalised(goal: Term, given: Sequence[Theorem]) -> list[Theorem]:
+    """The theorems, and each "for all x" of the goal that follows from what they say of x."""
+    known = {part for theorem in given for part in operands("and", theorem.conclusion)}
+    found = list(given)
+    for part in operands("and", goal):
+        if part.op == "forall" and part not in known:
+            x, body = part.args[0].args
+            try:
+                found.append(rules.arithmetic(part, given))
+            except NotShown:
+                if any(x in h.free for theorem in given for h in theorem.hypotheses):
+                    raise Rejected(
+                        f"{text(x)} is not arbitrary: a hypothesis restricts it"
+                    ) from None
+                found.append(rules.generalise(x, show(body, given)))
+    return found

@@ -1,23 +1,31 @@
 """The verdict on a statement, and what it rests on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
-from pacmargin.prover.calculus.derivation import Derivation, Line, require_meaningful
-from pacmargin.prover.calculus.errors import Unjustified
-from pacmargin.prover.calculus.real_lemmas import require_proof
+from pacmargin.kernel import theorems as rules
+from pacmargin.kernel.claims import FINITE_DIMENSION, Claim
+from pacmargin.kernel.errors import Rejected, require
+from pacmargin.kernel.logic.entailment import follows, require_defined
+from pacmargin.kernel.terms import FALSE, call, number
+from pacmargin.kernel.theorems import Theorem
+from pacmargin.prover.calculus import display
+from pacmargin.prover.calculus.derivation import Derivation, Line
+from pacmargin.prover.calculus.real_lemmas import prove_real_lemma
 from pacmargin.prover.calculus.refutation import refute
-from pacmargin.runtime.errors import PacMarginError
+from pacmargin.prover.theorem_files import save_theorem
+from pacmargin.runtime.errors import InputError, PacMarginError
+from pacmargin.runtime.files import PathLike
 from pacmargin.runtime.progress import progress
 from pacmargin.theory import catalogue, notation
-from pacmargin.theory.catalogue.axioms import AXIOMS, DEFINITIONS
+from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.sources import TRANSCRIPTION
 from pacmargin.theory.counterexamples import Counterexample
 from pacmargin.theory.notation import as_markdown
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Cited, Open, RealInequality
+from pacmargin.theory.steps import Arith, Axiom, Cited, Open, RealInequality
 
 Verdict = Literal["proved", "refuted", "cited", "open"]
 
@@ -37,7 +45,8 @@ class Verification:
     axioms: tuple[str, ...] = ()
     depends_on: tuple[str, ...] = ()
     checks: bool = True
-    _lines: tuple[Line, ...] = ()
+    _lines: tuple[Line, ...] = field(default=(), compare=False)
+    _theorem: Theorem | None = field(default=None, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -49,17 +58,20 @@ class Verification:
             "checks": self.checks,
         }
 
+    def save(self, path: PathLike) -> None:
+        """Write the proof, with every lemma that it uses, for `pacmargin check`."""
+        if self.verdict != "proved" or self._theorem is None:
+            raise InputError(f"there is no proof to save: {self.id} is {self.verdict}")
+        save_theorem(path, self.id, self._theorem)
+
     def _steps(self, show: Any) -> list[tuple[str, str]]:
         """Each step's formula, and its reason in words."""
         return [
             (
-                show(line.formula),
+                show(display.tidied(line.formula)),
                 line.reason
-                + (
-                    f"; may fail with probability {notation.text(line.failure)}"
-                    if line.failure
-                    else ""
-                ),
+                + f"; may fail with probability {display.text(line.failure)}"
+                * (line.failure is not number(0)),
             )
             for line in self._lines
         ]
@@ -108,7 +120,7 @@ def verify(statement: Statement | str) -> Verification:
             _verdicts[statement] = _judge(statement)
         except PacMarginError as error:
             # Not kept: a search that ran out of time may succeed on another try.
-            return Verification(statement.id, "open", str(error), checks=False)
+            return Verification(statement.id, "open", display.explained(error), checks=False)
         except (ArithmeticError, RecursionError, TypeError, ValueError) as error:
             reason = f"a term or a chain of steps is malformed or too deep: {error}"
             return Verification(statement.id, "open", reason, checks=False)
@@ -128,40 +140,56 @@ def _judge(statement: Statement) -> Verification:
     name, proof = statement.id, statement.proof
     if isinstance(proof, Open):
         return Verification(name, "open", proof.missing)
-    if isinstance(proof, tuple) and proof and all(isinstance(p, Counterexample) for p in proof):
-        found = [refute(statement, example) for example in proof]
-        axioms = tuple(sorted({axiom for one in found for axiom in one.axioms}))
-        return Verification(name, "refuted", " Also: ".join(one.evidence for one in found), axioms)
-    require_meaningful(statement)
-    if isinstance(proof, Cited):
-        own = (
-            () if statement in DEFINITIONS else (name if statement in AXIOMS else f"cited:{name}",)
+    if isinstance(proof, Axiom):
+        ours = axiom.get(name, statement)
+        is_ours = all(
+            getattr(ours, x) == getattr(statement, x)
+            for x in ("hypotheses", "conclusion", "failure")
         )
-        return Verification(name, "cited", axioms=own)
+        require(is_ours, f"it is not the kernel's axiom {name}")
+        return _resting_on(name, "cited", rules.axiom(name))
+    claim = statement.claim
+    if isinstance(proof, tuple) and proof and all(isinstance(p, Counterexample) for p in proof):
+        evidence, axioms = zip(*(refute(claim, example) for example in proof), strict=True)
+        return Verification(
+            name, "refuted", " Also: ".join(evidence), tuple(sorted(set().union(*axioms)))
+        )
+    _require_meaningful(claim)
+    if isinstance(proof, Cited):
+        return _resting_on(name, "cited", rules.cite(name, claim))
     if isinstance(proof, RealInequality):
-        require_proof(statement)
-        return Verification(name, "proved", "By the inequality prover.")
+        theorem = prove_real_lemma(statement)
+        return _resting_on(name, "proved", theorem, reason="By the inequality prover.")
     if not isinstance(proof, tuple):
-        raise Unjustified(f"{proof!r:.60} is no proof")
-    return _derive(statement, proof)
+        raise Rejected(f"{proof!r:.60} is no proof")
+    used = {other: _theorem_of(other) for other in catalogue.uses(statement)}
+    if any(
+        theorem.claim and FINITE_DIMENSION in theorem.claim.hypotheses for theorem in used.values()
+    ):
+        claim = claim._replace(
+            hypotheses=tuple(dict.fromkeys([FINITE_DIMENSION, *claim.hypotheses]))
+        )
+    derivation = Derivation(used.__getitem__)
+    theorem = derivation.prove(claim, Arith(statement.conclusion, given=proof))
+    names = tuple(dict.fromkeys(other.id for other in used))
+    return _resting_on(name, "proved", theorem, depends_on=names, _lines=tuple(derivation.lines))
 
 
-def _derive(statement: Statement, steps: tuple[Any, ...]) -> Verification:
-    used: list[Verification] = []
+def _require_meaningful(claim: Claim) -> None:
+    """Each hypothesis is defined given those before it, and the conclusion given them all."""
+    require_defined(call("and", *claim.hypotheses).implies(claim.conclusion), [])
+    is_empty = claim.hypotheses and follows(FALSE, claim.hypotheses, quickly=True)
+    require(not is_empty, "the hypotheses contradict each other")
 
-    def admit(other: Statement) -> None:
-        result = verify(other)
-        if result.verdict not in ("proved", "cited"):
-            why = f" ({result.reason})" if result.verdict == "open" else ""
-            raise Unjustified(f"it uses {other.id}, which is {result.verdict}{why}")
-        used.append(result)
 
-    derivation = Derivation(statement, admit)
-    derivation.check(steps)
-    return Verification(
-        statement.id,
-        "proved",
-        axioms=tuple(sorted(derivation.built_in.union(*(result.axioms for result in used)))),
-        depends_on=tuple(dict.fromkeys(result.id for result in used)),
-        _lines=tuple(derivation.lines),
-    )
+def _theorem_of(statement: Statement) -> Theorem:
+    result = verify(statement)
+    if result._theorem is None:
+        why = f" ({result.reason})" if result.verdict == "open" else ""
+        raise Rejected(f"it uses {statement.id}, which is {result.verdict}{why}")
+    return result._theorem
+
+
+def _resting_on(name: str, verdict: Verdict, theorem: Theorem, **details: Any) -> Verification:
+    axioms = sorted({*theorem.axioms, *(f"cited:{cited}" for cited, _ in theorem.cited)})
+    return Verification(name, verdict, axioms=tuple(axioms), _theorem=theorem, **details)

@@ -4,19 +4,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from pacmargin.prover.checker import functions as fn
-from pacmargin.prover.checker.goals import region_of
-from pacmargin.prover.checker.polynomials import Fact
-from pacmargin.prover.checker.regions import Region
-from pacmargin.prover.checker.terms import Rejected, Term
+from pacmargin.kernel.algebra import functions as fn
+from pacmargin.kernel.algebra.facts import Fact
+from pacmargin.kernel.algebra.goals import region_of
+from pacmargin.kernel.algebra.quotients import Quotient
+from pacmargin.kernel.algebra.regions import Region
+from pacmargin.kernel.errors import Rejected
 from pacmargin.prover.search.plans import groups
 from pacmargin.prover.search.points import atom_of
 from pacmargin.prover.search.solving import special_values, symmetric_values, zeros
 
-Exact = dict[str, Term]
+Exact = dict[str, Quotient]
 
 
-def closed_forms(region: Region, term: Term, names: list[str], chosen: Exact) -> Iterator[Exact]:
+def closed_forms(
+    region: Region, term: Quotient, names: list[str], chosen: Exact
+) -> Iterator[Exact]:
     """Points whose coordinates are ends, zeros, turning points or special values, in turn."""
     if not names:
         yield chosen
@@ -48,7 +51,7 @@ def closed_forms(region: Region, term: Term, names: list[str], chosen: Exact) ->
 
 
 def _fixing(
-    region: Region, term: Term, names: list[str], chosen: Exact, name: str, value: Term
+    region: Region, term: Quotient, names: list[str], chosen: Exact, name: str, value: Quotient
 ) -> Iterator[Exact]:
     with suppress(Rejected):
         at, anywhere = {atom_of(name): value}, Region()

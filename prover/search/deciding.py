@@ -7,38 +7,44 @@ from contextlib import suppress
 from itertools import count
 from typing import Any, NamedTuple
 
-from pacmargin.prover.checker.goals import Goal
-from pacmargin.prover.checker.reading import Reader, read_claim, relations, truth_at
-from pacmargin.prover.checker.regions import Region
-from pacmargin.prover.checker.replay import read_point
-from pacmargin.prover.checker.terms import Meaningless, Rejected, Term
-from pacmargin.prover.checker.writing import text
+from pacmargin.kernel.algebra.goals import Goal
+from pacmargin.kernel.algebra.quotients import Quotient
+from pacmargin.kernel.algebra.reading import Reader
+from pacmargin.kernel.algebra.regions import Region
+from pacmargin.kernel.errors import Meaningless, Rejected
+from pacmargin.kernel.inequalities import claims
+from pacmargin.kernel.terms import operands
 from pacmargin.prover.search.engine import Engine, OutOfTime, Step
 from pacmargin.prover.search.refuting import failures
+from pacmargin.prover.writing import text
 from pacmargin.runtime.errors import InputError
-from pacmargin.theory.texts import claim_texts
+from pacmargin.theory.parser import condition, expression
 
 MAX_SLACK = 8
 Texts = dict[str, str]
 
 
-class Outcome(NamedTuple):
+class Finding(NamedTuple):
     verdict: str
     reason: str
     tree: dict[str, Any] | None = None
     witness: Texts | None = None
 
 
-def find_proof(claim: object, where: object, seconds: float) -> dict[str, Any] | None:
+def find_proof(claim: str, where: Sequence[str], seconds: float) -> dict[str, Any] | None:
     """A tree for `check_proof`, or None. It runs in this process and may overrun its time."""
-    return decide(*claim_texts(claim, where), seconds).tree
+    return decide(claim, where, seconds).tree
 
 
-def decide(claim: str, where: Sequence[str], seconds: float) -> Outcome:
+def decide(claim: str, where: Sequence[str], seconds: float) -> Finding:
     try:
-        return _Decision(claim, where, time.monotonic() + seconds).outcome()
+        return _Decision(claim, where, time.monotonic() + seconds).finding()
     except Rejected as error:
-        return Outcome("unknown", str(error))
+        return Finding("unknown", str(error))
+
+
+def read_point(point: Texts) -> dict[str, Quotient]:
+    return claims.read_point({name: expression(value) for name, value in point.items()})
 
 
 def point_text(point: Texts) -> str:
@@ -52,55 +58,57 @@ def _short_text(value: str) -> str:
 
 class _Decision:
     def __init__(self, claim: str, where: Sequence[str], deadline: float) -> None:
-        self.claim, self.where, self.deadline = claim, where, deadline
-        parts = [part for source in (claim, *where) for part in relations(source)]
-        self.names = frozenset(symbol.name for part in parts for symbol in part.free_symbols)
+        self.claim, self.where = condition(claim), [condition(source) for source in where]
+        self.names = frozenset(x.name for part in (self.claim, *self.where) for x in part.free)
+        self.deadline = deadline
         self.engine = Engine()
 
-    def outcome(self) -> Outcome:
-        _, (empty,) = read_claim("0 > 1", self.where)
+    def finding(self) -> Finding:
+        _, (empty,) = claims.read_claim(condition("0 > 1"), self.where)
         proofs, example = self._race([empty], lambda point: True)
         if example is None:
             if proofs:
-                return Outcome("unknown", "the hypotheses contradict each other")
-            return Outcome("unknown", "no point was found that satisfies the hypotheses")
+                return Finding("unknown", "the hypotheses contradict each other")
+            return Finding("unknown", "no point was found that satisfies the hypotheses")
         if self._is_undefined(read_point(example)):
             return self._undefined(example)
-        needs, goals = read_claim(self.claim, self.where)
+        needs, goals = claims.read_claim(self.claim, self.where)
         # A counterexample is worth having even if definedness stays open, so this has a limit.
         end, self.deadline = self.deadline, (time.monotonic() + self.deadline) / 2
         defined, hole = self._race(needs, self._is_undefined)
         self.deadline = end
         if hole is not None:
             return self._undefined(hole)
-        true, witness = self._race(goals, lambda point: truth_at(self.claim, point) is False)
+        true, witness = self._race(
+            goals, lambda point: claims.fails_at(self.claim, self.where, point)
+        )
         if witness is not None:
             place = f" at {point_text(witness)}" if witness else ""
-            return Outcome("refuted", f"the claim is false{place}", witness=witness)
+            return Finding("refuted", f"the claim is false{place}", witness=witness)
         if defined is None:
             need = next(need for need in needs if need not in self.engine.proved)
             missing = f"{text(need.term)} {need.relation} 0"
-            return Outcome("unknown", f"the claim may be undefined: {missing} was not proved")
+            return Finding("unknown", f"the claim may be undefined: {missing} was not proved")
         if true is None:
-            return Outcome("unknown", "neither a proof nor a counterexample was found")
+            return Finding("unknown", "neither a proof nor a counterexample was found")
         tree = {"example": example, "defined": defined, "true": true}
-        return Outcome("proved", "the checker accepted every step", tree)
+        return Finding("proved", "the kernel accepted every step", tree)
 
-    def _undefined(self, point: Texts) -> Outcome:
+    def _undefined(self, point: Texts) -> Finding:
         place = f" at {point_text(point)}, which satisfies the hypotheses" if point else ""
-        return Outcome("unknown", f"the claim is undefined{place}")
+        return Finding("unknown", f"the claim is undefined{place}")
 
-    def _is_undefined(self, point: dict[str, Term]) -> bool:
+    def _is_undefined(self, point: dict[str, Quotient]) -> bool:
         reader = Reader(Region(), point)
         try:
-            for part in relations(self.claim):
+            for part in operands("and", self.claim):
                 reader.fact(part)
         except Meaningless:
             return True
         return any(need.region.shows(need.fact.negated()) for need in reader.needs)
 
     def _race(
-        self, goals: list[Goal], confirm: Callable[[dict[str, Term]], bool]
+        self, goals: list[Goal], confirm: Callable[[dict[str, Quotient]], bool]
     ) -> tuple[list[Step] | None, Texts | None]:
         """Proofs of all the goals, or a confirmed point where one fails, or neither."""
         hunts = {goal: self._confirmed(goal, confirm) for goal in goals}
@@ -138,7 +146,7 @@ class _Decision:
         return point
 
     def _confirmed(
-        self, goal: Goal, confirm: Callable[[dict[str, Term]], bool]
+        self, goal: Goal, confirm: Callable[[dict[str, Quotient]], bool]
     ) -> Iterator[Texts | None]:
         seen = []
         for exact in failures(goal, self.names):
@@ -147,6 +155,8 @@ class _Decision:
                 seen.append(texts)
                 with suppress(Rejected, InputError):
                     point = read_point(texts)
-                    if all(truth_at(source, point) for source in self.where) and confirm(point):
+                    if all(claims.truth_at(source, point) for source in self.where) and confirm(
+                        point
+                    ):
                         yield texts
             yield None

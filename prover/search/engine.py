@@ -7,24 +7,24 @@ from itertools import chain, count, islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from pacmargin.prover.checker import rules
-from pacmargin.prover.checker.goals import Goal
-from pacmargin.prover.checker.intervals import count_boxes
-from pacmargin.prover.checker.replay import apply_step
-from pacmargin.prover.checker.terms import Rejected
+from pacmargin.kernel.algebra.goals import Goal
+from pacmargin.kernel.errors import Rejected
+from pacmargin.kernel.inequalities import rules
+from pacmargin.kernel.inequalities.intervals import count_boxes
 from pacmargin.prover.search.lemmas import by_lemmas, by_naming
 from pacmargin.prover.search.plans import Plan, hard_atoms, plan
 from pacmargin.prover.search.points import looks_false, survey
 from pacmargin.prover.search.rewriting import by_changing, by_comparing, by_contraposition
 from pacmargin.prover.search.slopes import by_slopes, directly, is_safe_end
 from pacmargin.prover.search.tidying import by_factors, by_integers, by_turning, opening, tidying
+from pacmargin.prover.trees import apply_step
 from pacmargin.runtime.errors import InputError
 
 Step = dict[str, Any]
 _first = itemgetter(0)
 MAX_DEPTH = 40
 # z3's effort on a goal with and without transcendental functions, and as a last resort.
-GLANCE, LOOK, STARE = 30_000, 300_000, 2_000_000
+EFFORT_WITH_FUNCTIONS, EFFORT_WITHOUT, LAST_EFFORT = 30_000, 300_000, 2_000_000
 
 
 class OutOfTime(Exception):
@@ -98,7 +98,7 @@ class Engine:
 
 
 def _attempts(goal: Goal) -> Iterator[_Choice]:
-    if _by_algebra(goal, GLANCE if hard_atoms(goal.term) else LOOK):
+    if _by_algebra(goal, EFFORT_WITH_FUNCTIONS if hard_atoms(goal.term) else EFFORT_WITHOUT):
         yield _Choice(0, 0, _Attempt({"rule": "algebra"}, []))
         return
     tried: list[object] = []
@@ -163,7 +163,11 @@ def _attempt(goal: Goal, choice: Plan) -> _Attempt | None:
     """The plan applied, unless the checker refuses it or one of its goals looks false."""
     if choice.step["rule"] == "algebra":
         is_hard = any(hard_atoms(term) for term, _ in (goal.fact, *goal.region.facts))
-        return _Attempt(choice.step, []) if _by_algebra(goal, LOOK if is_hard else STARE) else None
+        return (
+            _Attempt(choice.step, [])
+            if _by_algebra(goal, EFFORT_WITHOUT if is_hard else LAST_EFFORT)
+            else None
+        )
     try:
         goals = apply_step(goal, choice.step)
     except (Rejected, InputError):

@@ -5,15 +5,18 @@ from contextlib import suppress
 from itertools import permutations
 from typing import NamedTuple
 
-from pacmargin.prover.checker import functions as fn
-from pacmargin.prover.checker.goals import Goal, region_of
-from pacmargin.prover.checker.polynomials import Fact
-from pacmargin.prover.checker.reading import Reader, relations
-from pacmargin.prover.checker.regions import Region
-from pacmargin.prover.checker.terms import Rejected, Term, variable
-from pacmargin.prover.checker.writing import text
+from pacmargin.kernel.algebra import functions as fn
+from pacmargin.kernel.algebra.facts import Fact
+from pacmargin.kernel.algebra.goals import Goal, region_of
+from pacmargin.kernel.algebra.quotients import Quotient, variable
+from pacmargin.kernel.algebra.reading import Reader
+from pacmargin.kernel.algebra.regions import Region
+from pacmargin.kernel.errors import Rejected
+from pacmargin.kernel.terms import operands
 from pacmargin.prover.search.plans import Plan, fresh_name, groups, hard_atoms, hardness, plan
 from pacmargin.prover.search.points import looks_false, survey
+from pacmargin.prover.writing import text
+from pacmargin.theory.parser import condition
 
 
 class Lemma(NamedTuple):
@@ -87,7 +90,7 @@ def by_naming(goal: Goal) -> Iterator[Plan]:
                 yield plan("name", new=new, meaning=meaning, term=renamed)
 
 
-def _weakenings(goal: Goal, known: Term) -> Iterator[Plan]:
+def _weakenings(goal: Goal, known: Quotient) -> Iterator[Plan]:
     for multiple, proof in _multiples(goal, -known):
         weaker = known + multiple
         if set(hard_atoms(weaker)) <= set(hard_atoms(goal.term)):
@@ -97,7 +100,7 @@ def _weakenings(goal: Goal, known: Term) -> Iterator[Plan]:
                 yield plan("have", {-2: shown, -1: plan("algebra")}, nonnegative=weaker)
 
 
-def _multiples(goal: Goal, term: Term) -> Iterator[tuple[Term, Plan]]:
+def _multiples(goal: Goal, term: Quotient) -> Iterator[tuple[Quotient, Plan]]:
     """Multiples of lemmas that cancel a function in the term, and the plans that prove them."""
     for about, values in _instances(goal.region, term):
         for lemma in (lemma for lemma in LEMMAS if lemma.about == about):
@@ -105,7 +108,7 @@ def _multiples(goal: Goal, term: Term) -> Iterator[tuple[Term, Plan]]:
                 yield from _multiple(goal, term, lemma, values)
 
 
-def kl_arguments(term: Term) -> tuple[Term, Term] | None:
+def kl_arguments(term: Quotient) -> tuple[Quotient, Quotient] | None:
     """The q and p of a kl(q, p) that the term holds a multiple of, written out in logs."""
     weights = {a.args[0]: term.partial(a) for a in term.atoms if a.kind == "log" and a.variables}
     for q, p in permutations([u for u in weights if 1 - u in weights], 2):
@@ -116,7 +119,7 @@ def kl_arguments(term: Term) -> tuple[Term, Term] | None:
     return None
 
 
-def _instances(region: Region, term: Term) -> Iterator[tuple[str, dict[str, Term]]]:
+def _instances(region: Region, term: Quotient) -> Iterator[tuple[str, dict[str, Quotient]]]:
     if hard_atoms(term.denominator):
         return
     logs = [atom for atom in term.atoms if atom.kind == "log" and atom.variables]
@@ -141,13 +144,15 @@ def _instances(region: Region, term: Term) -> Iterator[tuple[str, dict[str, Term
 
 
 def _multiple(
-    goal: Goal, term: Term, lemma: Lemma, values: dict[str, Term]
-) -> Iterator[tuple[Term, Plan]]:
+    goal: Goal, term: Quotient, lemma: Lemma, values: dict[str, Quotient]
+) -> Iterator[tuple[Quotient, Plan]]:
     reader = Reader(goal.region, values)
-    hypotheses = [reader.fact(part) for source in lemma.where for part in relations(source)]
+    hypotheses = [
+        reader.fact(part) for source in lemma.where for part in operands("and", condition(source))
+    ]
     if any(looks_false(Goal(goal.region, *hypothesis)) for hypothesis in hypotheses):
         return
-    instance = reader.fact(relations(lemma.claim)[0]).term
+    instance = reader.fact(condition(lemma.claim)).term
     key = next(
         (a for a in hard_atoms(instance) if a.kind in (lemma.about, "log") and a in term.atoms),
         None,

@@ -5,10 +5,10 @@ from functools import lru_cache
 from math import prod
 from typing import Any, NamedTuple
 
-from pacmargin.prover.checker.functions import ONE, ZERO
-from pacmargin.prover.checker.goals import Goal
-from pacmargin.prover.checker.terms import Atom, Term
-from pacmargin.prover.checker.writing import text
+from pacmargin.kernel.algebra.functions import ONE, ZERO
+from pacmargin.kernel.algebra.goals import Goal
+from pacmargin.kernel.algebra.quotients import Atom, Quotient
+from pacmargin.prover.writing import text
 
 HARD = ("log", "exp", "Phibar", "kl", "kl_inv", "power")
 
@@ -22,7 +22,7 @@ class Plan(NamedTuple):
 
 
 def plan(rule: str, follow: Mapping[int, Plan] | None = None, **details: Any) -> Plan:
-    written = {key: text(v) if isinstance(v, Term) else v for key, v in details.items()}
+    written = {key: text(v) if isinstance(v, Quotient) else v for key, v in details.items()}
     return Plan({"rule": rule, **written}, follow or {})
 
 
@@ -30,7 +30,7 @@ def as_detours(plans: Iterator[Plan]) -> Iterator[Plan]:
     return (each._replace(detour=True) for each in plans)
 
 
-def after_dividing(divisor: Term, then: Plan) -> Plan:
+def after_dividing(divisor: Quotient, then: Plan) -> Plan:
     return then if divisor == ONE else plan("divide", {-1: then}, by=divisor)
 
 
@@ -39,22 +39,22 @@ def fresh_name(goal: Goal) -> str:
     return next(name for name in names if name not in goal.variables)
 
 
-def hard_atoms(term: Term, name: str | None = None) -> list[Atom]:
+def hard_atoms(term: Quotient, name: str | None = None) -> list[Atom]:
     """The transcendental atoms, at any depth, that vary (with the variable, if one is named)."""
     varying = (a for a in term.all_atoms if (name in a.variables if name else a.variables))
     return [atom for atom in varying if atom.kind in HARD]
 
 
-def is_awkward(term: Term) -> bool:
+def is_awkward(term: Quotient) -> bool:
     """Whether a root holds more than a linear term, which later steps seldom get rid of."""
     inner = [atom.args[0] for atom in term.all_atoms if atom.kind == "root" and atom.variables]
     return any(hard_atoms(u) or (len(u.top) > 1 and _degree(u.numerator, None) > 1) for u in inner)
 
 
-def groups(term: Term, name: str | None = None) -> dict[Term, Term]:
+def groups(term: Quotient, name: str | None = None) -> dict[Quotient, Quotient]:
     """The numerator as a sum of key * value, where the keys hold all that is transcendental."""
     hard = {atom for atom in term.atoms if hard_atoms(atom.term, name)}
-    found: dict[Term, Term] = {ONE: term.numerator}
+    found: dict[Quotient, Quotient] = {ONE: term.numerator}
     for atom in (atom for atom in term.atoms if atom in hard):
         found = {
             key * atom.term**k: part
@@ -66,7 +66,7 @@ def groups(term: Term, name: str | None = None) -> dict[Term, Term]:
 
 
 @lru_cache(maxsize=20_000)
-def hardness(term: Term, name: str | None = None) -> float:
+def hardness(term: Quotient, name: str | None = None) -> float:
     """A guess at the work of finding a term's sign (as a function of the named variable)."""
     scores = [0.0]
     for factor, power in term.factors[1]:
@@ -86,16 +86,16 @@ def hardness(term: Term, name: str | None = None) -> float:
     return max(scores) + (sum(scores) - max(scores)) / 4
 
 
-def _degree(polynomial: Term, name: str | None) -> int:
+def _degree(polynomial: Quotient, name: str | None) -> int:
     degrees = zip(polynomial.atoms, polynomial.top.degrees(), strict=True)
     return sum(
         int(k) for atom, k in degrees if (name in atom.variables if name else atom.variables)
     )
 
 
-def product(factors: list[Term]) -> Term:
+def product(factors: list[Quotient]) -> Quotient:
     return prod(factors, start=ONE)
 
 
-def total(terms: list[Term]) -> Term:
+def total(terms: list[Quotient]) -> Quotient:
     return sum(terms, ZERO)

@@ -7,13 +7,14 @@ from functools import cached_property, lru_cache, partial
 
 from flint import arb, fmpq
 
-from pacmargin.numerics.precision import working_precision
-from pacmargin.prover.checker.balls import Values, enclosure
-from pacmargin.prover.checker.functions import substitute
-from pacmargin.prover.checker.goals import Goal, region_of
-from pacmargin.prover.checker.polynomials import Fact
-from pacmargin.prover.checker.regions import Region, linear
-from pacmargin.prover.checker.terms import Atom, Rejected, Term, variable
+from pacmargin.kernel.algebra.enclosures import Values, enclosure
+from pacmargin.kernel.algebra.facts import Fact
+from pacmargin.kernel.algebra.functions import substitute
+from pacmargin.kernel.algebra.goals import Goal, region_of
+from pacmargin.kernel.algebra.quotients import Atom, Quotient, variable
+from pacmargin.kernel.algebra.regions import Region, linear
+from pacmargin.kernel.balls.precision import working_precision
+from pacmargin.kernel.errors import Rejected
 
 BITS = 384
 Point = dict[Atom, arb]
@@ -51,7 +52,7 @@ class Space:
     def __init__(self, region: Region, names: frozenset[str]) -> None:
         self.region = region
         self.integers = {t.atoms[0] for t, kind in region.facts if kind == "integer" and t.atom}
-        self.solved: dict[Atom, Term] = {}
+        self.solved: dict[Atom, Quotient] = {}
         self.stages: list[tuple[Atom, Region]] = []
         left = sorted(names)
         # The region in the free variables: those that equations fix are put in first.
@@ -68,7 +69,7 @@ class Space:
             region = region_of(*region.without(name))
         self.free = [x for x, _ in self.stages]
 
-    def _equation(self, region: Region, names: list[str]) -> tuple[Atom, Term] | None:
+    def _equation(self, region: Region, names: list[str]) -> tuple[Atom, Quotient] | None:
         for term, relation in region.facts:
             for name in sorted(names, key=lambda name: atom_of(name) in self.integers):
                 if relation == "==" and (line := linear(term, name)):
@@ -118,7 +119,7 @@ class Space:
         return self.completed(point)
 
 
-def _substituted(region: Region, x: Atom, value: Term) -> Iterator[Fact]:
+def _substituted(region: Region, x: Atom, value: Quotient) -> Iterator[Fact]:
     for term, relation in region.facts:
         with suppress(Rejected):
             yield Fact(substitute(Region(), term, {x: value}), relation)
@@ -196,7 +197,7 @@ class Survey:
 
     def __init__(self, region: Region, names: frozenset[str]) -> None:
         self.space, self.names = Space(region, names), names
-        self._signs: dict[Term, list[int | None]] = {}
+        self._signs: dict[Quotient, list[int | None]] = {}
 
     @cached_property
     def points(self) -> list[Values]:
@@ -220,7 +221,7 @@ class Survey:
             if found == 90:
                 return
 
-    def signs(self, term: Term) -> list[int | None]:
+    def signs(self, term: Quotient) -> list[int | None]:
         """The sign at each point. 0 is a likely zero, and None is no information."""
         if term not in self._signs and -term in self._signs:
             self._signs[term] = [sign and -sign for sign in self._signs[-term]]
@@ -230,7 +231,7 @@ class Survey:
                 self._signs[term] = [_sign(enclosure(term, point), point) for point in points]
         return self._signs[term]
 
-    def sign(self, term: Term) -> int:
+    def sign(self, term: Quotient) -> int:
         """1 or -1 if no point shows the other sign, and else 0."""
         if not self.points:
             return self.space.region.weak_sign(term)
@@ -242,7 +243,7 @@ class Survey:
         signs = self.signs(term)
         return 1 if -1 not in signs else -1 if 1 not in signs else 0
 
-    def vanishes_at(self, term: Term, x: Atom, value: Term) -> bool:
+    def vanishes_at(self, term: Quotient, x: Atom, value: Quotient) -> bool:
         """Whether the term seems to be 0 wherever the variable takes that value."""
         signs = set()
         with working_precision(BITS):

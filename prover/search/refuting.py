@@ -8,13 +8,14 @@ from itertools import chain, count, islice
 
 from flint import arb, arb_mat, fmpq
 
-from pacmargin.numerics.precision import working_precision
-from pacmargin.prover.checker import functions as fn
-from pacmargin.prover.checker.balls import Values, enclosure
-from pacmargin.prover.checker.goals import Goal, goal_in, region_of
-from pacmargin.prover.checker.polynomials import Fact
-from pacmargin.prover.checker.regions import Region
-from pacmargin.prover.checker.terms import Atom, Rejected, Term, number
+from pacmargin.kernel.algebra import functions as fn
+from pacmargin.kernel.algebra.enclosures import Values, enclosure
+from pacmargin.kernel.algebra.facts import Fact
+from pacmargin.kernel.algebra.goals import Goal, goal_in, region_of
+from pacmargin.kernel.algebra.quotients import Atom, Quotient, number
+from pacmargin.kernel.algebra.regions import Region
+from pacmargin.kernel.balls.precision import working_precision
+from pacmargin.kernel.errors import Rejected
 from pacmargin.prover.search.closed_forms import Exact, closed_forms
 from pacmargin.prover.search.plans import is_awkward
 from pacmargin.prover.search.points import (
@@ -91,7 +92,7 @@ def _slices(goal: Goal, space: Space) -> Iterator[Goal]:
             yield Goal(region, fn.substitute(region, goal.term, {x: value}), goal.relation)
 
 
-def _telling_values(goal: Goal, x: Atom) -> Iterator[Term]:
+def _telling_values(goal: Goal, x: Atom) -> Iterator[Quotient]:
     """Just inside a curved edge, at a turning point, or beside a curve of equality."""
     for end, side, _ in goal.region.bounds(x.name):
         if end.variables and not end.atom:

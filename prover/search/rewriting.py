@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations
 
-from pacmargin.prover.checker import functions as fn
-from pacmargin.prover.checker.goals import Goal
-from pacmargin.prover.checker.replay import apply_step
-from pacmargin.prover.checker.terms import Rejected, Term, variable
+from pacmargin.kernel.algebra import functions as fn
+from pacmargin.kernel.algebra.goals import Goal
+from pacmargin.kernel.algebra.quotients import Quotient, variable
+from pacmargin.kernel.errors import Rejected
 from pacmargin.prover.search.plans import (
     Plan,
     as_detours,
@@ -21,6 +21,7 @@ from pacmargin.prover.search.plans import (
 from pacmargin.prover.search.points import survey
 from pacmargin.prover.search.solving import zeros
 from pacmargin.prover.search.tidying import opening
+from pacmargin.prover.trees import apply_step
 
 
 def by_comparing(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
@@ -46,7 +47,7 @@ def by_comparing(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
             yield score, as_detours(plans) if detour else plans
 
 
-def _sides(goal: Goal) -> Iterator[tuple[str, Term]]:
+def _sides(goal: Goal) -> Iterator[tuple[str, Quotient]]:
     term, sample = goal.term, survey(goal)
     parts = groups(term)
     growing = [k * v for k, v in parts.items() if any(a.kind == "exp" for a in k.atoms)]
@@ -67,7 +68,7 @@ def _sides(goal: Goal) -> Iterator[tuple[str, Term]]:
             yield "exp", term
 
 
-def _comparisons(goal: Goal, function: str, left: Term) -> Iterator[Plan]:
+def _comparisons(goal: Goal, function: str, left: Quotient) -> Iterator[Plan]:
     right = left - goal.term
     if function == "square" and not survey(goal).sign(right):
         yield plan("cases", on=right)
@@ -90,13 +91,13 @@ def by_changing(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
                         yield hardness(changed.term), iter([change])
 
 
-def _weight(term: Term) -> float:
+def _weight(term: Quotient) -> float:
     roots = [atom for atom in term.all_atoms if atom.kind == "root" and atom.variables]
     nested = sum(len(atom.variables) for atom in hard_atoms(term))
     return hardness(term) + 3 * len(roots) + 2 * nested
 
 
-def _meanings(goal: Goal) -> Iterator[Term]:
+def _meanings(goal: Goal) -> Iterator[Quotient]:
     atoms = [atom for atom in goal.term.all_atoms if atom.args and atom.variables]
     yield from (atom.term for atom in atoms if atom.kind == "root")
     for first, second in combinations([a.args[0] for a in atoms if a.kind == "log"], 2):

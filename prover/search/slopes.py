@@ -5,12 +5,12 @@ from contextlib import suppress
 from itertools import islice, pairwise
 from typing import Any
 
-from pacmargin.numerics.precision import working_precision
-from pacmargin.prover.checker import functions as fn
-from pacmargin.prover.checker.balls import enclosure
-from pacmargin.prover.checker.goals import Goal, region_of
-from pacmargin.prover.checker.terms import Rejected, Term, number, variable
-from pacmargin.prover.checker.writing import text
+from pacmargin.kernel.algebra import functions as fn
+from pacmargin.kernel.algebra.enclosures import enclosure
+from pacmargin.kernel.algebra.goals import Goal, region_of
+from pacmargin.kernel.algebra.quotients import Quotient, number, variable
+from pacmargin.kernel.balls.precision import working_precision
+from pacmargin.kernel.errors import Rejected
 from pacmargin.prover.search.plans import (
     Plan,
     after_dividing,
@@ -24,6 +24,7 @@ from pacmargin.prover.search.plans import (
 from pacmargin.prover.search.points import BITS, atom_of, simplest_between, survey
 from pacmargin.prover.search.solving import special_values, symmetric_values, zeros
 from pacmargin.prover.search.tidying import opening, splits_at
+from pacmargin.prover.writing import text
 
 MAX_MONOMIALS = 600
 
@@ -44,7 +45,7 @@ def by_slopes(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
                 yield score, plans if progress else as_detours(plans)
 
 
-def _unevenness(goal: Goal, name: str, divisor: Term, slope: Term) -> int:
+def _unevenness(goal: Goal, name: str, divisor: Quotient, slope: Quotient) -> int:
     """A penalty for a derivative that changes sign, and so leads to cases."""
     sample = survey(goal)
     if not (scale := sample.sign(divisor)):
@@ -55,7 +56,7 @@ def _unevenness(goal: Goal, name: str, divisor: Term, slope: Term) -> int:
     return 0 if bend and scale * sample.sign(bend) < 0 else 3
 
 
-def _bend(slope: Term, name: str) -> Term | None:
+def _bend(slope: Quotient, name: str) -> Quotient | None:
     """The second derivative, unless it would be large."""
     return fn.derivative(slope, name) if len(slope.top) * len(slope.bottom) < 300 else None
 
@@ -73,7 +74,7 @@ def directly(goal: Goal) -> Iterator[Plan]:
                     yield from islice(_plans(goal, name, fn.ONE, slope), 2)
 
 
-def _divisors(goal: Goal, name: str) -> list[Term]:
+def _divisors(goal: Goal, name: str) -> list[Quotient]:
     """What to divide by so that differentiating removes a term or a function."""
     term, found = goal.term, []
     parts = groups(term, name)
@@ -89,11 +90,11 @@ def _divisors(goal: Goal, name: str) -> list[Term]:
     return list(dict.fromkeys([fn.ONE, *found]))
 
 
-def _moving(polynomial: Term, name: str) -> Term:
+def _moving(polynomial: Quotient, name: str) -> Quotient:
     return product([f**k for f, k in polynomial.factors[1] if name in f.variables])
 
 
-def _plans(goal: Goal, name: str, divisor: Term, slope: Term) -> Iterator[Plan]:
+def _plans(goal: Goal, name: str, divisor: Quotient, slope: Quotient) -> Iterator[Plan]:
     region, sample = goal.region, survey(goal)
     for factor, _ in divisor.factors[1]:
         if not sample.sign(factor):
@@ -144,7 +145,7 @@ def _strictness(goal: Goal) -> list[dict[str, Any]]:
     return [{}, {"strict": True}] if goal.relation == ">" else [{}]
 
 
-def _ends(goal: Goal, term: Term, name: str, side: int) -> Iterator[dict[str, Any]]:
+def _ends(goal: Goal, term: Quotient, name: str, side: int) -> Iterator[dict[str, Any]]:
     ends = dict.fromkeys(end.term for end in goal.region.bounds(name) if end.side == side)
     sample = survey(goal)
     # The nearest end comes first: it is the one that the others are beyond.
@@ -154,7 +155,7 @@ def _ends(goal: Goal, term: Term, name: str, side: int) -> Iterator[dict[str, An
         yield {"side": side, "at": None, "limit": True}
 
 
-def _is_defined(goal: Goal, term: Term, name: str, value: Term) -> bool:
+def _is_defined(goal: Goal, term: Quotient, name: str, value: Quotient) -> bool:
     outer = region_of(*goal.region.without(name))
     try:
         for need, _ in (n for n in fn.conditions(term, name, smooth=False) if n.relation != ">="):
@@ -172,7 +173,9 @@ def _rival_ends(goal: Goal, name: str, side: int) -> Iterator[Plan]:
             yield plan("cases", on=first - second)
 
 
-def _turning_points(goal: Goal, name: str, slope: Term, bend: Term | None) -> list[Term]:
+def _turning_points(
+    goal: Goal, name: str, slope: Quotient, bend: Quotient | None
+) -> list[Quotient]:
     region, sample, x = goal.region, survey(goal), variable(name)
     solved = zeros(region, slope, name)
     guesses = [*solved, *special_values(region, goal.term, name)]
@@ -189,7 +192,7 @@ def _turning_points(goal: Goal, name: str, slope: Term, bend: Term | None) -> li
     return sorted(found, key=lambda value: not sample.sign(slope * (x - value)))
 
 
-def _peeled(goal: Goal, name: str, slope: Term) -> Iterator[Plan]:
+def _peeled(goal: Goal, name: str, slope: Quotient) -> Iterator[Plan]:
     """Cut off a monotone stretch at an end that interval arithmetic cannot reach."""
     sample, x = survey(goal), atom_of(name)
     signed = [(p[x], s) for p, s in zip(sample.points, sample.signs(slope), strict=True) if s]

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-from pacmargin.prover.checker import functions as fn
-from pacmargin.prover.checker.regions import Region
-from pacmargin.prover.checker.terms import Atom, Rejected, Term
+from pacmargin.kernel.algebra import functions as fn
+from pacmargin.kernel.algebra.quotients import Atom, Quotient
+from pacmargin.kernel.algebra.regions import Region
+from pacmargin.kernel.errors import Rejected
 
 
 @lru_cache(maxsize=5_000)
-def zeros(region: Region, term: Term, name: str) -> tuple[Term, ...]:
+def zeros(region: Region, term: Quotient, name: str) -> tuple[Quotient, ...]:
     """Values of the variable, in terms of the others, at which a factor may be 0."""
-    found: list[Term] = []
+    found: list[Quotient] = []
     if len(term.top) > 150 or term.top.total_degree() > 30:
         return ()
     for factor, power in term.factors[1]:
@@ -22,7 +23,7 @@ def zeros(region: Region, term: Term, name: str) -> tuple[Term, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def _factor_zeros(region: Region, factor: Term, name: str) -> Iterator[Term]:
+def _factor_zeros(region: Region, factor: Quotient, name: str) -> Iterator[Quotient]:
     moving = [atom for atom in factor.atoms if name in atom.variables]
     if len(moving) == 1:
         for value in _polynomial_zeros(region, factor, moving[0]):
@@ -40,7 +41,7 @@ def _factor_zeros(region: Region, factor: Term, name: str) -> Iterator[Term]:
         yield from zeros(region, parts[1] ** 2 * moving[0].args[0] - rest**2, name)
 
 
-def _polynomial_zeros(region: Region, factor: Term, atom: Atom) -> Iterator[Term]:
+def _polynomial_zeros(region: Region, factor: Quotient, atom: Atom) -> Iterator[Quotient]:
     parts = factor.coefficients(atom)
     degree = max(parts)
     a, b, c = parts[degree], parts.get(1, fn.ZERO), parts.get(0, fn.ZERO)
@@ -55,7 +56,7 @@ def _polynomial_zeros(region: Region, factor: Term, atom: Atom) -> Iterator[Term
         yield from (root, -root)
 
 
-def _preimages(region: Region, atom: Atom, value: Term, name: str) -> Iterator[Term]:
+def _preimages(region: Region, atom: Atom, value: Quotient, name: str) -> Iterator[Quotient]:
     if atom.kind == "variable":
         yield value
     elif atom.kind == "log":
@@ -70,7 +71,7 @@ def _preimages(region: Region, atom: Atom, value: Term, name: str) -> Iterator[T
         yield from zeros(region, atom.args[0], name)
 
 
-def special_values(region: Region, term: Term, name: str) -> list[Term]:
+def special_values(region: Region, term: Quotient, name: str) -> list[Quotient]:
     """Values of the variable at which functions take simple or equal values."""
     atoms = [atom for atom in term.all_atoms if atom.args and atom.variables]
     equations = [atom.args[0] - int(atom.kind in ("log", "root")) for atom in atoms]
@@ -88,7 +89,7 @@ def special_values(region: Region, term: Term, name: str) -> list[Term]:
     return list(dict.fromkeys(values))
 
 
-def symmetric_values(region: Region, bend: Term, name: str) -> list[Term]:
+def symmetric_values(region: Region, bend: Quotient, name: str) -> list[Quotient]:
     """Where a second derivative is extreme, and the mirror images of 0 in those points.
 
     A term that touches 0 twice is often symmetric about such a point.

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from pacmargin.numerics.precision import working_precision
-from pacmargin.prover.checker.balls import enclosure
-from pacmargin.prover.checker.goals import Goal, region_of
-from pacmargin.prover.checker.polynomials import Fact
-from pacmargin.prover.checker.regions import linear
-from pacmargin.prover.checker.terms import Term, variable
+from pacmargin.kernel.algebra.enclosures import enclosure
+from pacmargin.kernel.algebra.facts import Fact
+from pacmargin.kernel.algebra.goals import Goal, region_of
+from pacmargin.kernel.algebra.quotients import Quotient, variable
+from pacmargin.kernel.algebra.regions import linear
+from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.prover.search.lemmas import by_weakening
 from pacmargin.prover.search.plans import (
     Plan,
@@ -64,7 +64,7 @@ def _whole_bounds(goal: Goal) -> Iterator[Plan]:
                 yield plan("integers", of=of, after=after)
 
 
-def _floor(term: Term) -> int | None:
+def _floor(term: Quotient) -> int | None:
     if term.variables:
         return None
     with working_precision(BITS):
@@ -89,7 +89,7 @@ def _curved_facts(goal: Goal) -> Iterator[Plan]:
             yield from (plan("cases", on=gap) for gap in gaps if not straight.weak_sign(gap))
 
 
-def _cases_by_factor(goal: Goal, term: Term) -> Iterator[Plan]:
+def _cases_by_factor(goal: Goal, term: Quotient) -> Iterator[Plan]:
     """Cases on a product's factors leave simpler regions than cases on the product."""
     unsigned = [factor for factor, _ in term.factors[1] if not goal.region.sign(factor)]
     return (plan("cases", on=factor) for factor in sorted(unsigned, key=hardness)[:1])
@@ -134,7 +134,7 @@ def by_factors(goal: Goal) -> Iterator[Plan]:
                 yield from splits_at(goal, name, list(zeros(region, factor, name)))
 
 
-def splits_at(goal: Goal, name: str, values: list[Term]) -> Iterator[Plan]:
+def splits_at(goal: Goal, name: str, values: list[Quotient]) -> Iterator[Plan]:
     """Cases at those of the values that cut the region in two."""
     sample = survey(goal)
     for value in values:

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pacmargin as pm
-from pacmargin.numerics import ball_kernels
-from pacmargin.numerics.numbers import number
-from pacmargin.numerics.precision import working_precision
+from pacmargin.kernel.balls import functions as ball_kernels
+from pacmargin.kernel.balls.numbers import number
+from pacmargin.kernel.balls.precision import working_precision
 
 mp = mpmath.MPContext()
 mp.dps = 60

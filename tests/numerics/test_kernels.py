@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from sympy import Rational
 
 import pacmargin as pm
-from pacmargin.numerics import ball_kernels, binomial
+from pacmargin.kernel.balls import binomial
+from pacmargin.kernel.balls.numbers import Imprecise, Undefined, number
+from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.numerics.arrays import array_function
-from pacmargin.numerics.balls import ball_function
-from pacmargin.numerics.numbers import Imprecise, Undefined, number
-from pacmargin.numerics.precision import working_precision
+from pacmargin.numerics.balls import ball_function, compile_exact
 from pacmargin.theory import functions as f
 
 mp = mpmath.MPContext()
@@ -146,7 +146,9 @@ pairs = st.tuples(inside, inside, st.floats(0, 1), st.sampled_from([1, 1e-5, 1e-
 @settings(max_examples=400)
 @given(st.sampled_from(["kl", "kl_plus", "kl_inv", "kl_inv_lower"]), pairs, pairs)
 def test_a_kernel_on_wide_balls_contains_its_value_inside_them(name, first, second):
-    kernel = getattr(ball_kernels, name)
+    def kernel(a, b):
+        return compile_exact(getattr(f, name)(*sympy.symbols("a b")))({"a": a, "b": b})
+
     spans = [
         (number(a), number(b - a) * number(size), number(t)) for a, b, t, size in (first, second)
     ]

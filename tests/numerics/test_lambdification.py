@@ -11,7 +11,7 @@ import pacmargin as pm
 from pacmargin.numerics.arrays import array_function
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory import functions
-from pacmargin.theory.parser import parse_expression
+from pacmargin.theory.texts import parse_expression
 
 
 def test_arguments_by_position_or_name():

@@ -2,11 +2,14 @@
 
 import pytest
 
-from pacmargin.prover.checker import Rejected, check_proof
-from pacmargin.prover.checker.limits import limit
-from pacmargin.prover.checker.reading import Reader, read_claim, truth_at
-from pacmargin.prover.checker.replay import apply_step, read_point
+from pacmargin.kernel.algebra.limits import limit
+from pacmargin.kernel.algebra.reading import Reader
+from pacmargin.kernel.errors import Rejected
+from pacmargin.kernel.inequalities.claims import truth_at
+from pacmargin.prover.search.deciding import read_point
 from pacmargin.prover.search.engine import Engine
+from pacmargin.prover.trees import apply_step, check_proof, read_claim
+from pacmargin.theory import parser
 
 ALGEBRA = {"rule": "algebra"}
 
@@ -134,7 +137,9 @@ def test_a_step_proves_the_true_claim_and_not_its_false_neighbour(step, true, fa
 def test_a_whole_proof_written_by_hand():
     step = {**monotone("0"), "then": [ALGEBRA, ALGEBRA]}
     tree = {"example": {"x": "1"}, "defined": [], "true": [step]}
-    assert check_proof("log(1 + x) <= x", ["x >= 0"], tree) is None
+    assert check_proof("log(1 + x) <= x", ["x >= 0"], tree).conclusion is parser.condition(
+        "log(1 + x) <= x"
+    )
     with pytest.raises(Rejected):
         check_proof("log(1 + x) <= x - 1e-50", ["x >= 0"], tree)
 
@@ -192,15 +197,25 @@ def test_a_malformed_tree_is_rejected(true):
 def test_limits(expression, end, side, expected):
     reader = Reader(region_where("x > 0", "a > 0"))
     found = limit(
-        region_where("a > 0"), reader.text(expression), "x", end and reader.text(end), side
+        region_where("a > 0"),
+        reader.term(parser.expression(expression)),
+        "x",
+        end and reader.term(parser.expression(end)),
+        side,
     )
-    assert (found - reader.text(expected)).is_zero
+    assert (found - reader.term(parser.expression(expected))).is_zero
 
 
 @pytest.mark.parametrize("expression", ["log(x)", "exp(a*x)", "exp(-a*x)", "Phibar(a*x)", "a*x"])
 def test_no_limit_is_claimed_if_it_is_infinite_or_depends_on_an_unknown_sign(expression):
     with pytest.raises(Rejected):
-        limit(region_where(), Reader(region_where("x > 0")).text(expression), "x", None, -1)
+        limit(
+            region_where(),
+            Reader(region_where("x > 0")).term(parser.expression(expression)),
+            "x",
+            None,
+            -1,
+        )
 
 
 @pytest.mark.parametrize(
@@ -218,4 +233,4 @@ def test_no_limit_is_claimed_if_it_is_infinite_or_depends_on_an_unknown_sign(exp
     ],
 )
 def test_truth_at_a_point(condition, x, truth):
-    assert truth_at(condition, read_point({"x": x})) is truth
+    assert truth_at(parser.condition(condition), read_point({"x": x})) is truth

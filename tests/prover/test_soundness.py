@@ -9,13 +9,13 @@ from itertools import islice
 import mpmath
 import pytest
 
-from pacmargin.prover.checker import Rejected, check_proof
-from pacmargin.prover.checker.reading import read_claim
+from pacmargin.kernel.errors import Rejected
 from pacmargin.prover.search import engine, find_proof
 from pacmargin.prover.search.deciding import decide
 from pacmargin.prover.search.plans import Plan
 from pacmargin.prover.search.points import survey
 from pacmargin.prover.search.slopes import by_slopes
+from pacmargin.prover.trees import check_proof, read_claim
 
 mp = mpmath.MPContext()
 mp.dps = 100

@@ -8,9 +8,12 @@ import pytest
 from scipy import integrate, special, stats
 from sympy import And, Lambda, Symbol, exp, lambdify
 
-from pacmargin.prover.calculus.binding import substitute
+from pacmargin.kernel.axioms import FACTS
+from pacmargin.kernel.terms import substitute
 from pacmargin.theory import functions, symbols, terms
-from pacmargin.theory.catalogue import axioms, variables
+from pacmargin.theory.catalogue import variables
+from pacmargin.theory.catalogue.axioms import axiom
+from pacmargin.theory.conversion import to_sympy, to_term
 
 DIMENSION, DRAWS = 3, 200_000
 W_HAT, X = np.array([1.0, 0, 0]), np.array([-0.6, 0.8, 0])
@@ -76,19 +79,26 @@ AT = {
 @pytest.mark.parametrize(
     "fact",
     [
-        *(axioms.kl_of_coordinates, axioms.kl_of_shift, axioms.kl_of_lift, axioms.projection),
-        *(axioms.lifted_projection, axioms.orthogonal_projection, axioms.normal_law),
-        *(axioms.scaling, axioms.normal_density_ratio),
+        *(
+            axiom["kl-of-coordinates"],
+            axiom["kl-of-shift"],
+            axiom["kl-of-lift"],
+            axiom["projection"],
+        ),
+        *(axiom["lifted-projection"], axiom["orthogonal-projection"], axiom["def-normal-law"]),
+        *(axiom["def-scaling"], axiom["def-kl-normal"]),
     ],
     ids=lambda fact: fact.id,
 )
 def test_both_sides_of_a_gaussian_identity_agree(fact):
     loss = (
         Lambda((x, y), exp(-(x**2) - y))
-        if fact is axioms.scaling
+        if fact is axiom["def-scaling"]
         else Lambda(x, exp(-((x - 1) ** 2)))
     )
-    for part in And.make_args(substitute(fact.conclusion, {variables.F: loss})):
+    claim = FACTS[fact.id].claim.conclusion
+    chosen = substitute(claim, {F: to_term(loss) for F in claim.free if F.name == "F"})
+    for part in And.make_args(to_sympy(chosen, evaluate=True)):
         assert number(part.lhs, AT) == pytest.approx(number(part.rhs, AT), abs=0.006, rel=0.01)
 
 
@@ -96,18 +106,18 @@ def test_the_geometry_holds_for_random_vectors():
     draws = np.random.default_rng(1).normal(size=(10_000, DIMENSION)) * 3
     at = AT | {terms.score: draws @ X, terms.alignment: draws @ W_HAT}
     at[terms.norm] = np.linalg.norm(draws, axis=1)
-    assert all(number(part, at).all() for part in axioms.cauchy_schwarz.conclusion.args)
+    assert all(number(part, at).all() for part in axiom["cauchy-schwarz"].conclusion.args)
     # The cone's distance from μŵ is μ times the sine of the angle between them.
     angle = np.arccos(W_HAT @ X) - np.arccos(0.75)
     at = AT | {symbols.theta: 0.75, variables.r: AT[symbols.mu] * np.sin(angle)}
-    assert number(axioms.separation.conclusion, at)
+    assert number(axiom["separation"].conclusion, at)
 
 
 @pytest.mark.parametrize("n", [1, 2, 5, 6])
 def test_the_moment_of_kl_is_at_most_xi_and_that_at_most_twice_the_root(n):
     xi = sum(comb(n, j) * (j / n) ** j * (1 - j / n) ** (n - j) for j in range(n + 1))
     assert float(functions.xi(n)) == pytest.approx(xi)
-    assert xi <= number(axioms.xi_growth.conclusion.rhs, {symbols.n: n})
+    assert xi <= number(axiom["xi-growth"].conclusion.rhs, {symbols.n: n})
     law = {0.0: 0.5, 0.3: 0.2, 1.0: 0.3}
     p = sum(loss * chance for loss, chance in law.items())
     moment = sum(
@@ -124,6 +134,6 @@ def test_the_truncated_divergence_is_the_integral_of_its_log_ratio():
     expected, _ = integrate.quad(
         lambda t: law.pdf(t) * (law.logpdf(t) - stats.norm.logpdf(t)), 0.8, 30
     )
-    mass = number(axioms.truncated_density_ratio.hypotheses[1].rhs, AT)
-    found = number(axioms.truncated_density_ratio.conclusion.rhs, {variables.p: mass})
+    mass = number(axiom["def-kl-truncated"].hypotheses[1].rhs, AT)
+    found = number(axiom["def-kl-truncated"].conclusion.rhs, {variables.p: mass})
     assert found == pytest.approx(expected, abs=0.01)

@@ -10,9 +10,9 @@ from sympy import Rational, Symbol
 
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.functions import Phibar, integer, kl
-from pacmargin.theory.parser import (
+from pacmargin.theory.numbers import exact_number
+from pacmargin.theory.texts import (
     assumed_conditions,
-    exact_number,
     parse_condition,
     parse_expression,
 )

@@ -48,6 +48,7 @@ def test_an_unknown_id_suggests_the_nearest():
         sympy.sqrt(4 * d + 1) / sympy.sqrt(d),
         sympy.log(d**3 + 1) / sympy.log(d),
         d**5 * sympy.exp(-d),
+        sympy.sqrt(d**2 + d) - d,
         sympy.exp(d * sympy.log(1 - 2 / d)),
     ],
 )
@@ -56,8 +57,8 @@ def test_limits_agree_with_sympy(term):
     assert at_infinite_dimension(term) == sympy.limit(term.xreplace({d: real}), real, sympy.oo)
 
 
-@pytest.mark.parametrize("term", [sympy.log(d), sympy.sqrt(d**2 + d) - d, sympy.exp(d) / d**200])
-def test_a_limit_that_leading_terms_do_not_settle_is_undecided(term):
+@pytest.mark.parametrize("term", [sympy.log(d), sympy.floor(d / 2) - d / 2, sympy.exp(d) / d**200])
+def test_without_a_finite_limit_it_is_undecided(term):
     with pytest.raises(UndecidedError):
         at_infinite_dimension(term)
 

@@ -2,8 +2,7 @@ import pytest
 import sympy
 
 from pacmargin.runtime.errors import InputError
-from pacmargin.theory.parser import parse_condition
-from pacmargin.theory.texts import claim_texts
+from pacmargin.theory.texts import claim_texts, parse_condition
 
 
 @pytest.mark.parametrize(
@@ -22,7 +21,7 @@ def test_a_tree_is_written_with_the_same_values(source):
 
 
 def test_a_pole_is_not_cancelled():
-    assert claim_texts(parse_condition("x/x == 1"), [])[0] == "x*x**(-1) == 1"
+    assert claim_texts(parse_condition("x/x == 1"), [])[0] == "x/x == 1"
 
 
 def test_what_symbols_assume_becomes_hypotheses():

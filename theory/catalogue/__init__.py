@@ -1,6 +1,6 @@
 """Every statement of both papers, with its proof or its counterexample."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from types import MappingProxyType
 
@@ -117,16 +117,17 @@ def everything() -> Mapping[str, Statement]:
 
 def uses(user: Statement) -> list[Statement]:
     """The statements that a proof uses directly, each once."""
-    steps = user.proof if isinstance(user.proof, tuple) else ()
-    return list(dict.fromkeys(used for step in steps for used in _used_by(step)))
+    seen: dict[Step, None] = {}
 
+    def visit(step: object) -> None:
+        if isinstance(step, Step) and step not in seen:
+            for earlier in (*step.given, step.step) if isinstance(step, Union) else step.given:
+                visit(earlier)
+            seen[step] = None
 
-def _used_by(step: object) -> Iterator[Statement]:
-    if isinstance(step, Step):
-        for earlier in (*step.given, step.step) if isinstance(step, Union) else step.given:
-            yield from _used_by(earlier)
-    if isinstance(step, Use):
-        yield step.statement
+    for step in user.proof if isinstance(user.proof, tuple) else ():
+        visit(step)
+    return list(dict.fromkeys(step.statement for step in seen if isinstance(step, Use)))
 
 
 def results_used(user: Statement) -> list[str]:

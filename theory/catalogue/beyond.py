@@ -2,7 +2,7 @@
 
 from sympy import Expr, Lambda, log, sqrt
 
-from pacmargin.theory.catalogue import axioms
+from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.gaussians import (
     gaussian_kl,
     gaussian_loss,
@@ -62,9 +62,9 @@ def _lifted_loss_proof() -> Step:
     spread = Arith(equal(sqrt(c**2 + c**2 * s**2), c * _stretch))
     factored = Arith(equal(projected, c * _stretch * (gap + u)), given=[spread])
     each = [
-        axioms.lifted_projection.at(F=Lambda(x, at_most(x, 0)), **_parts(c)),
+        axiom["lifted-projection"].at(F=Lambda(x, at_most(x, 0)), **_parts(c)),
         Average(standard_normal, equal(at_most(projected, 0), at_most(u, -gap)), given=[factored]),
-        axioms.normal_law.at(t=-gap),
+        axiom["def-normal-law"].at(t=-gap),
         tail_reflected.at(x=gap),
         gaussian_loss.at(),
     ]
@@ -89,7 +89,7 @@ def _free_margin(
     divergence = Arith(
         equal(Divergence(_posterior(scale), _prior), complexity),
         given=[
-            axioms.kl_of_lift.at(**parts),
+            axiom["kl-of-lift"].at(**parts),
             vector_part,
             normal_kl.at(a=parts["b"], c=parts["t"]),
         ],
@@ -109,7 +109,7 @@ def _free_margin(
         uniform=[mu, theta, w_hat],
         conclusion=error(D) <= kl_inv(empirical, budget) / Phi(theta),
         proof=[
-            axioms.kl_inv_largest.at(q=empirical, p=true, c=budget, given=lifted),
+            axiom["def-kl-inv-largest"].at(q=empirical, p=true, c=budget, given=lifted),
             Average(D, wrong_vote.conclusion, given=[wrong_vote.at()]),
         ],
     )

@@ -7,7 +7,6 @@ from sympy import And, Expr
 
 from pacmargin.runtime.errors import unknown_name
 from pacmargin.theory.catalogue import (
-    axioms,
     beyond,
     jin_wang,
     mcallester_gibbs,
@@ -16,6 +15,7 @@ from pacmargin.theory.catalogue import (
     vc,
     voting,
 )
+from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.lemmas import kl_plus_inverted
 from pacmargin.theory.functions import kl, kl_plus
 from pacmargin.theory.risks import error, mu_of_gamma
@@ -101,5 +101,5 @@ def _inversion(source: Statement) -> list[Step]:
     gap = source.conclusion.args[0]
     if isinstance(source.conclusion, And) or not isinstance(gap, kl | kl_plus):
         return []
-    inverse = axioms.kl_inv_largest if isinstance(gap, kl) else kl_plus_inverted
+    inverse = axiom["def-kl-inv-largest"] if isinstance(gap, kl) else kl_plus_inverted
     return [inverse.at(q=gap.args[0], p=gap.args[1], c=source.conclusion.rhs, given=[source.at()])]

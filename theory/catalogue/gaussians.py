@@ -2,7 +2,7 @@
 
 from sympy import And, Lambda, log, sqrt
 
-from pacmargin.theory.catalogue import axioms
+from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.lemmas import log_below_tangent, tail_decreasing, tail_reflected
 from pacmargin.theory.catalogue.variables import a, c, x, y
 from pacmargin.theory.functions import Phi, Phibar, normal_density
@@ -41,9 +41,9 @@ normal_kl = Statement(
     conclusion=equal(Divergence(Normal(a, c), Normal(0, s)), _normal_kl),
     quantities={"value": _normal_kl},
     proof=[
-        axioms.normal_density_ratio.at(),
+        axiom["def-kl-normal"].at(),
         Integrate(
-            axioms.normal_density_ratio.conclusion.rhs,
+            axiom["def-kl-normal"].conclusion.rhs,
             _normal_kl * Phi(u) - ((c**2 - s**2) * u + 2 * a * c) / (2 * s**2) * normal_density(u),
         ),
     ],
@@ -56,14 +56,14 @@ gaussian_kl = Statement(
         Divergence(Gaussian(a * w_hat, c), Gaussian(0, s)),
         d * (log(s) - log(c)) + (d * c**2 + a**2 - d * s**2) / (2 * s**2),
     ),
-    proof=[axioms.kl_of_coordinates.at(), normal_kl.at(), normal_kl.at(a=0)],
+    proof=[axiom["kl-of-coordinates"].at(), normal_kl.at(), normal_kl.at(a=0)],
 )
 shifted_kl = Statement(
     "kl-shifted",
     title="The KL term of Theorem 2.2",
     conclusion=equal(Divergence(gaussian, prior), mu**2 / 2),
     quantities={"value": mu**2 / 2},
-    proof=[axioms.kl_of_shift.at(a=mu), normal_kl.at(a=mu, c=1, s=1)],
+    proof=[axiom["kl-of-shift"].at(a=mu), normal_kl.at(a=mu, c=1, s=1)],
 )
 
 best_scale = 1 / sqrt(1 + mu**2 / d)
@@ -93,7 +93,7 @@ least_kl = Statement(
 def _scale_proof() -> list[Step]:
     loss = at_most(score, theta * norm)
     each = [
-        axioms.scaling.at(F=Lambda((x, y), at_most(x, theta * y))),
+        axiom["def-scaling"].at(F=Lambda((x, y), at_most(x, theta * y))),
         Average(gaussian, equal(at_most(c * score, theta * c * norm), loss)),
     ]
     return [Average(W, equal(Expect(scaled(c), loss), Expect(gaussian, loss)), given=each)]
@@ -115,9 +115,9 @@ gaussian_loss = Statement(
     title="The Gibbs loss of one example",
     conclusion=equal(margin_loss, Phibar(_gap)),
     proof=[
-        axioms.projection.at(F=Lambda(x, at_most(x, theta))),
+        axiom["projection"].at(F=Lambda(x, at_most(x, theta))),
         Average(standard_normal, equal(at_most(mu * unit_margin + u, theta), at_most(u, -_gap))),
-        axioms.normal_law.at(t=-_gap),
+        axiom["def-normal-law"].at(t=-_gap),
         tail_reflected.at(x=_gap),
     ],
 )

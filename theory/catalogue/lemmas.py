@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from sympy import And, Basic, Expr, Min, exp, log, pi, sqrt
 
-from pacmargin.theory.catalogue.axioms import kl_inv_attained, kl_inv_largest
+from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.variables import a, b, c, p, q, r, x, y
 from pacmargin.theory.functions import Phibar, kl, kl_inv, kl_plus
 from pacmargin.theory.risks import equal
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith, RealInequality, Step
+
+kl_inv_attained, kl_inv_largest = axiom["def-kl-inv"], axiom["def-kl-inv-largest"]
 
 
 def real(name: str, conclusion: Basic, *hypotheses: Basic) -> Statement:

@@ -6,7 +6,7 @@ The paper derives them from (19) and its Corollary 2. The repaired corollary nee
 
 from sympy import And, Basic, Expr, Lambda, Min, Rational, ceiling, exp, floor, log, oo, sqrt
 
-from pacmargin.theory.catalogue import axioms
+from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.lemmas import (
     exp_increasing,
     exp_of_sum,
@@ -274,7 +274,7 @@ def _theorem_3_proof() -> Step:
 
     length = TailQuantile(exp(-chosen))
     posterior, level = Truncated(length, w_hat), length * gamma / 2
-    quantile = axioms.tail_quantile.at(p=exp(-chosen))
+    quantile = axiom["def-tail-quantile"].at(p=exp(-chosen))
     smaller_tail = exp_increasing.at(x=-chosen, y=log(Phibar(mu)))
     longer = Arith(
         length >= mu,
@@ -297,7 +297,7 @@ def _theorem_3_proof() -> Step:
         (chosen + spent) / n <= _budget_of_theorem_3,
         given=[constants.at(x=n), log_xi],
     )
-    inverted = axioms.kl_inv_largest.at(
+    inverted = axiom["def-kl-inv-largest"].at(
         q=gibbs_error(S, posterior, level),
         p=gibbs_error(D, posterior, level),
         c=_budget_of_theorem_3,

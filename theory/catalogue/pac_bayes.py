@@ -2,7 +2,7 @@
 
 from sympy import And, Expr, Lambda, Max, Min, Rational, exp, log, oo, sqrt
 
-from pacmargin.theory.catalogue import axioms
+from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.lemmas import (
     exp_increasing,
     exp_of_sum,
@@ -44,18 +44,18 @@ _divergence = Divergence(Q, P)
 def _markov_under_the_prior(moment: Expr, bound: Expr, each: Step) -> Step:
     """From E_S[moment] ≤ bound for each w to E_P[moment] ≤ bound/δ with probability 1 − δ."""
     averaged = Average(P, Expect(samples, moment) <= bound, given=[each])
-    swapped = axioms.tonelli_samples.at(Y=Lambda((w, S), moment))
-    return axioms.markov.at(Y=Lambda(S, Expect(P, moment)), b=bound, given=[averaged, swapped])
+    swapped = axiom["tonelli-samples"].at(Y=Lambda((w, S), moment))
+    return axiom["markov"].at(Y=Lambda(S, Expect(P, moment)), b=bound, given=[averaged, swapped])
 
 
 def _maurer_proof() -> list[Step]:
     gap = kl(_sample_loss, _true_loss)
-    each = axioms.bernoulli_comparison.at(g=Lambda(z, ell(w, z)))
+    each = axiom["bernoulli-comparison"].at(g=Lambda(z, ell(w, z)))
     likely = _markov_under_the_prior(exp(n * gap), xi(n), each)
     return [
-        axioms.change_of_measure.at(Y=Lambda(w, gap), c=n, b=xi(n) / delta, given=[likely]),
-        axioms.jensen.at(f=Lambda(w, _sample_loss), g=Lambda(w, _true_loss)),
-        *(axioms.tonelli.at(W=data, Y=Lambda((w, z), ell(w, z))) for data in (S, D)),
+        axiom["change-of-measure"].at(Y=Lambda(w, gap), c=n, b=xi(n) / delta, given=[likely]),
+        axiom["jensen"].at(f=Lambda(w, _sample_loss), g=Lambda(w, _true_loss)),
+        *(axiom["tonelli"].at(W=data, Y=Lambda((w, z), ell(w, z))) for data in (S, D)),
     ]
 
 
@@ -72,7 +72,7 @@ maurer = Statement(
     proof=_maurer_proof(),
 )
 
-log_xi = log_increasing.at(x=xi(n), y=2 * sqrt(n), given=[axioms.xi_growth.at()])
+log_xi = log_increasing.at(x=xi(n), y=2 * sqrt(n), given=[axiom["xi-growth"].at()])
 
 theorem_2_1 = Statement(
     "jw-thm-2.1",
@@ -83,7 +83,7 @@ theorem_2_1 = Statement(
     failure=delta,
     uniform=[Q],
     conclusion=kl(_empirical, _true) <= (_divergence + confidence) / n,
-    proof=[maurer.at(), log_increasing.at(x=xi(n), y=n + 1, given=[axioms.xi_growth.at()])],
+    proof=[maurer.at(), log_increasing.at(x=xi(n), y=n + 1, given=[axiom["xi-growth"].at()])],
 )
 
 _budget = (_divergence + log(n / delta)) / (n - 1)
@@ -112,7 +112,7 @@ equation_5 = Statement(
     failure=delta,
     uniform=[Q],
     conclusion=_true <= kl_inv(_empirical, _budget),
-    proof=axioms.kl_inv_largest.at(q=_empirical, p=_true, c=_budget, given=_from_maurer),
+    proof=axiom["def-kl-inv-largest"].at(q=_empirical, p=_true, c=_budget, given=_from_maurer),
 )
 equation_6 = Statement(
     "mca-eq-6",
@@ -156,12 +156,12 @@ def _lemma_5_proof() -> list[Step]:
     implied = at_most(u, moment) <= at_most(exp(-n * rate), exp(level))
     layers = [
         Average(samples, implied, when=u > 1, given=[rare]),
-        axioms.p_value.at(G=Lambda(x, exp(-n * G(x))), t=exp(level), when=u > 1),
+        axiom["p-value"].at(G=Lambda(x, exp(-n * G(x))), t=exp(level), when=u > 1),
     ]
     antiderivative = -(n - 1) * exp(-log(u) / (n - 1))
     power = exp_of_sum.at(c=-log(u) / (n - 1), x=log(u), y=level, when=u > 0)
     return [
-        axioms.layer_cake.at(Y=Lambda(S, moment)),
+        axiom["layer-cake"].at(Y=Lambda(S, moment)),
         Average(Above(1), Expect(samples, at_most(u, moment)) <= exp(level), given=layers),
         Integrate(Expect(Above(1), exp(level)), antiderivative, given=[power]),
     ]

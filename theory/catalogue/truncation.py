@@ -5,7 +5,7 @@ He writes w for ŵ, m for n, Q(w, μ) for T(μ, ŵ), ℓ_γ for er at margin γ,
 
 from sympy import And, Basic, E, Expr, Implies, Lambda, Le, Rational, exp, log, pi, sqrt
 
-from pacmargin.theory.catalogue import axioms
+from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.lemmas import (
     lemma,
     log_increasing,
@@ -50,9 +50,12 @@ truncated_kl = Statement(
     source=f"{MCALLESTER}, section 3",
     conclusion=equal(Divergence(truncated, prior), log(1 / Phibar(mu))),
     quantities={"value": log(1 / Phibar(mu))},
-    proof=axioms.truncated_density_ratio.at(
+    proof=axiom["def-kl-truncated"].at(
         p=Phibar(mu),
-        given=[axioms.projection.at(F=Lambda(x, at_most(mu, x))), axioms.normal_law.at(t=mu)],
+        given=[
+            axiom["projection"].at(F=Lambda(x, at_most(mu, x))),
+            axiom["def-normal-law"].at(t=mu),
+        ],
     ),
 )
 
@@ -68,13 +71,13 @@ _across_tails = Statement(
         Expect(truncated, indicator(_across > t)) <= Phibar(t),
     ),
     proof=[
-        axioms.orthogonal_projection.at(F=Lambda(x, indicator(x < -t))),
+        axiom["orthogonal-projection"].at(F=Lambda(x, indicator(x < -t))),
         Average(standard_normal, indicator(_spread * u < -t) <= at_most(u, -t)),
-        axioms.normal_law.at(t=-t),
+        axiom["def-normal-law"].at(t=-t),
         tail_reflected.at(x=t),
-        axioms.orthogonal_projection.at(F=Lambda(x, indicator(x > t))),
+        axiom["orthogonal-projection"].at(F=Lambda(x, indicator(x > t))),
         Average(standard_normal, indicator(_spread * u > t) <= at_most(t, u)),
-        axioms.normal_law.at(),
+        axiom["def-normal-law"].at(),
     ],
 )
 

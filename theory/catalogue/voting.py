@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sympy import And, Expr, Implies, Or, Rational
 
-from pacmargin.theory.catalogue import axioms
+from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.gaussians import margin_loss, wrong_vote
 from pacmargin.theory.catalogue.jin_wang import equation_9, equation_17, theorem_2_2
 from pacmargin.theory.catalogue.lemmas import kl_plus_from_kl, lemma
@@ -103,10 +103,10 @@ def _lemma_3_6_proof() -> Step:
         **vectors,
         x=unit_margin,
         when=And(inside, unit_margin <= 0, alignment > 0),
-        given=[axioms.cauchy_schwarz.at()],
+        given=[axiom["cauchy-schwarz"].at()],
     )
     distance = far.at(**vectors, when=And(inside, unit_margin <= 0), given=[leans])
-    separated = axioms.separation.at(r=mu * theta, when=unit_margin <= 0, given=[distance])
+    separated = axiom["separation"].at(r=mu * theta, when=unit_margin <= 0, given=[distance])
     loss = Expect(gaussian, at_most(score, theta * norm))
     return Average(D, Phi(mu * theta) * _wrong <= loss, given=[separated])
 

@@ -3,10 +3,11 @@ from dataclasses import replace
 import pytest
 from sympy import And, Implies, Le, Rational, log
 
+from pacmargin.kernel.axioms import BUILT_IN, FACTS
 from pacmargin.prover import verify
 from pacmargin.prover.calculus.real_lemmas import has_stored_proof
 from pacmargin.theory import CATALOGUE, Divergence, RealInequality, d, delta, log_plus, mu, norm
-from pacmargin.theory.catalogue import axioms, classifier_bound, everything, statement, uses
+from pacmargin.theory.catalogue import classifier_bound, everything, statement, uses
 from pacmargin.theory.limits import at_infinite_dimension
 from pacmargin.theory.terms import ForAll, Tends
 
@@ -39,7 +40,7 @@ def test_the_stored_proofs_are_current():
 
 
 def test_results_rest_on_the_listed_axioms_alone():
-    listed = {axiom.id for axiom in axioms.AXIOMS} | set(axioms.BUILT_IN)
+    listed = {name for name, fact in FACTS.items() if not fact.is_definition} | set(BUILT_IN)
     used = {name: set(verify(name).axioms) for name in (*PROVED, *REFUTED)}
     assert {name: found - listed for name, found in used.items() if found - listed} == {
         "mca-lem-7": {"cited:mca-lem-6"}

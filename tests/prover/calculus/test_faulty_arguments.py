@@ -153,7 +153,8 @@ def test_a_hypothesis_on_one_example_cannot_be_averaged():
 
 def test_a_threshold_may_not_depend_on_what_is_averaged_over():
     step = statement("jw-prop-3.4").at(theta=abs(unit_margin))
-    assert "may not depend on z" in reason(certain(error(D) <= 0, step))
+    captured = statement("jw-prop-3.4").conclusion.rhs.xreplace({theta: abs(unit_margin)})
+    assert "the claim is not shown" in reason(certain(error(D) <= captured, step))
 
 
 @pytest.mark.parametrize("values", [{"d": 1}, {"n": 2 * n}, {"D": S}, {"w_hat": 2 * w_hat}])
@@ -163,7 +164,7 @@ def test_the_setting_cannot_be_changed(values):
 
 
 def test_a_loss_must_lie_between_0_and_1():
-    step = statement("jw-thm-2.1").at(ell=Lambda((w, z), 2 * at_most(score, 0)))
+    step = statement("jw-thm-2.1").at(P=Gaussian(0, 1), ell=Lambda((w, z), 2 * at_most(score, 0)))
     assert "the range of ell" in reason(likely(error(D) <= 0, step))
 
 
@@ -197,7 +198,7 @@ def test_infinity_is_no_number():
     assert "not shown" in reason(certain(Divergence(Q, P) < oo))
     assert "not shown" in reason(certain(gap < oo, hypotheses=[share < 1]))
     step = statement("def-kl-inv").at(q=share, c=gap)
-    assert "to be defined" in reason(certain(kl_inv(share, 1) >= 0, step, hypotheses=[share < 1]))
+    assert "the range of c" in reason(certain(kl_inv(share, 1) >= 0, step, hypotheses=[share < 1]))
 
 
 def test_an_undefined_value_cannot_cancel():

@@ -16,6 +16,7 @@ from sympy import (
     Max,
     Min,
     Mul,
+    Ne,
     Pow,
     Rational,
     Symbol,
@@ -39,6 +40,7 @@ from pacmargin.theory import (
     Phi,
     Point,
     Q,
+    RealInequality,
     S,
     Statement,
     TakeLimit,
@@ -116,16 +118,12 @@ def test_an_infinite_constant_has_no_leading_term():
     [
         (Symbol("v", negative=True), "may assume only"),
         (Symbol("v", even=True), "may assume only"),
-        (log(8, 2, evaluate=False), "another base"),
-        (Pow(E, y, evaluate=False), "power of E"),
-        (Mul(y, 1 / y, evaluate=False), "unevaluated"),
         (Float(0.1), "float"),
         (Integer(10) ** 5000, "limit"),
-        (Expect(D, x > 0), "takes numbers"),
     ],
-    ids=range(8),
+    ids=range(4),
 )
-def test_terms_that_layers_would_read_differently_are_refused(term, message):
+def test_terms_that_the_kernel_cannot_hold_are_refused(term, message):
     for build in (
         lambda: claim(Tends(x, Max(0, term + 1 / x, evaluate=False), 0)),
         lambda: Arith(Le(term, x, evaluate=False)),
@@ -133,6 +131,31 @@ def test_terms_that_layers_would_read_differently_are_refused(term, message):
     ):
         with pytest.raises(PacMarginError, match=message):
             build()
+
+
+def test_an_unevaluated_term_is_taken_as_it_is_written():
+    for term, value in ((log(8, 2, evaluate=False), 3), (Pow(E, y, evaluate=False), exp(y))):
+        assert verdict(Eq(term, value, evaluate=False)) == "proved"
+    one = Eq(Mul(y, 1 / y, evaluate=False), 1, evaluate=False)
+    assert (verdict(one), verdict(one, hypotheses=[y > 0])) == ("open", "proved")
+    assert "ill-formed" in verify(claim(Expect(D, x > 0) <= 1)).reason
+
+
+def test_an_instance_of_a_power_keeps_its_base():
+    a = Symbol("a", real=True)
+    lemma = Statement(
+        "power", conclusion=x**y > 1, hypotheses=[x > 1, y > 0], proof=RealInequality()
+    )
+    assert verify(lemma).verdict == "proved"
+    step = lemma.at(x=a**2, y=n, when=a < -1)
+    assert verdict(a >= -1, step) == verdict(error(D) <= 0, step) == "open"
+
+
+def test_facts_about_a_term_hold_only_where_it_is_defined():
+    term = log(x ** (1 / (n * log(x))))
+    step = Arith(Le(term, term + 1, evaluate=False), when=x > 1)
+    assert verdict(Le(x, x + 1, evaluate=False), step) == "proved"
+    assert verdict(Ne(x, 1), step) == "open"
 
 
 def test_only_variables_can_be_set():
@@ -165,9 +188,10 @@ def test_a_fixed_classifier_stays_fixed_beside_a_uniform_posterior():
 
 def test_huge_or_malformed_proofs_get_a_verdict():
     true = Le(x, x + 1, evaluate=False)
-    assert verdict(true, claim(Ge(2**x, 0, evaluate=False)).at(x=10**11)) == "open"
+    assert verdict(true, claim(Ge(2**x, 0, evaluate=False)).at(x=10**11)) == "proved"
     assert verdict(true, claim(Le(floor(exp(x)), exp(x), evaluate=False)).at(x=10**9)) == "proved"
-    assert verdict(true, claim((x > 0) >> Le(Min(1, log(x)), 1, evaluate=False)).at(x=-1)) == "open"
+    guarded = claim((x > 0) >> Le(Min(1, log(x)), 1, evaluate=False)).at(x=-1)
+    assert (verdict(true, guarded), verdict(ABSURD, guarded)) == ("proved", "open")
     step = Arith(true)
     for _ in range(600):
         step = Arith(true, given=[step])

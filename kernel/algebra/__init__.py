@@ -1,0 +1,1 @@
+"""Real terms in a normal form, with their signs, derivatives and limits."""

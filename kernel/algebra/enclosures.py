@@ -1,0 +1,86 @@
+"""Enclosures of quotients by Arb. The caller sets the working precision."""
+
+from typing import Any
+
+from flint import arb, arb_series
+
+from pacmargin.kernel.algebra.quotients import Atom, Quotient
+from pacmargin.kernel.balls.evaluation import is_in
+from pacmargin.kernel.balls.numbers import Imprecise, Undefined
+from pacmargin.kernel.balls.precision import working_precision
+from pacmargin.kernel.primitives import FUNCTIONS, Primitive
+
+PRECISIONS = (128, 512, 4096, 32768)
+
+# The values of the variables, as balls or as Taylor series. Other atoms are added when computed.
+Values = dict[Atom, Any]
+
+
+def enclosure(term: Quotient, values: Values) -> Any:
+    """Holds the term's value at each point of `values` where it is defined; it may be NaN."""
+    top = _polynomial(term, values)
+    return top if term.bottom.is_one() else top / _polynomial(term.divisor, values)
+
+
+def constant_sign(term: Quotient) -> int | None:
+    """The sign of a term without variables, or None if no precision tells it from 0."""
+    if term.rational is not None:
+        return int(term.rational > 0) - int(term.rational < 0)
+    for bits in PRECISIONS:
+        with working_precision(bits):
+            ball = enclosure(term, {})
+            if ball > 0 or ball < 0:
+                return 1 if ball > 0 else -1
+    return None
+
+
+def _polynomial(term: Quotient, values: Values) -> Any:
+    for atom in term.atoms:
+        if atom not in values:
+            values[atom] = _function(atom, *(enclosure(u, values) for u in atom.args))
+    total = arb(0)
+    for product, powers in term.monomials:
+        for atom, k in powers:
+            product = product * (values[atom] if k == 1 else _power(values[atom], k))
+        total = total + product
+    return total
+
+
+def _power(base: Any, k: int) -> Any:
+    # Arb's own power is NaN on a ball that contains 0.
+    if k == 1 or (type(base) is arb and base != 0):
+        return base**k if k > 1 else base
+    half = _power(base, k // 2)
+    return half * half * base if k % 2 else half * half
+
+
+def _function(atom: Atom, *arguments: Any) -> Any:
+    record = FUNCTIONS.get(atom.kind)
+    if record and record.series:
+        return record.series(*(u / atom.index if atom.index > 1 else u for u in arguments))
+    if atom.kind == "variable":
+        raise KeyError(atom.name)
+    u = arguments[0]
+    if atom.kind == "root":
+        if isinstance(u, arb_series) or u > 0:
+            return (u.log() / atom.index).exp()
+        return arb(0) if u == 0 else arb(0).union(u.abs_upper().root(atom.index))
+    if any(isinstance(x, arb_series) for x in arguments):
+        raise ValueError(f"{atom.kind} has no Taylor series")
+    if record:
+        return _inside_domain(record, arguments)
+    exponent = arguments[1]
+    if u == 0 and (exponent > 0 or exponent == 0):
+        return arb(0 if exponent > 0 else 1)
+    return (exponent * u.log()).exp()
+
+
+def _inside_domain(record: Primitive, arguments: tuple[arb, ...]) -> arb:
+    for x, sort in zip(arguments, record.parameters.values(), strict=True):
+        if sort.whole or not x.is_finite() or is_in(x, sort) is False:
+            return arb.nan()
+    try:
+        value = arb(record.enclose(*arguments)) if record.enclose else arb.nan()
+    except (Imprecise, Undefined):
+        return arb.nan()
+    return value if value.is_finite() else arb.nan()

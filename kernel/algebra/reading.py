@@ -1,0 +1,147 @@
+"""Turns real terms into quotients, and collects what makes them defined as they were written."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from functools import lru_cache, reduce
+from math import prod
+
+from flint import fmpq
+
+from pacmargin.kernel.algebra import functions as fn
+from pacmargin.kernel.algebra.facts import Fact
+from pacmargin.kernel.algebra.goals import Goal, region_of, unsettled
+from pacmargin.kernel.algebra.quotients import Atom, Quotient, number, variable
+from pacmargin.kernel.algebra.regions import Region
+from pacmargin.kernel.errors import Rejected, require
+from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
+from pacmargin.kernel.sorts import REAL, Sort
+from pacmargin.kernel.terms import Term, as_term, call, joined
+
+ARITHMETIC = ("number", "add", "mul", "min", "max", "power")
+
+
+class Reader:
+    """Reads in a region. What it returns is valid where all of its `needs` hold.
+
+    With `values`, it reads at that point. The `strict` needs are those without which a
+    value can still make sense, as (-2)**n or an infinite kl does.
+    """
+
+    def __init__(self, region: Region, values: Mapping[str, Quotient] | None = None) -> None:
+        self.region, self.values = region, values
+        self.needs: list[Goal] = []
+        self.strict: list[Goal] = []
+
+    def fact(self, formula: Term) -> Fact:
+        if formula.op == "integer":
+            return Fact(self.term(formula.args[0]), "integer")
+        require(formula.op in RELATIONS, f"the prover takes relations, and not {formula.op}")
+        left, right = map(self.term, formula.args)
+        return Fact(
+            right - left if "<" in formula.op else left - right, formula.op.replace("<", ">")
+        )
+
+    def term(self, term: Term) -> Quotient:
+        op = term.op
+        if op == "variable" and term.sort == REAL:
+            if self.values is not None and term.name not in self.values:
+                raise Rejected(f"no value is given for {term.name}")
+            return unknown(term) if self.values is None else self.values[term.name]
+        if op == "defined":
+            return self._defined(term.args[0], [self.term(part) for part in term.args[1:]])
+        ranges = FUNCTIONS[op].parameters.values() if op in FUNCTIONS else []
+        if op not in (*ARITHMETIC, *FUNCTIONS) or any(sort.whole for sort in ranges):
+            raise Rejected(f"the prover does not know the function {op}")
+        return self.applied(term)
+
+    def applied(self, term: Term) -> Quotient:
+        op = term.op
+        if op == "number":
+            return number(fmpq(*term.label.as_integer_ratio()))
+        args = [self.term(part) for part in term.args]
+        if op in ("add", "mul"):
+            return sum(args, fn.ZERO) if op == "add" else prod(args, start=fn.ONE)
+        if op in ("min", "max"):
+            return reduce(lambda a, b: self._extreme(1 if op == "max" else -1, a, b), args)
+        if op == "power":
+            return self._power(*args)
+        self._need_within(args, FUNCTIONS[op].parameters.values())
+        if op == "kl":
+            q, p = args
+            self.need(p, ">", given=Fact(q, ">"), strict=True)
+            self.need(1 - p, ">", given=Fact(1 - q, ">"), strict=True)
+        return fn.call(self.region, op, *args)
+
+    def _defined(self, meaning: Term, args: list[Quotient]) -> Quotient:
+        *bound, body = meaning.args
+        require(len({x.name for x in bound}) == len(bound), "two parameters have one name")
+        require(not any(x.label[1].whole for x in bound), "the prover takes functions of reals")
+        self._need_within(args, [x.label[1] for x in bound])
+        inner = Reader(self.region, {x.name: u for x, u in zip(bound, args, strict=True)})
+        value = inner.term(body)
+        if not _is_total(meaning):
+            self.needs += inner.needs
+            self.strict += inner.strict
+        return value
+
+    def _need_within(self, args: list[Quotient], ranges: Iterable[Sort]) -> None:
+        for u, sort in zip(args, ranges, strict=True):
+            for fact in fn.within(u, sort):
+                self.need(*fact)
+
+    def _extreme(self, side: int, a: Quotient, b: Quotient) -> Quotient:
+        return (a + b + side * fn.absolute(self.region, a - b)) / 2
+
+    def _power(self, base: Quotient, exponent: Quotient) -> Quotient:
+        c = exponent.rational
+        if c is None:
+            self.need(base, ">=", strict=True)
+            self.need(base, ">", given=Fact(-exponent, ">"), strict=True)
+        elif c.q > 1:
+            self.need(base, ">" if c < 0 else ">=")
+        elif c < 0:
+            self.need(base, "!=")
+        return fn.power(self.region, base, exponent)
+
+    def need(
+        self, u: Quotient, relation: str, given: Fact | None = None, strict: bool = False
+    ) -> None:
+        region = self.region
+        if given and (region.shows(given.negated()) or region.shows(Fact(u, relation))):
+            return
+        self.needs.append(Goal(region_of(*region.facts, given) if given else region, u, relation))
+        if strict:
+            self.strict.append(self.needs[-1])
+
+
+@lru_cache(maxsize=1_000)
+def _is_total(meaning: Term) -> bool:
+    """Whether a definition needs no more than the ranges of its parameters."""
+    *bound, body = meaning.args
+    reader = Reader(region_of(*(f for x in bound for f in fn.within(unknown(x), x.label[1]))))
+    reader.term(body)
+    return not unsettled(reader.needs)
+
+
+def unknown(x: Term) -> Quotient:
+    """A variable. An odd name is quoted, which keeps it apart from those that `limits` makes."""
+    return variable(x.name if x.name.isidentifier() else repr(x.name))
+
+
+def written(u: Quotient, leaves: Mapping[Atom | None, Term]) -> Term:
+    """A term with this value and domain. `leaves` has the one behind each variable."""
+
+    def of_atom(atom: Atom) -> Term:
+        if atom.kind == "variable":
+            return leaves[atom]
+        arguments = [written(argument, leaves) for argument in atom.args]
+        whole = arguments[0] if atom.kind == "root" else call(atom.kind, *arguments)
+        return whole if atom.index == 1 else whole ** Fraction(1, atom.index)
+
+    monomials = []
+    for c, powers in u.monomials:
+        factors = [of_atom(atom) ** k if k > 1 else of_atom(atom) for atom, k in powers]
+        coefficient = [as_term(Fraction(int(c.p), int(c.q)))] * (c != 1 or not factors)
+        monomials.append(joined("mul", coefficient + factors))
+    top = joined("add", monomials or [as_term(0)])
+    return top if u.bottom.is_one() else top / written(u.divisor, leaves)

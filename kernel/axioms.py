@@ -1,0 +1,292 @@
+"""The textbook facts that proofs may rest on, and those that only say what a primitive means.
+
+A mean names its variable: E(Q, w, …) is the mean over w drawn from Q.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+from pacmargin.kernel.claims import FINITE_DIMENSION, SAMPLES, Claim, D, S, d, n, w_hat
+from pacmargin.kernel.sorts import (
+    CLASSIFIER,
+    EXAMPLE,
+    NONNEGATIVE,
+    POSITIVE,
+    REAL,
+    SHARE,
+    UP_TO_INFINITY,
+    Sort,
+    function,
+    law,
+)
+from pacmargin.kernel.terms import Operand, Term, call, forall, indicator, variable
+from pacmargin.kernel.terms import mean as E
+
+_MEASURE = "Billingsley, Probability and Measure"
+_INFORMATION = "Cover and Thomas, Elements of Information Theory"
+_GAUSSIANS = "Anderson, An Introduction to Multivariate Statistical Analysis"
+_MAURER = "Maurer (2004), A note on the PAC Bayesian theorem"
+_DEFINITION = "Definition"
+
+# These are part of a rule in `theorems`, or of a scenario in `scenarios`.
+AVERAGING, UNION_BOUND, MCDIARMID, BINOMIAL_LAW = "expectation", "union", "mcdiarmid", "binomial"
+BUILT_IN = {
+    AVERAGING: ("Expectation is monotone and linear", _MEASURE),
+    UNION_BOUND: ("The union bound", _MEASURE),
+    MCDIARMID: ("McDiarmid's inequality", "McDiarmid (1989), On the method of bounded differences"),
+    BINOMIAL_LAW: ("The binomial law", _MEASURE),
+}
+
+
+class Axiom(NamedTuple):
+    title: str
+    source: str
+    claim: Claim
+
+    @property
+    def is_definition(self) -> bool:
+        return self.source == _DEFINITION
+
+
+FACTS: dict[str, Axiom] = {}
+
+
+def _fact(
+    name: str,
+    title: str,
+    source: str,
+    conclusion: Term,
+    *hypotheses: Term,
+    failure: Term | None = None,
+) -> None:
+    FACTS[name] = Axiom(title, source, Claim(hypotheses, conclusion, failure))
+
+
+def _any(name: str, value: Sort, *arguments: Term) -> Term:
+    """Any function with values in this range, at these arguments."""
+    return variable(name, function(*(x.sort for x in arguments), value))(*arguments)
+
+
+def _gaussian(length: Operand, scale: Operand) -> Term:
+    return call("gaussian", call("along", length, w_hat), scale)
+
+
+a, b, c, p, q, r, t, u, theta = map(variable, (*"abcpqrtu", "theta"))
+mu, s, delta = variable("mu", NONNEGATIVE), variable("s", POSITIVE), variable("delta", POSITIVE)
+z, w = variable("z", EXAMPLE), variable("w", CLASSIFIER)
+W, P, Q = (
+    variable("W", law(EXAMPLE)),
+    variable("P", law(CLASSIFIER)),
+    variable("Q", law(CLASSIFIER)),
+)
+margin, score, alignment = (
+    call("margin", w_hat, z),
+    call("score", w, z),
+    call("alignment", w, w_hat),
+)
+norm, origin, standard = call("norm", w), call("origin"), call("normal", 0, 1)
+prior, posterior, truncated = (
+    call("gaussian", origin, 1),
+    _gaussian(mu, 1),
+    call("truncated", mu, w_hat),
+)
+lifted = call("lifted", call("along", a, w_hat), c, b, t)
+exp, log, sqrt, kl, KL, normal = (
+    partial(call, op) for op in ("exp", "log", "sqrt", "kl", "divergence", "normal")
+)
+Y, G = (partial(_any, name, UP_TO_INFINITY) for name in "YG")
+f, g, F = (partial(_any, name, SHARE) for name in "fgF")
+X = partial(_any, "X", REAL)
+
+_fact(
+    "tonelli",
+    "Expectations over classifiers commute with those over examples",
+    _MEASURE,
+    E(W, z, E(Q, w, Y(w, z))).equals(E(Q, w, E(W, z, Y(w, z)))),
+)
+_fact(
+    "tonelli-samples",
+    "Expectations over classifiers commute with those over samples",
+    _MEASURE,
+    E(SAMPLES, S, E(P, w, Y(w, S))).equals(E(P, w, E(SAMPLES, S, Y(w, S)))),
+)
+_fact(
+    "layer-cake",
+    "The layer-cake formula, with the layers below 1 taken as full",
+    _MEASURE,
+    E(SAMPLES, S, Y(S)) <= 1 + E(call("above", 1), u, E(SAMPLES, S, indicator(u <= Y(S)))),
+)
+_fact(
+    "p-value",
+    "P(F(X) ≤ t) ≤ t, for F the distribution function of X or anything above it",
+    "Casella and Berger, Statistical Inference",
+    E(SAMPLES, S, indicator(G(X(S)) <= t)) <= t,
+    forall(u, E(SAMPLES, S, indicator(X(S) <= u)) <= G(u)),
+    t >= 0,
+)
+_fact(
+    "markov",
+    "Markov's inequality",
+    _MEASURE,
+    Y(S) <= b / delta,
+    b > 0,
+    E(SAMPLES, S, Y(S)) <= b,
+    failure=delta,
+)
+_fact(
+    "jensen",
+    "Jensen's inequality, with the convexity of kl",
+    _INFORMATION,
+    kl(E(Q, w, f(w)), E(Q, w, g(w))) <= E(Q, w, kl(f(w), g(w))),
+)
+_fact(
+    "bernoulli-comparison",
+    "Maurer's comparison with Bernoulli variables, whose binomial law gives ξ(n)",
+    _MAURER,
+    E(SAMPLES, S, exp(n * kl(E(S, z, g(z)), E(D, z, g(z))))) <= call("xi", n),
+)
+_fact("xi-growth", "The growth of ξ", _MAURER, call("xi", n) <= 2 * sqrt(n))
+_fact(
+    "change-of-measure",
+    "Change of measure",
+    "Donsker and Varadhan (1975), Asymptotic evaluation of certain Markov process expectations",
+    c * E(Q, w, Y(w)) <= KL(Q, P) + log(b),
+    b > 0,
+    c > 0,
+    E(P, w, exp(c * Y(w))) <= b,
+)
+_fact(
+    "kl-of-coordinates",
+    "KL is unchanged by a rotation, and adds over independent coordinates",
+    _INFORMATION,
+    KL(_gaussian(a, c), call("gaussian", origin, s)).equals(
+        KL(normal(a, c), normal(0, s)) + (d - 1) * KL(normal(0, c), normal(0, s))
+    ),
+    FINITE_DIMENSION,
+    c > 0,
+)
+_fact(
+    "kl-of-shift",
+    "The same, in any dimension, where the laws differ in one coordinate",
+    _INFORMATION,
+    KL(_gaussian(a, 1), prior).equals(KL(normal(a, 1), standard)),
+)
+_fact(
+    "kl-of-lift",
+    "KL adds over a vector and an independent offset",
+    _INFORMATION,
+    KL(lifted, call("lifted", origin, 1, 0, s)).equals(
+        KL(_gaussian(a, c), prior) + KL(normal(b, t), normal(0, s))
+    ),
+    c > 0,
+    t > 0,
+)
+_fact(
+    "projection",
+    "A projection of a Gaussian is Gaussian",
+    _GAUSSIANS,
+    call(
+        "and",
+        E(posterior, w, F(score)).equals(E(standard, u, F(mu * margin + u))),
+        E(prior, w, F(alignment)).equals(E(standard, u, F(u))),
+    ),
+)
+_fact(
+    "lifted-projection",
+    "The same, with an offset",
+    _GAUSSIANS,
+    E(lifted, w, F(score - call("offset", w))).equals(
+        E(standard, u, F(a * margin - b + sqrt(c**2 + t**2) * u))
+    ),
+    c > 0,
+    t > 0,
+)
+_fact(
+    "orthogonal-projection",
+    "Orthogonal projections of a Gaussian are independent, so truncating one leaves the other",
+    _GAUSSIANS,
+    E(truncated, w, F(score - margin * alignment)).equals(
+        E(standard, u, F(sqrt(1 - margin**2) * u))
+    ),
+)
+_fact(
+    "cauchy-schwarz",
+    "Cauchy–Schwarz, for w and x, and for the parts of w and ŵ orthogonal to x",
+    "Horn and Johnson, Matrix Analysis",
+    call(
+        "and",
+        score**2 <= norm**2,
+        (alignment - margin * score) ** 2 <= (1 - margin**2) * (norm**2 - score**2),
+    ),
+    FINITE_DIMENSION,
+)
+_fact(
+    "separation",
+    "A circular cone is convex, so a half-space as far from μŵ as the cone contains it",
+    "Boyd and Vandenberghe, Convex Optimization",
+    E(posterior, w, indicator(score <= theta * norm)) >= call("Phibar", -r),
+    FINITE_DIMENSION,
+    theta >= 0,
+    margin <= theta,
+    r >= 0,
+    forall(w, (score > theta * norm).implies(norm**2 - 2 * mu * alignment + mu**2 >= r**2)),
+)
+
+_fact(
+    "def-normal-law",
+    "Φ and Φ̄ are the tails of the standard normal law",
+    _DEFINITION,
+    call(
+        "and",
+        E(standard, u, indicator(u <= t)).equals(call("Phibar", -t)),
+        E(standard, u, indicator(t <= u)).equals(call("Phibar", t)),
+    ),
+)
+_fact(
+    "def-tail-quantile",
+    "The inverse of Φ̄",
+    _DEFINITION,
+    call("Phibar", call("Phibar_inv", p)).equals(p),
+    p > 0,
+    p < 1,
+)
+_fact(
+    "def-scaling",
+    "N(cμŵ, c²I) is the law of c·w for w ~ N(μŵ, I)",
+    _DEFINITION,
+    E(_gaussian(c * mu, c), w, F(score, norm)).equals(E(posterior, w, F(c * score, c * norm))),
+    FINITE_DIMENSION,
+    c > 0,
+)
+_fact(
+    "def-kl-normal",
+    "KL is the mean log ratio of the densities; a + c·u has the law N(a, c²)",
+    _DEFINITION,
+    KL(normal(a, c), normal(0, s)).equals(
+        E(standard, u, log(s) - log(c) - u**2 / 2 + (a + c * u) ** 2 / (2 * s**2))
+    ),
+    c > 0,
+)
+_fact(
+    "def-kl-truncated",
+    "The truncated law is the prior divided by the mass that it keeps",
+    _DEFINITION,
+    KL(truncated, prior).equals(log(1 / p)),
+    p > 0,
+    p.equals(E(prior, w, indicator(mu <= alignment))),
+)
+_inverse = call("kl_inv", q, c)
+_fact(
+    "def-kl-inv",
+    "kl_inv(q, c) is a p ≥ q with kl(q‖p) ≤ c",
+    _DEFINITION,
+    call("and", q <= _inverse, kl(q, _inverse) <= c),
+    *(q >= 0, q <= 1, c >= 0),
+)
+_fact(
+    "def-kl-inv-largest",
+    "kl_inv(q, c) is the largest such p",
+    _DEFINITION,
+    p <= _inverse,
+    *(q >= 0, q <= 1, p >= 0, p <= 1, kl(q, p) <= c),
+)

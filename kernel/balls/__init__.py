@@ -1,0 +1,1 @@
+"""Proven numbers: exact rationals and Arb's balls, and the value of a term in them."""

@@ -1,0 +1,182 @@
+"""Judges, exactly or by enclosures, whether a scenario refutes a claim."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache
+from typing import Any, NamedTuple
+
+from flint import arb
+
+from pacmargin.kernel import theorems
+from pacmargin.kernel.balls import arithmetic
+from pacmargin.kernel.balls.evaluation import Node, Values, compiled, is_in
+from pacmargin.kernel.balls.numbers import ZERO, Imprecise, Number, Undefined, number
+from pacmargin.kernel.balls.precision import working_precision
+from pacmargin.kernel.claims import FINITE_DIMENSION, Claim, S, d, n, w_hat
+from pacmargin.kernel.errors import NotShown, Rejected, require
+from pacmargin.kernel.scenarios import SCENARIOS, Laws, Scenario
+from pacmargin.kernel.sorts import CLASSIFIER, EXAMPLE, REAL, law
+from pacmargin.kernel.terms import Term, as_term, call, indicator, operands, substitute
+
+PRECISIONS = (64, 320)
+
+
+class Refutation(NamedTuple):
+    """For a reader: the relations that fail in a typical outcome, each with its two sides."""
+
+    scenario: Scenario
+    failed: list[tuple[arb, str, arb]]
+    allowed: arb | None
+
+
+def refute(
+    claim: Claim,
+    values: Mapping[str, Fraction],
+    choices: Mapping[Term, Term],
+    kind: str,
+    *details: Any,
+) -> Refutation:
+    """Return only if the claim is false.
+
+    `values` are those of the real variables. `choices` are those of the losses and the laws of
+    classifiers, as terms in ŵ. The scenario of this `kind` gives ŵ and the laws of examples.
+    """
+    require(claim.is_well_formed, "the claim is ill-formed")
+    require(
+        (kind == "point") == (claim.failure is None),
+        "a Point refutes the statements that involve no chance, and only those",
+    )
+    for x, value in choices.items():
+        require(
+            x.sort != law(EXAMPLE) and x.sort != REAL and x is not w_hat, f"{x.name} is no choice"
+        )
+        require(
+            all(y is w_hat or y.sort == REAL for y in value.free), f"{x.name} may depend on ŵ alone"
+        )
+        theorems.require_value(x, value, [])
+    fixed = frozenset().union(*(choices.get(x, x).free for x in claim.fixed))
+    hypotheses = [substitute(hypothesis, choices) for hypothesis in claim.hypotheses]
+    conclusion = substitute(claim.conclusion, choices)
+    chosen = frozenset().union(*(value.free for value in choices.values()))
+    for x in {x for x in claim.variables | chosen | {n, d} if x.sort == REAL}:
+        if x.name in values or x in claim.variables | chosen:
+            allowed = x.name in values and is_in(number(values[x.name]), x.label[1])
+            require(allowed, f"the counterexample needs {x.name} to be {x.label[1].allowed()}")
+    for x in conclusion.free.union(*(hypothesis.free for hypothesis in hypotheses)):
+        require(x is w_hat or x.sort in (REAL, law(EXAMPLE)), f"no scenario gives {x.name} a value")
+    for bits in PRECISIONS:
+        with working_precision(bits), suppress(Imprecise):
+            scenario = SCENARIOS[kind](values, *details)
+            require(
+                not (scenario.learns and w_hat in fixed), "the statement fixes ŵ before the sample"
+            )
+            return _judged(hypotheses, conclusion, claim.failure, scenario, _Model(values))
+    raise Rejected("the counterexample is too close to call")
+
+
+def _judged(
+    hypotheses: list[Term],
+    conclusion: Term,
+    failure: Term | None,
+    scenario: Scenario,
+    model: "_Model",
+) -> Refutation:
+    for laws in scenario.outcomes:
+        for formula in (*hypotheses, ~conclusion):
+            if (truth := model.value(formula, laws)) is None:
+                raise Imprecise("the two sides are too close")
+            require(
+                truth or formula in hypotheses,
+                "the conclusion is not shown to fail at the counterexample",
+            )
+            if not truth:
+                raise NotShown("a hypothesis at the counterexample", formula)
+    typical, failed = scenario.outcomes[len(scenario.outcomes) // 2], []
+    for part in operands("and", conclusion):
+        with suppress(Undefined):
+            if part.args[:1] and part.args[0].sort == REAL and model.value(part, typical) is False:
+                sides = [arb(model.value(side, typical)) for side in part.args]
+                failed += [(sides[0], part.op, sides[1])] if len(sides) == 2 else []
+    allowed = None if failure is None else arb(compiled(failure)(model.numbers))
+    is_likely = allowed is None or scenario.probability > allowed
+    require(is_likely, "the counterexample is not shown to be likelier than the statement allows")
+    return Refutation(scenario, failed, allowed)
+
+
+class _Model:
+    """An example is known by the margin of ŵ on it, and a law of examples by those margins."""
+
+    def __init__(self, values: Mapping[str, Fraction]) -> None:
+        self.numbers: Values = {name: number(value) for name, value in values.items()}
+        self.compiled = cache(lambda term: compiled(term, self._special))
+
+    def value(self, term: Term, laws: Laws) -> Any:
+        return self.compiled(term)({**self.numbers, " laws": laws})
+
+    def _special(self, term: Term) -> Node | None:
+        first = term.args[0] if term.args else term
+        match term.op:
+            case "forall" | "tends":
+                return lambda values: None
+            case "dimension" if term is FINITE_DIMENSION:
+                return lambda values: True
+            case "margin" if first is w_hat:
+                return lambda values: compiled(values[term.args[1]])({})
+            case "divergence" if term.args[1] is call("gaussian", call("origin"), 1):
+                return self.compiled(_length(first, "gaussian") ** 2 / 2)
+            case "mean" if first.sort == law(CLASSIFIER):
+                return self.compiled(_gibbs_loss(first, *term.args[1].args))
+            case "mean" if first.sort == law(EXAMPLE) and first.op == "variable":
+                return self._mean(first is S, *term.args[1].args)
+        return None
+
+    def _mean(self, is_sample: bool, z: Term, body: Term) -> Node:
+        node = self.compiled(body)
+        of_margin = cache(lambda margin: node({**self.numbers, z: margin}))
+        is_closed = all(x in (z, w_hat) or x.sort == REAL for x in body.free)
+
+        def mean(values: Values) -> Number:
+            total = ZERO
+            for margin, share in values[" laws"][not is_sample].items():
+                if share:
+                    loss = of_margin(margin) if is_closed else node({**values, z: margin})
+                    total = arithmetic.add(total, arithmetic.multiply(loss, number(share)))
+            return total
+
+        return mean
+
+
+def _length(measure: Term, *kinds: str) -> Term:
+    """The μ of N(μŵ, I), or of that law's truncated kin."""
+    require(measure.op in kinds, "a law of classifiers has no closed form")
+    if measure.op == "truncated":
+        length, direction = measure.args
+    else:
+        centre, scale = measure.args
+        require(scale is as_term(1), "a law of classifiers has no closed form")
+        length, direction = centre.args or (as_term(0), w_hat)
+    require(direction is w_hat, "a law of classifiers is not about ŵ")
+    return length
+
+
+def _gibbs_loss(measure: Term, w: Term, body: Term) -> Term:
+    """The chance that the score is at most a level, or above it, as a function of the margin."""
+    length = _length(measure, "gaussian", "truncated")
+    if w not in body.free:
+        return body + 0 * length
+    event = body.args[0] if body.op == "if" else body
+    is_known = event.op in ("<=", ">") and body is indicator(event) and event.args[0].op == "score"
+    require(is_known and event.args[0].args[0] is w, "a Gibbs loss has no closed form")
+    margin, level = call("margin", w_hat, event.args[0].args[1]), event.args[1]
+    if w not in level.free and measure.op == "truncated":
+        below = call("truncated_loss", length, margin, level)
+    elif w not in level.free:
+        below = call("Phibar", length * margin - level)
+    else:
+        factors = list(operands("mul", level))
+        scales = [factor for factor in factors if w not in factor.free]
+        is_cone = [x for x in factors if x not in scales] == [call("norm", w)]
+        require(is_cone and measure.op == "gaussian", "a Gibbs loss has no closed form")
+        below = call("cone_loss", length, margin, call("mul", 1, *scales), d)
+    return below if event.op == "<=" else 1 - below

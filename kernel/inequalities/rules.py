@@ -1,0 +1,311 @@
+"""The rules of proof. Each takes a goal and a step's details, and returns what is left to show.
+
+Side conditions come first, without those that the region's signs settle at once.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from pacmargin.kernel.algebra import functions as fn
+from pacmargin.kernel.algebra.facts import Fact, contradictory
+from pacmargin.kernel.algebra.goals import Goal, goal_in, region_of, unsettled
+from pacmargin.kernel.algebra.limits import limit
+from pacmargin.kernel.algebra.quotients import Atom, Quotient
+from pacmargin.kernel.algebra.quotients import variable as named
+from pacmargin.kernel.algebra.reading import Reader
+from pacmargin.kernel.algebra.regions import Region
+from pacmargin.kernel.errors import OutOfEffort, Rejected, require
+from pacmargin.kernel.inequalities.claims import read_claim
+from pacmargin.kernel.inequalities.intervals import count_boxes
+from pacmargin.kernel.terms import Term, operands
+
+ALGEBRA_EFFORT = 5_000_000
+
+
+def algebra(goal: Goal, effort: int = ALGEBRA_EFFORT, seconds: float | None = None) -> list[Goal]:
+    """The goal's failure contradicts the region, by z3 or by an enclosure of a constant."""
+    region, failure = goal.region, goal.fact.negated()
+    # Facts about other functions are often of no use, and they slow z3 down.
+    attempts = dict.fromkeys([(*region.relevant(goal.term), failure), (*region.facts, failure)])
+    if region.shows(goal.fact) or any(contradictory(f, effort, True, seconds) for f in attempts):
+        return []
+    if any(contradictory(f, effort, True, seconds) is None for f in attempts):
+        raise OutOfEffort("z3 ran out of effort on a step by algebra")
+    raise Rejected("the goal does not follow by algebra")
+
+
+def intervals(goal: Goal) -> list[Goal]:
+    _inequality(goal)
+    count_boxes(goal)
+    return []
+
+
+def sign(goal: Goal, *, of: int) -> list[Goal]:
+    """A term is not 0 if it has a strict sign; it is 0 if it has both weak signs."""
+    region, term, relation = goal
+    require(relation in ("==", "!=") and of in (1, -1), "the goal must be == or !=")
+    if relation == "!=":
+        return [Goal(region, of * term, ">")]
+    return [Goal(region, of * term, ">="), Goal(region, -of * term, ">=")]
+
+
+def cases(goal: Goal, *, on: Term) -> list[Goal]:
+    """A term is negative, zero or positive. Cases that the region excludes are left out."""
+    reader = Reader(goal.region)
+    u = reader.term(on)
+    facts = {-1: Fact(-u, ">"), 0: Fact(u, "=="), 1: Fact(u, ">")}
+    branches = [_given(goal, facts[s]) for s in sorted(goal.region.signs(u))]
+    return unsettled(reader.needs) + branches
+
+
+def integers(goal: Goal, *, of: Term, after: int) -> list[Goal]:
+    """An integer is at most `after`, or at least the next."""
+    reader = Reader(goal.region)
+    u = reader.term(of)
+    whole = {term for term, relation in goal.region.facts if relation == "integer"}
+    combined = u.bottom.is_one() and all(c.q == 1 for c, _ in u.monomials)
+    combined = combined and all(atom.term in whole for atom in u.atoms)
+    require(type(after) is int and (u in whole or combined), "the term is not an integer")
+    facts = Fact(after - u, ">="), Fact(u - after - 1, ">=")
+    possible = [fact for fact in facts if not goal.region.shows(fact.negated())]
+    return unsettled(reader.needs) + [_given(goal, fact) for fact in possible]
+
+
+def substitute(goal: Goal, *, variable: str, value: Term) -> list[Goal]:
+    """The region makes a variable equal to a term."""
+    reader = Reader(goal.region)
+    x, u = _old(goal, variable), reader.term(value)
+    equal = Goal(goal.region, x - u, "==")
+    return [*unsettled([*reader.needs, equal]), _replaced(goal, x.atoms[0], u, [])]
+
+
+def change(goal: Goal, *, variable: str, new: str, meaning: Term, inverse: Term) -> list[Goal]:
+    """Let `new` stand for `meaning`; then the old variable equals `inverse`."""
+    reader, region = Reader(goal.region), goal.region
+    x, y, u = _old(goal, variable), _fresh(goal, new), reader.term(meaning)
+    require(u.variables <= goal.variables, "the meaning has a new variable")
+    side = region.weak_sign(u)
+    known = [Fact(side * y, ">" if region.sign(u) else ">=")] if side else []
+    others = region_of(*region.without(variable), *known)
+    back, needs = _read_through(goal, others, inverse, x, new, u)
+    return [*unsettled(reader.needs + needs), _replaced(goal, x.atoms[0], back, known)]
+
+
+def invert(goal: Goal, *, value: Term, new: str) -> list[Goal]:
+    """For q < 1, kl_inv(q, c) is the y in [q, 1) with kl(q, y) = c."""
+    reader = Reader(goal.region)
+    atom, y = reader.term(value).atom, _fresh(goal, new)
+    if not atom or atom.kind != "kl_inv" or not atom.variables <= goal.variables:
+        raise Rejected("the value is not a kl_inv in the goal's variables")
+    q, c = atom.args
+    known = [Fact(y - q, ">="), Fact(1 - y, ">"), Fact(fn.kl(Region(), q, y) - c, "==")]
+    needs = [*reader.needs, Goal(goal.region, 1 - q, ">")]
+    return [*unsettled(needs), _replaced(goal, atom, y, known)]
+
+
+def name(goal: Goal, *, new: str, meaning: Term, term: Term) -> list[Goal]:
+    """Let `new` stand for `meaning`; the goal's term can then be written as `term`."""
+    reader = Reader(goal.region)
+    y, u = _fresh(goal, new), reader.term(meaning)
+    require(u.variables <= goal.variables, "the meaning has a new variable")
+    region = region_of(*goal.region.facts, Fact(y - u, "=="))
+    renamed, needs = _read_through(goal, region, term, goal.term, new, u)
+    return [*unsettled(reader.needs + needs), Goal(region, renamed, goal.relation)]
+
+
+def _read_through(
+    goal: Goal, region: Region, source: Term, equal: Quotient, new: str, meaning: Quotient
+) -> tuple[Quotient, list[Goal]]:
+    """A text in a new variable, and what makes it equal a term when that has its meaning."""
+    check = Reader(goal.region, {x: named(x) for x in goal.variables} | {new: meaning})
+    same = Goal(goal.region, check.term(source) - equal, "==")
+    general = Reader(region)
+    term = general.term(source)
+    require(not general.strict, "it may hold neither kl nor a variable exponent")
+    return term, [*check.needs, same]
+
+
+def have(goal: Goal, *, nonnegative: Term) -> list[Goal]:
+    """Show that a term is >= 0, and then use that."""
+    reader = Reader(goal.region)
+    fact = Fact(reader.term(nonnegative), ">=")
+    return [*unsettled(reader.needs), Goal(goal.region, *fact), _given(goal, fact)]
+
+
+def contrapose(goal: Goal, *, fact: int) -> list[Goal]:
+    """Where the goal fails, so does the region's fact with this number."""
+    facts = list(goal.region.facts)
+    require(type(fact) is int and 0 <= fact < len(facts), "there is no such fact")
+    chosen = facts.pop(fact)
+    require(chosen.relation != "integer", "the fact is not a relation")
+    return [goal_in(region_of(*facts, goal.fact.negated()), *chosen.negated())]
+
+
+def divide(goal: Goal, *, by: Term, weak: bool = False) -> list[Goal]:
+    """Divide by a positive term; or take out a factor >= 0 from a weak inequality."""
+    reader = Reader(goal.region)
+    u = reader.term(by)
+    rest = goal.term / u
+    needs = [*reader.needs, Goal(goal.region, u, ">=" if weak else ">")]
+    if weak:
+        require(goal.relation == ">=", "only a weak inequality may lose a factor that can be 0")
+        needs += [Goal(goal.region, f, "!=") for f, _ in rest.denominator.factors[1]]
+    return [*unsettled(needs), goal_in(goal.region, rest, goal.relation)]
+
+
+def bound(goal: Goal, *, below: Term) -> list[Goal]:
+    """The term is at least another, for which the goal holds."""
+    _inequality(goal)
+    reader = Reader(goal.region)
+    u = reader.term(below)
+    gap = goal_in(goal.region, goal.term - u, ">=")
+    return [*unsettled(reader.needs), gap, Goal(goal.region, u, goal.relation)]
+
+
+def compare(goal: Goal, *, left: Term, by: str) -> list[Goal]:
+    """Write the term as left - right, and apply an increasing function to both."""
+    _inequality(goal)
+    reader, region = Reader(goal.region), goal.region
+    a = reader.term(left)
+    b = a - goal.term
+    if by == "log":
+        needs, gap = [Fact(a, ">"), Fact(b, ">")], fn.log(region, a) - fn.log(region, b)
+    elif by == "square":
+        needs, gap = [Fact(a, ">=")], a**2 - b**2
+    else:
+        require(by == "exp", "the function must be log, exp or square")
+        needs, gap = [], fn.exp(region, a) - fn.exp(region, b)
+    sides = reader.needs + [Goal(region, *need) for need in needs]
+    return [*unsettled(sides), goal_in(region, gap, goal.relation)]
+
+
+def lemma(goal: Goal, *, claim: Term, where: list[Term], values: dict[str, Term]) -> list[Goal]:
+    """The goal is an instance of a claim, which is proved in turn."""
+    outer = Reader(goal.region)
+    reader = Reader(goal.region, {name: outer.term(value) for name, value in values.items()})
+    needs = [Goal(goal.region, *reader.fact(part)) for h in where for part in operands("and", h)]
+    require(all(need.relation != "integer" for need in needs), "a lemma is about real numbers")
+    term, relation = reader.fact(next(operands("and", claim)))
+    implies = relation == goal.relation or (relation, goal.relation) == (">", ">=")
+    require(implies and (term - goal.term).is_zero, "the goal is not this instance of the lemma")
+    defined, true = read_claim(claim, where)
+    return unsettled(outer.needs + reader.needs + needs) + defined + true
+
+
+def monotone(
+    goal: Goal, *, variable: str, start: dict[str, Any], strict: bool = False
+) -> list[Goal]:
+    """The term is >= 0 at one end of a variable's range, and grows away from that end."""
+    end = _End.read(goal, variable, strict, **start)
+    slope = end.side * fn.derivative(goal.term, variable)
+    return _between(goal, variable, [end], slope, strict)
+
+
+def concave(
+    goal: Goal, *, variable: str, low: dict[str, Any], high: dict[str, Any], strict: bool = False
+) -> list[Goal]:
+    """The term is >= 0 at both ends of a variable's range, and concave between them."""
+    ends = [_End.read(goal, variable, strict, **end) for end in (low, high)]
+    require([end.side for end in ends] == [1, -1], "the ends must be a lower and an upper one")
+    bend = -fn.derivative(fn.derivative(goal.term, variable), variable)
+    return _between(goal, variable, ends, bend, strict)
+
+
+class _End(NamedTuple):
+    """An end below the variable (side 1) or above it (-1). An infinite one has no term."""
+
+    term: Quotient | None
+    side: int
+    by_limit: bool
+    apart: bool
+    needs: list[Goal]
+
+    @staticmethod
+    def read(
+        goal: Goal, name: str, strict: bool, *, side: int, at: Term | None, limit: bool
+    ) -> "_End":
+        require(side in (1, -1), "the side must be 1 or -1")
+        if at is None:
+            return _End(None, side, True, True, [])
+        reader = Reader(goal.region)
+        term = reader.term(at)
+        require(name not in term.variables, "an end may not depend on the variable")
+        gap = side * (named(name) - term)
+        apart = bool(strict or limit) or goal.region.sign(gap) == 1
+        beyond = Goal(goal.region, gap, ">" if apart else ">=")
+        return _End(term, side, bool(limit), apart, [*reader.needs, beyond])
+
+
+def _between(goal: Goal, name: str, ends: list[_End], shape: Quotient, strict: bool) -> list[Goal]:
+    """The term is smooth with `shape` >= 0 strictly between the ends, and >= 0 at them.
+
+    With one end, the region's opposite bounds limit the range. A term without kl, kl_inv or a
+    power of 0 is continuous wherever it is defined, and so up to the point in question.
+    """
+    _inequality(goal)
+    x, sides = _old(goal, name), {end.side for end in ends}
+    fences = [(end.term, end.side, end.apart) for end in ends if end.term is not None]
+    fences += [fence for fence in goal.region.bounds(name) if fence.side not in sides]
+    ordered = [
+        Fact(high - low, ">" if low_apart or high_apart else ">=")
+        for low, low_side, low_apart in fences
+        for high, high_side, high_apart in fences
+        if low_side > high_side
+    ]
+    outer = region_of(*goal.region.without(name), *ordered)
+    inner = region_of(*outer.facts, *(Fact(side * (x - u), ">") for u, side, _ in fences))
+    needs = [need for end in ends for need in end.needs]
+    needs += [goal_in(inner, *fact) for fact in fn.conditions(goal.term, name, smooth=True)]
+    values = []
+    for end in ends:
+        if end.by_limit or end.term is None:
+            values.append(limit(outer, goal.term, name, end.term, end.side))
+        else:
+            at = {x.atoms[0]: end.term}
+            for term, relation in fn.conditions(goal.term, name, smooth=False):
+                needs.append(Goal(outer, fn.substitute(outer, term, at), relation))
+            values.append(fn.substitute(outer, goal.term, at))
+    at_ends = [goal_in(outer, value, ">=" if strict else goal.relation) for value in values]
+    return [*unsettled(needs), *at_ends, goal_in(inner, shape, ">" if strict else ">=")]
+
+
+def _given(goal: Goal, fact: Fact) -> Goal:
+    return goal_in(region_of(*goal.region.facts, fact), goal.term, goal.relation)
+
+
+def _replaced(goal: Goal, atom: Atom, value: Quotient, known: Iterable[Fact]) -> Goal:
+    kept = [fact for fact in goal.region.facts if atom not in fact.term.all_atoms]
+    base = region_of(*kept, *known)
+    changed = [
+        Fact(fn.substitute(base, term, {atom: value}), relation)
+        for term, relation in goal.region.facts
+        if atom in term.all_atoms
+    ]
+    region = region_of(*base.facts, *changed)
+    return Goal(region, fn.substitute(region, goal.term, {atom: value}), goal.relation)
+
+
+def _old(goal: Goal, name: str) -> Quotient:
+    require(name in goal.variables, f"{name} is not a variable of the goal")
+    return named(name)
+
+
+def _fresh(goal: Goal, name: str) -> Quotient:
+    require(name.isidentifier() and name not in goal.variables, f"{name} is not a new name")
+    return named(name)
+
+
+def _inequality(goal: Goal) -> None:
+    require(goal.relation in (">", ">="), "the goal must be an inequality")
+
+
+RULES: dict[str, Callable[..., list[Goal]]] = {
+    "algebra": lambda goal: algebra(goal),
+    **{
+        rule.__name__: rule
+        for rule in (
+            *(intervals, sign, cases, integers, substitute, change, invert, name, have, contrapose),
+            *(divide, bound, compare, lemma, monotone, concave),
+        )
+    },
+}

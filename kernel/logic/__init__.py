@@ -1,0 +1,1 @@
+"""When a term is defined, and when a formula follows from others."""

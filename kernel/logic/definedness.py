@@ -1,0 +1,145 @@
+"""A formula that is enough for a term to be defined. It is itself defined everywhere."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from math import inf
+
+from pacmargin.kernel.errors import require
+from pacmargin.kernel.logic.forms import is_summable, lies_in, may_be_infinite
+from pacmargin.kernel.primitives import PRIMITIVES, RELATIONS
+from pacmargin.kernel.sorts import NONNEGATIVE, POSITIVE, REAL, UP_TO_INFINITY, Sort
+from pacmargin.kernel.terms import (
+    INFINITY,
+    TRUE,
+    Term,
+    call,
+    forall,
+    fresh,
+    joined,
+    substitute,
+    support,
+    unfolded,
+)
+
+_TAKE_INFINITY = ("add", "mul", "exp", "if", *RELATIONS)
+
+
+def needed_parts(term: Term) -> Iterator[tuple[Term, Term]]:
+    """Each part outside a binder, with the condition under which the term needs its value."""
+    args = term.args
+    if term.op in ("and", "or", "implies"):
+        passed = [~part for part in args] if term.op == "or" else args
+        yield from ((part, every(passed[:i])) for i, part in enumerate(args))
+    elif term.op == "if":
+        yield from zip(args, (TRUE, args[0], ~args[0]), strict=True)
+    else:
+        parts = (*args, unfolded(term)) if term.op == "defined" else args
+        yield from ((part, TRUE) for part in parts if part.sort.name != "function")
+
+
+@lru_cache(maxsize=20_000)
+def always_needed(term: Term) -> frozenset[Term]:
+    """The term, and those parts that are defined wherever it is."""
+    inner = (always_needed(part) for part, when in needed_parts(term) if when is TRUE)
+    return frozenset([term]).union(*inner)
+
+
+def definedness(term: Term, settled: frozenset[Term] = frozenset()) -> Term:
+    """The `settled` terms are known to be defined."""
+    return _definedness(
+        term, settled if settled and _definedness(term) is not TRUE else frozenset()
+    )
+
+
+@lru_cache(maxsize=50_000)
+def _definedness(term: Term, settled: frozenset[Term] = frozenset()) -> Term:
+    if term in settled:
+        return TRUE
+    parts = [(definedness(part, settled), when) for part, when in needed_parts(term)]
+    conditions = [_implies(when, condition) for condition, when in parts]
+    # A definition's meaning, which comes last, is defined only inside its ranges.
+    place = len(conditions) - (term.op == "defined")
+    return every([*conditions[:place], *_own_conditions(term), *conditions[place:]])
+
+
+def _own_conditions(term: Term) -> Iterator[Term]:
+    op, args = term.op, term.args
+    if op in ("forall", "mean", "integral"):
+        bound, body = args[-1].args
+        condition = definedness(body)
+        if op != "forall" and not is_summable(term):
+            condition = every([condition, membership(body, UP_TO_INFINITY)])
+        if op != "forall":
+            # The law's own variables are not the bound one, even if they look like it.
+            point = fresh(bound, term.free) if bound in args[0].free else bound
+            condition = _implies(support(args[0], point), substitute(condition, {bound: point}))
+            bound = point
+        yield for_every([bound], condition)
+    elif op == "add":
+        if len(wild := [part for part in args if may_be_infinite(part)]) > 1:
+            below, above = ([x < INFINITY for x in wild], [x > -INFINITY for x in wild])
+            yield call("or", every(above), every(below))
+    elif op == "log":
+        yield membership(args[0], POSITIVE._replace(extended=True))
+    elif op == "power":
+        yield from (membership(part, REAL) for part in args)
+        yield _power_condition(*args)
+    elif op in ("apply", "defined"):
+        yield from map(membership, args[1:], args[0].sort.parts)
+    elif op in ("min", "max"):
+        yield from (membership(part, REAL) for part in args)
+    elif op in PRIMITIVES and op not in _TAKE_INFINITY:
+        yield from map(membership, args, PRIMITIVES[op].parameters.values())
+
+
+def _power_condition(base: Term, exponent: Term) -> Term:
+    if exponent.op != "number" or exponent.label.denominator > 1:
+        return membership(base, NONNEGATIVE if lies_in(exponent, NONNEGATIVE) else POSITIVE)
+    return TRUE if exponent.label >= 0 or lies_in(base, POSITIVE) else call("!=", base, 0)
+
+
+def membership(term: Term, sort: Sort) -> Term:
+    """That a defined term lies in a sort's range, if it has one."""
+    if sort.kind != REAL:
+        return TRUE
+    conditions = []
+    if may_be_infinite(term) and not sort.extended:
+        conditions += [term < INFINITY] * (sort.high == inf)
+        conditions += [term > -INFINITY] * (sort.low == -inf and not lies_in(term, NONNEGATIVE))
+    if not lies_in(term, REAL._replace(low=sort.low, above_low=sort.above_low)):
+        conditions.append(call(">" if sort.above_low else ">=", term, int(sort.low)))
+    if sort.high < inf and not lies_in(
+        term, REAL._replace(high=sort.high, below_high=sort.below_high)
+    ):
+        conditions.append(call("<" if sort.below_high else "<=", term, int(sort.high)))
+    if sort.whole and not lies_in(term, REAL._replace(whole=True)):
+        conditions.append(call("integer", term))
+    return every(conditions)
+
+
+def value_conditions(x: Term, value: Term) -> tuple[Term, Term]:
+    """That a value for a variable is defined, and that it is in the variable's range."""
+    require(x.op == "variable", "only a variable can be given a value")
+    sort = x.label[1]
+    if sort.name != "function":
+        require(value.sort == x.sort, f"the value of {x.name} is of the wrong kind")
+        return definedness(value), membership(value, sort)
+    fits = value.op == "lambda" and value.sort.parts == (*sort.parts[:-1], sort.parts[-1].kind)
+    kinds = ", ".join(part.name for part in sort.parts[:-1])
+    require(fits, f"{x.name} needs a Lambda whose variables are unrestricted, of kind {kinds}")
+    *bound, body = value.args
+    return for_every(bound, definedness(body)), for_every(bound, membership(body, sort.parts[-1]))
+
+
+def every(formulas: Iterable[Term]) -> Term:
+    return joined("and", [formula for formula in dict.fromkeys(formulas) if formula is not TRUE])
+
+
+def for_every(variables: Iterable[Term], formula: Term) -> Term:
+    for bound in reversed(list(variables)):
+        formula = forall(bound, formula) if bound in formula.free else formula
+    return formula
+
+
+def _implies(premise: Term, claim: Term) -> Term:
+    return claim if TRUE in (premise, claim) else premise.implies(claim)

@@ -1,0 +1,133 @@
+"""What each kind of counterexample does to the margins of ŵ, and how likely that is.
+
+Each takes the values of the real variables first, and is called at a working precision.
+"""
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from math import ceil, comb, floor, isqrt
+from typing import NamedTuple
+
+from flint import arb
+
+from pacmargin.kernel import terms
+from pacmargin.kernel.axioms import BINOMIAL_LAW, MCDIARMID
+from pacmargin.kernel.balls.numbers import number
+from pacmargin.kernel.errors import Rejected, require
+from pacmargin.kernel.terms import Term
+
+MAX_SAMPLE = 100_000
+
+Values = Mapping[str, Fraction]
+Margins = Mapping[Term, Fraction]  # the probability of each
+Laws = tuple[Margins, Margins]  # the sample's, and the distribution's
+
+
+class Scenario(NamedTuple):
+    """With at least this `probability`, the sample gives one of the `outcomes`."""
+
+    description: str
+    outcomes: list[Laws]
+    probability: arb
+    learns: bool = False  # whether ŵ depends on the sample
+    axioms: tuple[str, ...] = ()
+
+
+def _size(values: Values) -> int:
+    n = values.get("n", Fraction(0))
+    require(1 <= n <= MAX_SAMPLE, f"the counterexample needs an integer n from 1 to {MAX_SAMPLE:,}")
+    return int(n)
+
+
+def _atom_margin(values: Values, atoms: int) -> Term:
+    fits = type(atoms) is int and 1 <= atoms <= values.get("d", atoms)
+    require(fits, f"{atoms!r} orthogonal atoms do not fit in d dimensions")
+    return terms.number(atoms) ** Fraction(-1, 2)
+
+
+def _two_sided(size: Term, wrong: Fraction) -> Margins:
+    return {size: 1 - wrong, -size: wrong}
+
+
+def _point(values: Values, law: Mapping[Fraction, Fraction]) -> Scenario:
+    if sum(law.values()) != 1 or min(law.values()) <= 0 or max(map(abs, law)) > 1:
+        raise Rejected("margins must lie in [-1, 1], with probabilities that add up to 1")
+    if values.get("d") == 1 and min(map(abs, law)) < 1:
+        raise Rejected("in one dimension every margin is 1 or -1")
+    if any((share * values.get("n", share.denominator)).denominator != 1 for share in law.values()):
+        raise Rejected("no sample of n examples has these shares")
+    shares = ", ".join(f"{margin} with probability {share}" for margin, share in law.items())
+    margins = {terms.number(margin): share for margin, share in law.items()}
+    return Scenario(f"The margin of ŵ is {shares}.", [(margins, margins)], arb(1))
+
+
+def _noisy_label(values: Values, noise: Fraction) -> Scenario:
+    n = _size(values)
+    if not 0 < noise < 1:
+        raise Rejected("noise must lie between 0 and 1")
+    reach = 4 * isqrt(ceil(n * noise * (1 - noise)))
+    counts = range(max(0, floor(n * noise) - reach), min(n, floor(n * noise) + reach) + 1)
+    p, one = arb(number(noise)), terms.number(1)
+    return Scenario(
+        f"x is always ŵ, and y is −1 with probability {noise}. The sample has from {counts[0]} "
+        f"to {counts[-1]} such labels.",
+        [(_two_sided(one, Fraction(count, n)), _two_sided(one, noise)) for count in counts],
+        sum(comb(n, count) * p**count * (1 - p) ** (n - count) for count in counts),
+        axioms=(BINOMIAL_LAW,),
+    )
+
+
+def _unseen_atoms(values: Values, atoms: int) -> Scenario:
+    n, size = _size(values), _atom_margin(values, atoms)
+    return Scenario(
+        f"x is uniform on {atoms} basis vectors and y is 1. ŵ is 1/√{atoms} on the coordinates "
+        "that the sample has seen, and minus that on the others.",
+        [
+            ({size: Fraction(1)}, _two_sided(size, 1 - Fraction(seen, atoms)))
+            for seen in range(1, min(n, atoms) + 1)
+        ],
+        arb(1),
+        learns=True,
+    )
+
+
+def _coin_flip_atoms(values: Values, atoms: int, window: Fraction) -> Scenario:
+    n, size = _size(values), _atom_margin(values, atoms)
+    if not 0 < window <= 1 or atoms < 2:
+        raise Rejected("the window must lie in (0, 1], and there must be two atoms or more")
+    mean, reach = _expected_minority(atoms, n), arb(number(window)) * n
+    first, last = (
+        int(x.unique_fmpz())
+        for x in ((mean - reach).lower().floor(), (mean + reach).upper().ceil())
+    )
+    counts = range(max(first, 0), min(last, n) + 1)
+    # One example moves the count of errors by at most 1, which is what McDiarmid needs.
+    return Scenario(
+        f"x is uniform on {atoms} basis vectors and y is a coin flip, so every classifier errs "
+        f"half of the time. ŵ is each coordinate's majority label over √{atoms}. It makes from "
+        f"{counts[0]} to {counts[-1]} errors on the sample.",
+        [(_two_sided(size, Fraction(c, n)), _two_sided(size, Fraction(1, 2))) for c in counts],
+        1 - 2 * (-2 * reach**2 / n).exp(),
+        learns=True,
+        axioms=(BINOMIAL_LAW, MCDIARMID),
+    )
+
+
+def _expected_minority(atoms: int, n: int) -> arb:
+    """The mean number of examples that their coordinate's majority outvotes."""
+    p, total, covered = arb(number(Fraction(1, atoms))), arb(0), arb(0)
+    for m in range(min(n, 4 * n // atoms + 100) + 1):
+        chance = arb(n).bin(m) * p**m * (1 - p) ** (n - m)
+        # m coin flips differ, heads less tails, by m·C(m−1, ⌊(m−1)/2⌋)/2^(m−1) on average.
+        lead = m * arb(m - 1).bin((m - 1) // 2) / arb(2) ** (m - 1) if m else 0
+        total += chance * (m - lead) / 2
+        covered += chance
+    return atoms * total.union(total + (1 - covered) * n)
+
+
+SCENARIOS: dict[str, Callable[..., Scenario]] = {
+    "point": _point,
+    "noisy label": _noisy_label,
+    "unseen atoms": _unseen_atoms,
+    "coin-flip atoms": _coin_flip_atoms,
+}

@@ -1,0 +1,183 @@
+"""Saved theorems: every call of a kernel rule that led to one. Reading them needs no SymPy."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pacmargin.kernel import sorts
+from pacmargin.kernel.claims import Claim
+from pacmargin.kernel.errors import NotShown, OutOfEffort, Rejected, require
+from pacmargin.kernel.sorts import Sort
+from pacmargin.kernel.terms import Term, subterms
+from pacmargin.kernel.theorems import RULES, Theorem, theorems_among
+from pacmargin.prover.saved import REPLAY_SECONDS
+from pacmargin.runtime.errors import InputError
+from pacmargin.runtime.files import Check, PathLike, save_document
+from pacmargin.runtime.timeout import run_with_timeout
+from pacmargin.theory.definitions import DEFINITIONS
+from pacmargin.theory.numbers import exact_number
+from pacmargin.theory.printing import claim_lines, text
+
+FORMAT = "pacmargin-theorem"
+VERSION = 1
+MAX_SIZE = 200_000  # parts of one term, written out
+
+_RANGE_NAMES = {sort: name for name, sort in sorts.RANGES.items()}
+
+
+def save_theorem(path: PathLike, name: str, theorem: Theorem) -> None:
+    writer = _Writer()
+    waiting = [theorem]
+    while waiting:  # a recursion would be too deep
+        missing = [x for x in theorems_among(waiting[-1].origin[1]) if x not in writer.steps]
+        waiting += missing
+        if not missing:
+            writer.add(waiting.pop())
+    terms, steps = (
+        [entry for _, entry in table.values()] for table in (writer.terms, writer.steps)
+    )
+    save_document(path, FORMAT, VERSION, {"id": name, "terms": terms, "steps": steps}, indent=None)
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.terms: dict[Term, tuple[int, Any]] = {}
+        self.steps: dict[Theorem, tuple[int, Any]] = {}
+
+    def add(self, theorem: Theorem) -> None:
+        rule, arguments = theorem.origin
+        self.steps.setdefault(theorem, (len(self.steps), [rule, *map(self.value, arguments)]))
+
+    def value(self, value: Any) -> Any:
+        match value:
+            case Term():
+                for part in subterms(value):
+                    if part not in self.terms:
+                        self.terms[part] = len(self.terms), self.entry(part)
+                return {"term": self.terms[value][0]}
+            case Theorem():
+                return {"step": self.steps[value][0]}
+            case Claim():
+                return {"claim": list(map(self.value, value))}
+            case Sort():
+                return {"sort": _sort_entry(value)}
+            case dict():
+                return {"table": {key: self.value(item) for key, item in value.items()}}
+            case list() | tuple():
+                return list(map(self.value, value))
+        return value
+
+    def entry(self, term: Term) -> list[Any]:
+        if term.op == "variable":
+            return [term.op, term.name, _sort_entry(term.label[1])]
+        label = [] if term.label is None else [str(term.label)]
+        return [term.op, *label, *(self.terms[part][0] for part in term.args)]
+
+
+def _sort_entry(sort: Sort) -> Any:
+    return (
+        [sort.name, *map(_sort_entry, sort.parts)]
+        if sort.parts
+        else _RANGE_NAMES.get(sort, sort.name)
+    )
+
+
+def _sort(entry: Any) -> Sort:
+    if isinstance(entry, list):
+        return Sort(entry[0], tuple(map(_sort, entry[1:])))
+    return sorts.RANGES.get(entry) or Sort(entry)
+
+
+class _Reader:
+    def __init__(self, entries: list[Any]) -> None:
+        self.terms: list[Term] = []
+        self.steps: list[Theorem] = []
+        sizes: dict[Term, int] = {}
+        for entry in entries:
+            self.terms.append(term := self.term(*entry))
+            sizes[term] = 1 + sum(sizes[part] for part in term.args)
+            require(sizes[term] <= MAX_SIZE, f"a term has over {MAX_SIZE:,} parts, the limit")
+
+    def term(self, op: str, *rest: Any) -> Term:
+        if op == "variable":
+            name, sort = rest
+            return Term(op, (), (name, _sort(sort)))
+        if op == "number":
+            return Term(op, (), exact_number(rest[0], "a number"))
+        label, places = (rest[0], rest[1:]) if op == "defined" else (None, rest)
+        term = Term(op, tuple(_earlier(self.terms, place) for place in places), label)
+        # Its name is all that a reader would see of it.
+        is_known = label is None or (
+            label in DEFINITIONS and DEFINITIONS[label].meaning is term.args[0]
+        )
+        require(is_known, f"the file has a definition of its own for {label!r:.60}")
+        return term
+
+    def value(self, entry: Any) -> Any:
+        match entry:
+            case {"term": place}:
+                return _earlier(self.terms, place)
+            case {"step": place}:
+                return _earlier(self.steps, place)
+            case {"claim": [hypotheses, conclusion, failure, uniform]}:
+                hypotheses, uniform = tuple(self.value(hypotheses)), tuple(self.value(uniform))
+                return Claim(hypotheses, self.value(conclusion), self.value(failure), uniform)
+            case {"sort": sort}:
+                return _sort(sort)
+            case {"table": table}:
+                return {key: self.value(item) for key, item in table.items()}
+        return list(map(self.value, entry)) if isinstance(entry, list) else entry
+
+
+def _earlier(table: list[Any], place: Any) -> Any:
+    require(type(place) is int and 0 <= place < len(table), f"{place!r:.60} is no earlier entry")
+    return table[place]
+
+
+def replay(document: Mapping[str, Any]) -> Theorem:
+    """The theorem of the file's last step. It raises Rejected unless every step holds."""
+    reader = _Reader(document["terms"])
+    for number, (rule, *arguments) in enumerate(document["steps"]):
+        require(rule in RULES, f"there is no rule {rule!r:.60}")
+        try:
+            reader.steps.append(RULES[rule](*reader.value(arguments)))
+        except NotShown as error:
+            kind = OutOfEffort if error.gave_up else Rejected
+            why = "z3 ran out of effort on" if error.gave_up else "it does not show"
+            raise kind(f"step {number}: {why} {error.role}, {text(error.formula)}") from None
+    require(reader.steps and reader.steps[-1].claim, "the last step states no claim")
+    return reader.steps[-1]
+
+
+def _report(document: Mapping[str, Any]) -> Check:
+    theorem = replay(document)
+    assert theorem.claim is not None
+    cited = [(f"cited:{name}", claim_lines(claim)) for name, claim in theorem.cited]
+    lines = ["every step holds.", *claim_lines(theorem.claim)]
+    lines.append(f"Axioms: {', '.join(sorted(theorem.axioms)) or 'none'}.")
+    for name, statement in sorted(cited):
+        lines += [
+            f"It ASSUMES this result without proof, as {name!r}:",
+            *("    " + x for x in statement),
+        ]
+    details = {
+        "statement": claim_lines(theorem.claim),
+        "axioms": sorted(theorem.axioms),
+        "cited": [{"id": name, "statement": statement} for name, statement in sorted(cited)],
+    }
+    return Check(True, "\n".join(lines), details)
+
+
+def check_document(document: Mapping[str, Any]) -> Check:
+    """A replay that z3 or the time limit leaves open raises UndecidedError."""
+    if unexpected := set(document) ^ {"format", "version", "id", "terms", "steps"}:
+        return Check(
+            False, f"the field {min(unexpected)!r:.60} is missing, or no part of a theorem"
+        )
+    try:
+        return run_with_timeout(_report, document, seconds=REPLAY_SECONDS)
+    except OutOfEffort:
+        raise
+    except (Rejected, InputError) as error:
+        return Check(False, str(error))
+    except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
+        return Check(False, f"an entry is malformed: {error}")
