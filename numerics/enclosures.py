@@ -99,8 +99,8 @@ def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int
     bits = bits_for(digits, MAX_QUADRATURE_DIGITS if chosen.needs_quadrature else MAX_DIGITS)
     chosen.check_names(point)
     chosen = with_conditions_checked(chosen, point)
-    spare = SPARE_QUADRATURE_BITS if chosen.needs_quadrature else SPARE_BITS
-    value = narrow(chosen.node, point, bits, spare)
+    extra_bits = SPARE_QUADRATURE_BITS if chosen.needs_quadrature else SPARE_BITS
+    value = narrow(chosen.node, point, bits, extra_bits)
 
     lower, upper = mpf_ends(value, bits + 8)
     tree = chosen.expression

@@ -20,11 +20,11 @@ from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.budgets import parse_budget
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.laws import TINY
+from pacmargin.simulate.observable import Observable, observable
 from pacmargin.simulate.posteriors import Drawing
 from pacmargin.theory import Statement, symbols
 from pacmargin.theory.catalogue.jin_wang import theorem_3_1
 from pacmargin.theory.functions import cone_loss, indicator, integer, kl_inv, truncated_loss
-from pacmargin.theory.observable import Observable, observable
 from pacmargin.theory.ranges import Range
 from pacmargin.theory.risks import at_most
 from pacmargin.theory.terms import Apply, BigO, Expect, samples, unit_margin, w_hat, z

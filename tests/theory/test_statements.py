@@ -3,9 +3,9 @@ import sympy
 
 from pacmargin import PacMarginError, evaluate, statement
 from pacmargin.runtime.errors import UndecidedError
+from pacmargin.simulate.observable import observable
 from pacmargin.theory import CATALOGUE, Phibar, d, gamma, mu, n, notation, theta, w_hat
 from pacmargin.theory.limits import at_infinite_dimension
-from pacmargin.theory.observable import observable
 from pacmargin.theory.symbols import margin
 
 SETTING = {"er_S": "0.05", "mu": 20, "d": 10, "n": 10_000, "delta": "0.05"}
