@@ -150,6 +150,8 @@ BINDERS = {
     "forall": Primitive({"claim": function(ANY, TRUTH)}, TRUTH),
     # The term is defined from some point on, and tends to the value. It need not be defined before.
     "tends": Primitive({"term": function(ANY, REAL), "value": REAL}, TRUTH),
+    # Over the integers from `first` to `last`, where alone the term must be defined and finite.
+    "sum": Primitive({"first": INTEGER, "last": INTEGER, "term": function(INTEGER, REAL)}, REAL),
     # Each is defined if the negative part is integrable, and so is never −∞.
     "mean": Primitive({"law": law(ANY), "body": function(ANY, REAL)}, REAL),
     "integral": Primitive({"range": LEBESGUE, "body": function(REAL, REAL)}, REAL),

@@ -77,6 +77,15 @@ def _term(tree: Basic, ranges: bool) -> Term:
         return variable(function.name, sort)(*arguments)
     if isinstance(tree, Lambda):
         return call("lambda", *(_term(x, ranges) for x in (*tree.variables, tree.expr)))
+    if type(tree) is sympy.Sum:
+        term = _term(tree.function, ranges)
+        for limits in tree.limits:
+            k, first, last = (_term(x, ranges) for x in limits)
+            index = terms.fresh(variable(k.name, sorts.INTEGER), term.free - {k})
+            term = call(
+                "sum", first, last, call("lambda", index, terms.substitute(term, {k: index}))
+            )
+        return term
     if isinstance(tree, sympy.Piecewise):
         otherwise = number(0) ** -1
         for case in reversed(tree.args):
@@ -151,6 +160,8 @@ def to_sympy(term: Term, *, evaluate: bool = False) -> Basic:
             return Lambda(tuple(parts[:-1]), parts[-1])
         case "dimension":
             return sympy.Eq(Symbol("dimension"), *parts, evaluate=False)
+        case "sum":
+            return sympy.Sum(parts[2].expr, (*parts[2].variables, *parts[:2]))
         case "apply":
             return nodes.Apply(*parts)
         case "along":

@@ -81,6 +81,8 @@ def _printed(term: Term) -> tuple[str, int]:
             return f"indicator({text(args[0])})", _ATOM
         case "lambda":
             return f"({', '.join(map(text, args[:-1]))}) ↦ {text(args[-1])}", _QUANTIFIED
+        case "sum":
+            return f"sum({', '.join(map(text, (*args[2].args[::-1], *args[:2])))})", _ATOM
         case "forall" | "tends" | "mean" | "integral":
             return _binder(term)
         case "gaussian" | "normal" | "lifted":

@@ -55,6 +55,7 @@ class Statement:
     note: str = ""
     repair: str | None = None
     quantities: Mapping[str, Expr] = field(default_factory=dict)
+    names: Mapping[str, Expr] = field(default_factory=dict)  # of means, as inputs of its bound
     ranges: Mapping[str, Range] = field(default_factory=dict)  # of its parameters, by name
     special_case: str | None = None  # the id that it stands for, given that one's own parameters
     unbounded_in_d: bool = False  # its bound grows without end in d

@@ -13,6 +13,7 @@ from typing import Any
 
 from pacmargin.kernel.balls import arithmetic
 from pacmargin.kernel.balls.numbers import Imprecise, Number, Undefined, hull, number, order, tidy
+from pacmargin.kernel.errors import require
 from pacmargin.kernel.logic.forms import lies_in
 from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
 from pacmargin.kernel.sorts import Sort
@@ -22,6 +23,7 @@ from pacmargin.runtime.errors import InputError
 Values = Mapping[Any, Any]
 Node = Callable[[Values], Any]
 
+MAX_TERMS = 1_000_000
 _FOLDS = {
     "add": arithmetic.add,
     "mul": arithmetic.multiply,
@@ -44,6 +46,11 @@ def compiled(term: Term, special: Callable[[Term], Node | None] = lambda term: N
         *bound, body = term.args[0].args
         meaning, names = compiled(body, special), [x.name for x in bound]
         return applied(term, lambda *at: meaning(dict(zip(names, at, strict=True))), special)
+    if op == "sum":
+        k, body = term.args[2].args
+        first, last, each = (compiled(x, special) for x in (*term.args[:2], body))
+        require(all(x.name != k.name for x in term.args[2].free), "two variables have one name")
+        return partial(_sum, k.name, first, last, each)
     if op in FUNCTIONS and (enclose := FUNCTIONS[op].enclose):
         return applied(term, enclose, special)
     if op not in (*_FOLDS, *RELATIONS, "power", "integer", "if", "not", "implies", "and", "or"):
@@ -100,6 +107,16 @@ def _apply(function: Callable[..., Number], nodes: Iterable[Node]) -> Node:
 
 def _holds(side: int | None, relation: str) -> bool | None:
     return None if side is None else side in RELATIONS[relation]
+
+
+def _sum(name: str, first: Node, last: Node, term: Node, values: Values) -> Number:
+    low, high = tidy(first(values)), tidy(last(values))
+    for end in (low, high):
+        arithmetic.require(arithmetic.is_integer(end), "an end of a sum", end, "an integer")
+    if high - low >= MAX_TERMS:
+        raise Imprecise(f"a sum has more than {MAX_TERMS:,} terms, the limit")
+    terms = (term({**values, name: number(k)}) for k in range(int(low), int(high) + 1))
+    return reduce(arithmetic.add, terms, number(0))
 
 
 def _choice(nodes: list[Node], values: Values) -> Number:

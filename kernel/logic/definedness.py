@@ -75,6 +75,11 @@ def _own_conditions(term: Term) -> Iterator[Term]:
             condition = _implies(support(args[0], point), substitute(condition, {bound: point}))
             bound = point
         yield for_every([bound], condition)
+    elif op == "sum":
+        k = fresh(args[2].args[0], term.free)
+        yield from (membership(end, k.label[1]) for end in args[:2])
+        finite = every([definedness(args[2](k)), membership(args[2](k), REAL)])
+        yield for_every([k], _implies(every([args[0] <= k, k <= args[1]]), finite))
     elif op == "add":
         if len(wild := [part for part in args if may_be_infinite(part)]) > 1:
             below, above = ([x < INFINITY for x in wild], [x > -INFINITY for x in wild])

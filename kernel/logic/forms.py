@@ -80,6 +80,8 @@ def extent(term: Term) -> Sort:
     if term.op in ("mean", "integral"):
         inner = extent(term.args[1].args[1])._replace(whole=False)
         return inner if term.op == "mean" else NONNEGATIVE if inner.low >= 0 else REAL
+    if term.op == "sum":
+        return NONNEGATIVE if extent(term.args[2].args[1]).low >= 0 else REAL
     parts = [extent(part) for part in term.args if part.sort == REAL]
     match term.op:
         case "add" | "mul":
