@@ -15,6 +15,7 @@ from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.theory import notation
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.counterexamples import Counterexample
+from pacmargin.theory.errata import KINDS, Erratum
 from pacmargin.theory.numbers import shortened
 from pacmargin.theory.ranges import USUAL_RANGES, Range
 from pacmargin.theory.readings import Bound, Reading
@@ -54,6 +55,7 @@ class Statement:
     source: str = ""
     note: str = ""
     repair: str | None = None
+    erratum: Erratum | None = None  # the kind of its fault, if it is false as printed
     quantities: Mapping[str, Expr] = field(default_factory=dict)
     names: Mapping[str, Expr] = field(default_factory=dict)  # of means, as inputs of its bound
     ranges: Mapping[str, Range] = field(default_factory=dict)  # of its parameters, by name
@@ -74,6 +76,8 @@ class Statement:
             object.__setattr__(self, "proof", (self.proof,))
         elif isinstance(self.proof, list):
             object.__setattr__(self, "proof", tuple(self.proof))
+        if self.erratum is not None and self.erratum not in KINDS:
+            raise unknown_name("kind of erratum", self.erratum, KINDS)
         self._check_formulas()
         self._check_variables()
 
@@ -150,13 +154,15 @@ class Statement:
         """The other hypotheses, such as those about the distribution."""
         return self._reading.assumed
 
-    def at(self, *, given: Sequence[Step] = (), when: Basic = true, **values: Any) -> Step:
+    def at(
+        self, *, given: Sequence[Step] = (), when: Basic = true, why: str = "", **values: Any
+    ) -> Step:
         """The proof step that uses this statement. Variables that are not named are kept."""
         variables = {variable.name: variable for variable in self.variables}
         for name in values.keys() - variables.keys():
             raise unknown_name(f"variable of {self.id}", name, variables)
         terms = {variables[name]: value for name, value in values.items()}
-        return Use(self, terms, given=given, when=when)
+        return Use(self, terms, given=given, when=when, why=why)
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what is cached, which is quick to find again."""

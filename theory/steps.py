@@ -2,7 +2,7 @@
 
 A proof is a tuple of steps from which the conclusion follows by arithmetic. Each step may use the
 statement's hypotheses, and the facts of the steps that it is `given`. A step with `when` proves
-its fact in that case only.
+its fact in that case only. `why` is a sentence for the reader, and is not checked.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ from pacmargin.theory.numbers import exact_number
 if TYPE_CHECKING:
     from pacmargin.theory.statements import Statement
 
-_NO_TERMS = ("given", "statement", "values", "step")
+_NO_TERMS = ("given", "statement", "values", "step", "why")
 MAX_BITS = 10_000
 
 
@@ -40,8 +40,11 @@ class Step:
     _: KW_ONLY
     given: Sequence["Step"] = ()
     when: Basic = true
+    why: str = ""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.why, str):
+            raise InputError(f"why is {self.why!r:.60}; expected a sentence")
         given = self.given if isinstance(self.given, list | tuple) else [self.given]
         object.__setattr__(self, "given", tuple(given))
         for name in (field.name for field in fields(self) if field.name not in _NO_TERMS):

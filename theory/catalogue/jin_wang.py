@@ -191,6 +191,7 @@ remark_monotone = Statement(
     hypotheses=[mu <= nu],
     conclusion=gibbs_error(S, _further) <= gibbs_error(S),
     repair="jw-remark-monotone-repaired",
+    erratum="remark",
     proof=Point({"mu": 3, "nu": 30}, {1: Rational(9, 10), Rational(-1, 10): Rational(1, 10)}),
 )
 remark_monotone_repaired = Statement(

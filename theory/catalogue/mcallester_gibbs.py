@@ -155,6 +155,7 @@ theorem_2 = Statement(
     uniform=[gamma, w_hat],
     conclusion=_risk <= kl_inv(Min(1, _loss), _budget(log_plus(n * gamma**2))),
     repair="mca-thm-2-repaired",
+    erratum="typo",
     proof=CoinFlipAtoms(
         {"n": 25_000, "delta": "0.05", "gamma": "0.03159"}, atoms=1000, window="0.01"
     ),
@@ -165,6 +166,7 @@ theorem_2_repaired = replace(
     note="",
     conclusion=_risk <= kl_inv(Min(1, _loss), _right_budget),
     repair=None,
+    erratum=None,
     quantities={"mu": mu_of_gamma},
     proof=[
         theorem_1.at(mu=mu_of_gamma),

@@ -134,6 +134,7 @@ remark_kl = Statement(
     hypotheses=[p >= 0, p <= q, q > 0, q < 1],
     conclusion=kl(p, q) <= q * (q - p) ** 2 / 2,
     repair="mca-remark-kl-repaired",
+    erratum="typo",
     proof=Point({"p": 0, "q": Rational(1, 2)}),
 )
 remark_kl_repaired = Statement(

@@ -111,6 +111,7 @@ lemma_4 = Statement(
     note=_THRESHOLD + " Each part then needs a condition on the sign of the margin.",
     conclusion=And(*_lemma_4(beta)),
     repair="mca-lem-4-repaired",
+    erratum="substantive",
     proof=[
         Point({"beta": "-0.5", "gamma": "0.2", "mu": 10}, {"-0.25": 1}),
         Point({"beta": "0.5", "gamma": "0.5", "mu": 10}, {0: 1}),
@@ -176,6 +177,7 @@ corollary_2 = Statement(
     note=_THRESHOLD + " Only (17) is refuted; the repair changes (16) so that the two still meet.",
     conclusion=_corollary_2(gamma / 2),
     repair="mca-cor-2-repaired",
+    erratum="substantive",
     proof=Point({"gamma": "0.5", "mu": 10}, {0: 1}),
 )
 corollary_2_repaired = Statement(

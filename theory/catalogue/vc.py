@@ -51,6 +51,7 @@ equation_12 = Statement(
     conclusion=_vc_bound(log),
     unbounded_in_d=True,
     repair="jw-eq-12-repaired",
+    erratum="condition",
     proof=UnseenAtoms({"n": 100, "d": 540, "delta": "0.05"}, atoms=540),
 )
 equation_12_repaired = replace(
@@ -59,6 +60,7 @@ equation_12_repaired = replace(
     note="",
     conclusion=_vc_bound(log_plus),
     repair=None,
+    erratum=None,
     proof=Cited(),
 )
 

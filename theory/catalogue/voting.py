@@ -144,6 +144,7 @@ def _printed_and_repaired(
         "evidently meant." + note,
         conclusion=kl(empirical, lowered) <= budget,
         repair=f"{name}-repaired",
+        erratum="notation",
         proof=NoisyLabel({"n": 1000, "delta": "0.05", "mu": "0.1", **values}, noise="0.1"),
     )
     one_sided = kl_plus_from_kl.at(
@@ -155,6 +156,7 @@ def _printed_and_repaired(
         note="",
         conclusion=kl_plus(empirical, lowered) <= budget,
         repair=None,
+        erratum=None,
         proof=one_sided,
     )
 
