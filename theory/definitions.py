@@ -83,3 +83,4 @@ define(
     floats="pacmargin.numerics.bernoulli.kl_inv_lower",
     proven=balls.kl_inv_lower,
 )
+define("cosh", x, (call("exp", x) + call("exp", -x)) / 2)
