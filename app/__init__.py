@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pacmargin.runtime import lazy as _lazy
 
 if TYPE_CHECKING:
-    from pacmargin.classifiers import CertifiedSVC, certify, certify_margins
+    from pacmargin.classifiers import CertifiedClassifier, CertifiedSVC, certify, certify_margins
     from pacmargin.numerics import (
         crossover,
         enclose,
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from pacmargin.theory import statement
 
 _HOMES = {
-    "classifiers": "CertifiedSVC certify certify_margins",
+    "classifiers": "CertifiedClassifier CertifiedSVC certify certify_margins",
     "numerics": "crossover enclose evaluate kl kl_inv kl_inv_lower lambdify optimise sample_size",
     "prover": "prove verify",
     "runtime.errors": "PacMarginError",
@@ -37,6 +37,7 @@ _HOMES = {
 _LAYERS = ("classifiers", "numerics", "prover", "simulate", "theory")
 
 __all__ = [
+    "CertifiedClassifier",
     "CertifiedSVC",
     "PacMarginError",
     "certify",

@@ -9,15 +9,24 @@ from pacmargin.runtime import lazy as _lazy
 
 if TYPE_CHECKING:
     from pacmargin.classifiers.api import certify, certify_margins
-    from pacmargin.classifiers.certificate import Certificate
+    from pacmargin.classifiers.certificate import Certificate, HoldOutCertificate
     from pacmargin.classifiers.estimator import CertifiedSVC
+    from pacmargin.classifiers.held_out import CertifiedClassifier
 
-__all__ = ["Certificate", "CertifiedSVC", "certify", "certify_margins"]
+__all__ = [
+    "Certificate",
+    "CertifiedClassifier",
+    "CertifiedSVC",
+    "HoldOutCertificate",
+    "certify",
+    "certify_margins",
+]
 
 _HOMES = {
     "api": "certify certify_margins",
-    "certificate": "Certificate",
+    "certificate": "Certificate HoldOutCertificate",
     "estimator": "CertifiedSVC",
+    "held_out": "CertifiedClassifier",
 }
 
 

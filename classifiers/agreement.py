@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.svm import SVC, LinearSVC, NuSVC
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model._base import LinearClassifierMixin
+from sklearn.svm import SVC, NuSVC
 
 from pacmargin.classifiers.kernels import Sums
 from pacmargin.classifiers.rows import Rows, rounding
@@ -14,7 +16,9 @@ from pacmargin.numerics.margins import Floats
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.numbers import shortened
 
-LINEAR_MODELS = (LinearSVC, LogisticRegression, SGDClassifier)
+# Its predict is the sign of X·coef_ + intercept_. So are these two, which only pass the call on.
+LINEAR_MODELS = (LinearClassifierMixin,)
+_PASSED_ON = (RidgeClassifier.predict, LinearDiscriminantAnalysis.decision_function)
 KERNEL_MODELS = (SVC, NuSVC)
 # The share of rows that may lie within float32's rounding error of the boundary by chance.
 CHANCE_FLIPS = 1e-3
@@ -26,8 +30,9 @@ def check_model(model: Any) -> None:
         raise InputError(f"model is a {name}, which holds its own certificate in certificate_")
     if not isinstance(model, LINEAR_MODELS + KERNEL_MODELS):
         raise InputError(
-            f"model is a {name}; expected SVC, NuSVC, LinearSVC, LogisticRegression, "
-            "SGDClassifier or a weight vector (certify_margins takes margins from anywhere else)"
+            f"model is a {name}; expected SVC, NuSVC, one of scikit-learn's linear classifiers or "
+            "a weight vector (CertifiedClassifier takes any classifier, and certify_margins "
+            "margins from anywhere)"
         )
     check_class(model)
     if isinstance(model, KERNEL_MODELS) and model.kernel not in KERNELS:
@@ -41,16 +46,25 @@ def check_model(model: Any) -> None:
         raise InputError(
             f"model has {len(model.classes_)} classes; expected 2 (fit one class against the rest)"
         )
+    if np.size(model.intercept_) != 1:
+        raise InputError(f"model is a {name} with several outputs; expected one label for a row")
 
 
 def check_class(model: Any) -> None:
+    """Agreement on some rows would not show that `predict` is linear on all, so the code must."""
     base = next(kind for kind in LINEAR_MODELS + KERNEL_MODELS if isinstance(model, kind))
+    classes = type(model).__mro__
     for name in ("predict", "decision_function"):
-        if name in vars(model) or getattr(type(model), name) is not getattr(base, name):
-            raise InputError(
-                f"model is a {type(model).__name__} with its own {name}, so its weights may not "
-                "describe it; pass a weight vector, or its margins to certify_margins"
-            )
+        own = {vars(kind)[name] for kind in classes[: classes.index(base)] if name in vars(kind)}
+        if name in vars(model) or own - {getattr(base, name), *_PASSED_ON}:
+            raise own_method(model, name)
+
+
+def own_method(model: Any, name: str) -> InputError:
+    return InputError(
+        f"model is a {type(model).__name__} with its own {name}, so its weights may not "
+        "describe it; pass a weight vector, or its margins to certify_margins"
+    )
 
 
 def check_svm(model: Any, X: Any) -> None:

@@ -34,8 +34,8 @@ def certify(
 
     Parameters
     ----------
-    model : a fitted SVC, NuSVC, LinearSVC, LogisticRegression or SGDClassifier, alone or in a
-        pipeline or a search; or a weight vector, whose positive class is the later label.
+    model : a fitted SVC, NuSVC or linear classifier of scikit-learn, alone or in a pipeline, a
+        search or a OneVsRestClassifier; or a weight vector, whose positive class is the later one.
     X, y : independent rows (dense, sparse, pandas or polars) and their labels.
     delta : the probability with which the bound may fail.
     method : "best", or the id of a bound such as "jw-thm-3.1".
@@ -54,7 +54,7 @@ def certify(
     method, delta = checked_method(method), checked_delta(delta)
     if not isinstance(fixed_beforehand, bool | np.bool_):
         raise InputError(f"fixed_beforehand is {fixed_beforehand!r}; expected True or False")
-    model, features = unwrap(model, X, fixed_beforehand)
+    model, features, y = unwrap(model, X, y, fixed_beforehand)
     margins, space = model_margins(
         model,
         features,

@@ -1,8 +1,10 @@
 """A proven bound on a classifier's error, with all that it rests on."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from decimal import Decimal
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -11,9 +13,11 @@ from pacmargin.classifiers import comparison, display, saved
 from pacmargin.classifiers.evidence import Evidence
 from pacmargin.classifiers.methods import Share
 from pacmargin.classifiers.space import Dimension
+from pacmargin.classifiers.splits import HoldOut, SetShare
 from pacmargin.numerics.margins import Margins
 from pacmargin.numerics.rounding import decimal_up, float_up
 from pacmargin.runtime.files import PathLike, save_document
+from pacmargin.theory.catalogue.held_out import holdout_share
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,17 +28,13 @@ ALWAYS_ASSUMED = (
 )
 
 
-class Certificate:
-    """With probability at least 1 − `delta` over the rows, the true error is at most `bound`.
+class _Proven(ABC):
+    """What every kind of certificate has."""
 
-    `certify`, `certify_margins` and `CertifiedSVC` make these. `print` shows a summary.
-    """
-
-    def __init__(self, margins: Margins, evidence: Evidence, assumptions: Sequence[str]) -> None:
-        self._margins, self._evidence = margins, evidence
+    def __init__(self, proven: Fraction, assumptions: Sequence[str]) -> None:
+        self._proven = proven
+        self._bound = Decimal(decimal_up(proven, saved.BOUND_DIGITS))
         self._assumptions = (*ALWAYS_ASSUMED, *assumptions)
-        self._proven = evidence.proven_bound(with_slack=True)
-        self._bound = Decimal(decimal_up(self._proven, saved.BOUND_DIGITS))
 
     @property
     def bound(self) -> float:
@@ -47,6 +47,56 @@ class Certificate:
         return self._bound == 1
 
     @property
+    def delta(self) -> float:
+        return float(self._delta)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """What the guarantee needs and no program can check."""
+        return self._assumptions
+
+    @property
+    @abstractmethod
+    def method(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def n(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def _delta(self) -> Fraction: ...
+
+    @abstractmethod
+    def _facts(self) -> display.Facts: ...
+
+    def summary(self) -> str:
+        return display.as_text(self._delta, self._bound, self._facts())
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def __repr__(self) -> str:
+        return (
+            f"<Certificate: error ≤ {display.short_bound(self._bound)} "
+            f"(delta={self.delta:g}, n={self.n}, method={self.method!r})>"
+        )
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self._delta, self._bound, self._facts())
+
+
+class Certificate(_Proven):
+    """With probability at least 1 − `delta` over the rows, the true error is at most `bound`.
+
+    `certify`, `certify_margins` and `CertifiedSVC` make these. `print` shows a summary.
+    """
+
+    def __init__(self, margins: Margins, evidence: Evidence, assumptions: Sequence[str]) -> None:
+        super().__init__(evidence.proven_bound(with_slack=True), assumptions)
+        self._margins, self._evidence = margins, evidence
+
+    @property
     def method(self) -> str:
         return self._evidence.plan.method
 
@@ -54,10 +104,6 @@ class Certificate:
     def statement(self) -> str:
         """The id of the statement that gave the figure. It is the method, unless that is "best"."""
         return self._evidence.share.statement
-
-    @property
-    def delta(self) -> float:
-        return float(self._evidence.plan.delta)
 
     @property
     def n(self) -> int:
@@ -91,11 +137,6 @@ class Certificate:
         """How `delta` is divided. The shares add up to it exactly."""
         return self._evidence.plan.account
 
-    @property
-    def assumptions(self) -> tuple[str, ...]:
-        """What the guarantee needs and no program can check."""
-        return self._assumptions
-
     def compare(self) -> pd.DataFrame:
         """Every method's bound on the same margins, lowest first.
 
@@ -106,9 +147,6 @@ class Certificate:
     def plot(self) -> "Figure":
         """The margins with the loss charged for them, and the bounds against μ."""
         return comparison.figure(self._margins, self._evidence, self.bound)
-
-    def summary(self) -> str:
-        return display.as_text(self._evidence, self._bound, self._assumptions)
 
     def to_dict(self) -> dict[str, Any]:
         """The attributes as plain JSON values; an infinite dimension is "inf"."""
@@ -124,20 +162,69 @@ class Certificate:
     def save(self, path: PathLike) -> None:
         """Write a JSON file for `pacmargin check`. It holds no rows, labels or weights."""
         body = saved.document_body(self._evidence, self._bound, self._assumptions)
-        save_document(path, saved.FORMAT, saved.VERSION, body)
+        save_document(path, saved.FORMAT, saved.MARGIN_VERSION, body)
 
     def _parameter(self, name: str) -> float | None:
         value = self._evidence.values.get(name)
         return None if value is None else float(value)
 
-    def __str__(self) -> str:
-        return self.summary()
+    @property
+    def _delta(self) -> Fraction:
+        return self._evidence.plan.delta
 
-    def __repr__(self) -> str:
-        return (
-            f"<Certificate: error ≤ {display.short_bound(self._bound)} "
-            f"(delta={self.delta:g}, n={self.n}, method={self.method!r})>"
-        )
+    def _facts(self) -> display.Facts:
+        return display.margin_facts(self._evidence, self._bound, self._assumptions)
 
-    def _repr_html_(self) -> str:
-        return display.as_html(self._evidence, self._bound, self._assumptions)
+
+class HoldOutCertificate(_Proven):
+    """With probability at least 1 − `delta` over the rows, the true error is at most `bound`.
+
+    `CertifiedClassifier` makes these. `print` shows a summary.
+    """
+
+    statement = holdout_share.id
+
+    def __init__(self, held_out: HoldOut, assumptions: Sequence[str]) -> None:
+        super().__init__(held_out.proven_bound(), assumptions)
+        self._held_out = held_out
+
+    @property
+    def method(self) -> str:
+        """How the rows were split: "folds" or "screened"."""
+        return self._held_out.splits.method
+
+    @property
+    def n(self) -> int:
+        """The rows of the chosen test set."""
+        return self._held_out.share.n
+
+    @property
+    def errors(self) -> int:
+        """On the chosen test set. It was picked for having few, so errors/n is optimistic."""
+        return self._held_out.errors
+
+    @property
+    def account(self) -> tuple[SetShare, ...]:
+        """Each test set's size and share of `delta`. The shares add up to it exactly."""
+        return self._held_out.splits.account
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes as plain JSON values."""
+        names = ("bound", "vacuous", "method", "statement", "delta", "n", "errors")
+        return {
+            **{name: getattr(self, name) for name in names},
+            "account": list(map(saved.set_entry, self.account)),
+            "assumptions": list(self._assumptions),
+        }
+
+    def save(self, path: PathLike) -> None:
+        """Write a JSON file for `pacmargin check`. It holds no rows, labels or model."""
+        body = saved.holdout_body(self._held_out, self._bound, self._assumptions)
+        save_document(path, saved.FORMAT, saved.HOLDOUT_VERSION, body)
+
+    @property
+    def _delta(self) -> Fraction:
+        return self._held_out.splits.delta
+
+    def _facts(self) -> display.Facts:
+        return display.holdout_facts(self._held_out, self._assumptions)

@@ -2,47 +2,57 @@
 
 import html
 import math
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby
 
+from scipy.special import betainccinv
+
 from pacmargin.classifiers.evidence import Evidence
 from pacmargin.classifiers.methods import Share
+from pacmargin.classifiers.splits import HoldOut
 from pacmargin.numerics.rounding import decimal_down, decimal_up
+from pacmargin.theory.catalogue.held_out import holdout_share
 
 _GREEK = {"mu": "μ", "theta": "θ", "gamma": "γ"}
+_POINTER = "A hold-out bound would likely be much lower: see CertifiedClassifier, or --splits."
+MUCH_TIGHTER = 2 / 3
+
+Facts = list[tuple[str, Sequence[str]]]
 
 
 def short_bound(bound: Decimal) -> str:
     return format(Decimal(decimal_up(Fraction(bound), 4)), "f")
 
 
-def as_text(evidence: Evidence, bound: Decimal, assumptions: Sequence[str]) -> str:
-    lines = [_headline(evidence, bound)]
-    for label, entries in _facts(evidence, assumptions):
+def as_text(delta: Fraction, bound: Decimal, facts: Facts) -> str:
+    lines = [_headline(delta, bound)]
+    for label, entries in facts:
         lines += [f"  {'' if i else label:<15} {entry}" for i, entry in enumerate(entries)]
     return "\n".join(lines)
 
 
-def as_html(evidence: Evidence, bound: Decimal, assumptions: Sequence[str]) -> str:
+def as_html(delta: Fraction, bound: Decimal, facts: Facts) -> str:
     style = 'style="text-align:left;vertical-align:top"'
     rows = "".join(
         f"<tr><th {style}>{label}</th><td {style}>{'<br>'.join(map(html.escape, lines))}</td></tr>"
-        for label, lines in _facts(evidence, assumptions)
+        for label, lines in facts
+        if lines
     )
-    return f"<p><strong>{html.escape(_headline(evidence, bound))}</strong></p><table>{rows}</table>"
+    return f"<p><strong>{html.escape(_headline(delta, bound))}</strong></p><table>{rows}</table>"
 
 
-def _headline(evidence: Evidence, bound: Decimal) -> str:
-    confidence = format(Decimal(decimal_down(100 * (1 - evidence.plan.delta), 12)), "f")
+def _headline(delta: Fraction, bound: Decimal) -> str:
+    confidence = format(Decimal(decimal_down(100 * (1 - delta), 12)), "f")
     confidence = confidence.rstrip("0").rstrip(".") if "." in confidence else confidence
     remark = " (vacuous: it says nothing)" if bound == 1 else ""
     figure = short_bound(bound)
     return f"With probability {confidence}%, the true error is at most {figure}{remark}."
 
 
-def _facts(evidence: Evidence, assumptions: Sequence[str]) -> list[tuple[str, Sequence[str]]]:
+def margin_facts(evidence: Evidence, bound: Decimal, assumptions: Sequence[str]) -> Facts:
     plan, grid, d = evidence.plan, evidence.grid, evidence.dimension
     source = plan.method
     if evidence.share.statement != source:
@@ -61,7 +71,31 @@ def _facts(evidence: Evidence, assumptions: Sequence[str]) -> list[tuple[str, Se
         ("feature space", [space]),
         ("δ account", [_spending(list(shares), len(plan.candidates) > 1) for _, shares in groups]),
         ("assumes", assumptions),
+        ("tighter", [_POINTER] if _holdout_guess(evidence) < MUCH_TIGHTER * float(bound) else []),
     ]
+
+
+def holdout_facts(held_out: HoldOut, assumptions: Sequence[str]) -> Facts:
+    splits, n = held_out.splits, held_out.share.n
+    account = [
+        f"{float(share.delta):.4g} for each of {count} test sets of {share.n:,} rows"
+        if count > 1
+        else f"{float(share.delta):.4g} for a test set of {share.n:,} rows"
+        for share, count in Counter(splits.account).items()
+    ]
+    return [
+        ("method", [f"{splits.method}, through {holdout_share.id}"]),
+        ("rows", [f"{splits.rows - n:,} to fit and {n:,} to test"]),
+        ("test errors", [f"{held_out.errors:,}, on the set with the lowest bound"]),
+        ("δ account", account),
+        ("assumes", assumptions),
+    ]
+
+
+def _holdout_guess(evidence: Evidence) -> float:
+    """What three folds would give if the test error were the training error."""
+    n, errors = evidence.grid.n / 3, evidence.grid.errors / 3
+    return float(betainccinv(errors + 1, n - errors, float(evidence.plan.delta) / 3))
 
 
 def _spending(shares: list[Share], name_kernel: bool) -> str:

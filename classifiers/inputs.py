@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import check_array
+from sklearn.utils import check_array, column_or_1d
 
 from pacmargin.classifiers.rows import Rows
 from pacmargin.numerics.margins import Floats
@@ -41,8 +41,8 @@ def as_pandas(X: Any) -> Any:
         return pd.DataFrame({name: X[name].to_numpy() for name in names}, copy=False)
 
 
-def checked_rows(X: Any, name: str = "X") -> Rows:
-    """`X` as finite numbers. Sparse input stays sparse, and `X` itself is never changed."""
+def checked_rows(X: Any, name: str = "X", *, allow_gaps: bool = False) -> Rows:
+    """`X` as finite numbers, or NaN if allowed. Sparse input stays sparse; `X` is never changed."""
     refuse_masked(X, name)
     with refusing(name):
         rows = check_array(
@@ -54,8 +54,9 @@ def checked_rows(X: Any, name: str = "X") -> Rows:
             rows = rows.copy()
             rows.sum_duplicates()
     entries = rows.data if sparse.issparse(rows) else rows
-    if entries.size and not np.isfinite([entries.min(), entries.max()]).all():
-        first = np.argwhere(~np.isfinite(entries))[0]
+    if not entries.size or np.isfinite([entries.min(), entries.max()]).all():
+        return rows
+    for first in np.argwhere(np.isinf(entries) if allow_gaps else ~np.isfinite(entries))[:1]:
         row, column = (
             (np.searchsorted(rows.indptr, first[0], side="right") - 1, rows.indices[first[0]])
             if sparse.issparse(rows)
@@ -97,6 +98,17 @@ def checked_labels(y: Any, rows: int) -> NDArray[Any]:
     if len(missing):
         raise InputError(f"y has no label in row {missing[0]} (from 0); every row needs one")
     return labels.ravel()
+
+
+def target_labels(y: Any, rows: int) -> NDArray[Any]:
+    """`checked_labels`, with the messages that scikit-learn expects of a `fit` method."""
+    if y is None:
+        raise InputError("fit requires y to be passed, but the target y is None")
+    refuse_masked(y, "y")
+    with refusing("y"):
+        if isinstance(y, list | tuple):  # among texts, NumPy would turn NaN into the class "nan"
+            checked_labels(np.asarray(y, dtype=object), rows)
+        return checked_labels(column_or_1d(np.asarray(y), warn=True), rows)
 
 
 def signs_of(labels: NDArray[Any], classes: NDArray[Any]) -> Floats:

@@ -29,7 +29,7 @@ def model_margins(
 ) -> tuple[Margins, FeatureSpace]:
     """The margins of `model` on (X, y), each lowered by a bound on its rounding error, and
     the feature space in which they are measured."""
-    model, X = unwrap(model, X, fixed_beforehand)
+    model, X, y = unwrap(model, X, y, fixed_beforehand)
     X = inputs.as_pandas(X)
     is_vector = isinstance(model, list | tuple | np.ndarray | pd.Series) or sparse.issparse(model)
     if not is_vector:
@@ -58,10 +58,10 @@ def model_margins(
     signs = inputs.signs_of(labels, model.classes_)
     offset = float(np.ravel(model.intercept_)[0])
     if isinstance(model, LINEAR_MODELS):
-        space = FeatureSpace(
-            "linear", rows.shape[1], scale if model.fit_intercept or offset else None
-        )
+        has_intercept = getattr(model, "fit_intercept", True) or offset
+        space = FeatureSpace("linear", rows.shape[1], scale if has_intercept else None)
         weights = inputs.checked_vector(model.coef_, "coef_")
+        inputs.check_columns(X, rows, len(weights), None)
         values = linear_margins(space, weights, offset, rows, signs)
         agreement.check_float32(model, rows, signs, values)
     else:

@@ -1,7 +1,7 @@
 """Feature maps learned from a pilot split, which the bound then leaves out.
 
-Everything that shapes the feature space comes from the pilot rows alone: the scaler, the
-vocabulary of a categorical column, and the width of sparse input.
+Everything that shapes the feature space comes from the pilot rows alone: the scaler, the means
+that fill gaps, the vocabulary of a categorical column, and the width of sparse input.
 """
 
 from dataclasses import dataclass
@@ -35,20 +35,22 @@ class Columns:
     categories: list[Any]
 
     @classmethod
-    def of(cls, X: Any, categorical: list[int]) -> "Columns":
+    def of(cls, X: Any, categorical: list[int], allow_gaps: bool = False) -> "Columns":
         if not categorical:
-            return cls(checked_rows(X), [])
+            return cls(checked_rows(X, allow_gaps=allow_gaps), [])
         frame = pd.DataFrame(X)
         numeric = [place for place in range(frame.shape[1]) if place not in categorical]
-        numbers = checked_rows(frame.iloc[:, numeric]) if numeric else np.empty((len(frame), 0))
+        numbers = np.empty((len(frame), 0))
+        if numeric:
+            numbers = checked_rows(frame.iloc[:, numeric], allow_gaps=allow_gaps)
         for place in categorical:
             missing = np.flatnonzero(frame.iloc[:, place].isna())
-            if len(missing):
+            if len(missing) and not allow_gaps:
                 raise InputError(
                     f"X has no value in row {missing[0]} (from 0), column "
                     f"{frame.columns[place]!r}; fill it with a category such as 'missing'"
                 )
-        return cls(numbers, [frame.iloc[:, place].astype(str).to_numpy() for place in categorical])
+        return cls(numbers, [_texts(frame.iloc[:, place]) for place in categorical])
 
     def take(self, rows: Counts) -> "Columns":
         return Columns(self.numbers[rows], [column[rows] for column in self.categories])
@@ -74,9 +76,10 @@ class DenseMap:
 
     def __init__(self, pilot: Columns) -> None:
         numbers = pilot.numbers.astype(np.float64)
-        unit = _or_one(np.abs(numbers).max(axis=0))  # keeps the squares in range
-        self.centre = (numbers / unit).mean(axis=0) * unit
-        spread = (numbers / unit).std(axis=0)
+        numbers[:, np.isnan(numbers).all(axis=0)] = 0
+        unit = _or_one(np.nanmax(np.abs(numbers), axis=0))  # keeps the squares in range
+        self.centre = np.nanmean(numbers / unit, axis=0) * unit
+        spread = np.nanstd(numbers / unit, axis=0)
         self.scale = np.where(spread > 1e-12, spread, 1.0) * unit
         self.vocabularies = [_vocabulary(column) for column in pilot.categories]
 
@@ -89,6 +92,7 @@ class DenseMap:
         scaled = mapped[:, : sizes[0]]
         with np.errstate(over="ignore"):
             np.divide(np.subtract(numbers, self.centre, out=scaled), self.scale, out=scaled)
+        scaled[np.isnan(scaled)] = 0  # a gap stands for the pilot's mean
         starts = np.cumsum(sizes)
         for start, words, column in zip(starts, self.vocabularies, table.categories, strict=False):
             # get_indexer gives −1 for a stranger, which lands on the first coordinate.
@@ -104,12 +108,16 @@ class SparseMap:
 
     def __init__(self, pilot: Columns, width: int | None) -> None:
         used = pilot.numbers.data != 0
-        columns, sizes = pilot.numbers.indices[used], np.abs(pilot.numbers.data[used])
+        columns, values = pilot.numbers.indices[used], pilot.numbers.data[used]
         self.first = int(columns.min()) if len(columns) and not width else 0
         self.width = width or int(columns.max(initial=-1)) - self.first + 2
         largest = np.zeros(self.width)
-        np.maximum.at(largest, columns - self.first, sizes)
+        columns = columns - self.first
+        np.fmax.at(largest, columns, np.abs(values))
         self.scale = _or_one(largest)
+        totals = np.bincount(columns, np.nan_to_num(values) / self.scale[columns], self.width)
+        known = pilot.numbers.shape[0] - np.bincount(columns, np.isnan(values), self.width)
+        self.means = totals / _or_one(known)
 
     def __call__(self, table: Columns) -> Rows:
         rows, last = sparse.csr_array(table.numbers), self.width - 1
@@ -117,6 +125,8 @@ class SparseMap:
         columns[(columns < 0) | (columns > last)] = last
         with np.errstate(over="ignore"):
             entries = np.clip(rows.data / self.scale[columns], -MAX_SCALED, MAX_SCALED)
+        if (gaps := np.isnan(entries)).any():
+            entries[gaps] = self.means[columns[gaps]]
         mapped = sparse.csr_array((entries, columns, rows.indptr), (rows.shape[0], self.width))
         return with_small_indices(checked_rows(mapped))
 
@@ -129,6 +139,8 @@ class IdentityMap:
 
     def __call__(self, table: Columns) -> Rows:
         rows = table.numbers.astype(np.float64, copy=False)
+        if np.isnan(rows.max()):
+            raise InputError("pilot_size is 0, but missing numbers are filled from pilot rows")
         if max(rows.max(), -rows.min()) > MAX_UNSCALED:
             raise InputError(f"pilot_size is 0, so X must be scaled; it exceeds {MAX_UNSCALED:g}")
         if self.width is None:
@@ -156,6 +168,11 @@ def with_small_indices(rows: Rows) -> Rows:
         raise InputError(f"X has shape {rows.shape} and {rows.nnz:,} entries; the limit is 2³¹")
     parts = (rows.data, rows.indices.astype(np.int32), rows.indptr.astype(np.int32))
     return sparse.csr_array(parts, shape=rows.shape)
+
+
+def _texts(column: pd.Series) -> Any:
+    """Gaps, however pandas spells them, are one more category."""
+    return column.astype(str).where(column.notna(), "").to_numpy()
 
 
 def _vocabulary(column: Any) -> pd.Index:

@@ -6,18 +6,22 @@ import numpy as np
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import Binarizer, FunctionTransformer, Normalizer, PolynomialFeatures
 
-from pacmargin.classifiers.inputs import as_pandas, refusing
+from pacmargin.classifiers.agreement import own_method
+from pacmargin.classifiers.inputs import as_pandas, checked_labels, refusing, signs_of
 from pacmargin.runtime.errors import InputError
 
+_WRAPPERS = (FrozenEstimator, GridSearchCV, Pipeline, RandomizedSearchCV)
 # Their fit learns nothing but the number of columns.
 DATA_BLIND_STEPS = (Binarizer, Normalizer, PolynomialFeatures)
 # These change the weights alone, and every bound holds for all weights at once.
 FREE_PARAMETERS = {
     *("C", "nu", "alpha", "l1_ratio", "penalty", "loss", "class_weight", "intercept_scaling"),
     *("solver", "dual", "tol", "max_iter", "learning_rate", "eta0", "random_state"),
+    *("shrinkage", "priors"),
 }
 
 
@@ -56,14 +60,39 @@ def _looks_scaled_on_itself(X: Any) -> bool:
     return bool(columns) and (standard or unit)
 
 
-def unwrap(model: Any, X: Any, fixed_beforehand: bool) -> tuple[Any, Any]:
-    """The final estimator, and `X` as that estimator receives it."""
+def unwrap(model: Any, X: Any, y: Any, fixed_beforehand: bool) -> tuple[Any, Any, Any]:
+    """The final estimator, with `X` and `y` as that estimator receives them."""
+    if isinstance(model, OneVsRestClassifier):
+        inner, y = _one_against_the_other(model, y)
+        return unwrap(inner, X, y, fixed_beforehand)
+    if not isinstance(model, _WRAPPERS):
+        return model, X, y
+    features = X
     if isinstance(model, FrozenEstimator):
-        return unwrap(model.estimator, X, fixed_beforehand)
-    if isinstance(model, GridSearchCV | RandomizedSearchCV):
-        return unwrap(_winner(model, fixed_beforehand), X, fixed_beforehand)
-    if not isinstance(model, Pipeline):
-        return model, X
+        inner = model.estimator
+    elif isinstance(model, Pipeline):
+        inner, features = _last_step(model, X, fixed_beforehand)
+    else:
+        inner = _winner(model, fixed_beforehand)
+    if type(model) not in _WRAPPERS or "predict" in vars(model):
+        with refusing("the model", (ValueError, AttributeError)):
+            if not np.array_equal(model.predict(X), inner.predict(features)):
+                raise own_method(model, "predict")
+    return unwrap(inner, features, y, fixed_beforehand)
+
+
+def _one_against_the_other(model: Any, y: Any) -> tuple[Any, Any]:
+    """With two classes it holds one model, which calls them 0 and 1."""
+    if "predict" in vars(model) or type(model).predict is not OneVsRestClassifier.predict:
+        raise own_method(model, "predict")
+    if len(getattr(model, "estimators_", ())) != 1 or len(model.classes_) != 2:
+        raise InputError("model is a OneVsRestClassifier; expected one fitted on 2 classes")
+    with refusing("y", (ValueError, TypeError)):
+        signs = signs_of(checked_labels(y, len(y)), model.label_binarizer_.classes_)
+    return model.estimators_[0], (signs > 0).astype(int)
+
+
+def _last_step(model: Pipeline, X: Any, fixed_beforehand: bool) -> tuple[Any, Any]:
     if not len(model):
         raise InputError("model is a Pipeline with no steps; expected one that ends in a model")
     if len(model) > 1:
@@ -72,7 +101,7 @@ def unwrap(model: Any, X: Any, fixed_beforehand: bool) -> tuple[Any, Any]:
         with refusing("the pipeline", (ValueError, TypeError, KeyError, AttributeError)):
             for _, step in model.steps[:-1]:
                 X = X if step in (None, "passthrough") else step.transform(X)
-    return unwrap(model[-1], X, fixed_beforehand)
+    return model[-1], X
 
 
 def _refuse_learning(steps: Pipeline) -> None:

@@ -1,7 +1,8 @@
 """The saved form of a certificate, and its check.
 
-The check trusts the description of the sample (its grid, n and d), and nothing else: it draws up
-the δ account afresh, tests the statement's conditions, and proves the bound again.
+The check trusts the description of the sample (its grid, n and d, or its count of test errors),
+and nothing else: it draws up the δ account afresh, tests the statement's conditions, and proves the
+bound again.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,15 +17,19 @@ import numpy as np
 from pacmargin.classifiers.evidence import MAX_CELLS, Evidence
 from pacmargin.classifiers.methods import Candidate, Plan, Share, checked_delta, checked_method
 from pacmargin.classifiers.space import Dimension, FeatureSpace, checked_dimension
+from pacmargin.classifiers.splits import HoldOut, SetShare, Splits
 from pacmargin.numerics.margins import Margins
 from pacmargin.numerics.refinement import needs_quadrature
 from pacmargin.numerics.rounding import decimal_down, decimal_up
 from pacmargin.runtime.errors import InputError, PacMarginError
 from pacmargin.runtime.files import Check
+from pacmargin.theory.catalogue.held_out import holdout_share
 from pacmargin.theory.numbers import exact_number, shortened
 
 FORMAT = "pacmargin-certificate"
-VERSION = 1
+# A margin certificate is still written as version 1, which the first release reads too.
+MARGIN_VERSION, HOLDOUT_VERSION = 1, 2
+VERSION = HOLDOUT_VERSION
 BOUND_DIGITS = 10
 
 MAX_ROWS = 10**12
@@ -70,13 +75,45 @@ def document_body(evidence: Evidence, bound: Decimal, assumptions: Sequence[str]
     }
 
 
+def set_entry(share: SetShare) -> dict[str, str]:
+    return {"n": str(share.n), "delta": exact_text(share.delta)}
+
+
+def holdout_body(held_out: HoldOut, bound: Decimal, assumptions: Sequence[str]) -> dict[str, Any]:
+    splits = held_out.splits
+    return {
+        "bound": str(bound),
+        "method": splits.method,
+        "delta": exact_text(splits.delta),
+        "statement": holdout_share.id,
+        "rows": str(splits.rows),
+        "seed": str(splits.seed),
+        "set": str(held_out.place),
+        "n": str(held_out.share.n),
+        "errors": str(held_out.errors),
+        "assumptions": list(assumptions),
+        "account": list(map(set_entry, splits.account)),
+    }
+
+
 def check_document(document: Mapping[str, Any]) -> Check:
     """Whether a saved certificate's contents support its bound."""
     try:
         claimed = _number(_field(document, "bound"), "bound")
         _require(claimed <= 1, "the bound is above 1")
-        evidence = _evidence(document)
-        proven = evidence.proven_bound()
+        assumptions = _list(document, "assumptions", 100)
+        _require(
+            bool(assumptions) and all(isinstance(text, str) and text for text in assumptions),
+            "assumptions must list, as text, what the guarantee rests on",
+        )
+        if (_field(document, "format"), _field(document, "version")) == (FORMAT, HOLDOUT_VERSION):
+            held_out = _held_out(document)
+            proven, delta = held_out.proven_bound(digits=30), held_out.splits.delta
+            source = f"{held_out.errors:,} errors on {held_out.share.n:,} test rows"
+        else:
+            evidence = _evidence(document)
+            proven, delta = evidence.proven_bound(), evidence.plan.delta
+            source = f"these {evidence.grid.n:,} margins"
     except PacMarginError as error:
         return Check(False, str(error))
     figure = Decimal(decimal_up(proven, BOUND_DIGITS))
@@ -84,19 +121,38 @@ def check_document(document: Mapping[str, Any]) -> Check:
         return Check(False, f"the contents support {figure}, not {exact_text(claimed)}")
     return Check(
         True,
-        f"{evidence.share.statement} gives {figure} from these {evidence.grid.n:,} margins, "
-        f"and the δ account adds up to {exact_text(evidence.plan.delta)}",
+        f"{document['statement']} gives {figure} from {source}, "
+        f"and the δ account adds up to {exact_text(delta)}",
     )
+
+
+def _held_out(document: Mapping[str, Any]) -> HoldOut:
+    _require(
+        _field(document, "statement") == holdout_share.id,
+        f"a certificate of version {HOLDOUT_VERSION} must rest on {holdout_share.id}",
+    )
+    rows, seed, place, n, errors = (
+        _count(_field(document, name), name) for name in ("rows", "seed", "set", "n", "errors")
+    )
+    delta = checked_delta(_field(document, "delta"))
+    splits = Splits(_field(document, "method"), delta, rows, seed)
+    stated = tuple(
+        SetShare(_count(_field(entry, "n"), "n"), _number(_field(entry, "delta"), "a share"))
+        for entry in _list(document, "account", 1000)
+    )
+    _require(
+        stated == splits.account,
+        f"the δ account is not the one that {splits.method} sets in advance "
+        f"for {rows:,} rows and delta = {exact_text(delta)}",
+    )
+    _require(place < len(stated) and stated[place].n == n, f"there is no set {place} of {n} rows")
+    _require(errors <= n, f"there are {errors} errors on {n} rows")
+    return HoldOut(splits, place, errors)
 
 
 def _evidence(document: Mapping[str, Any]) -> Evidence:
     stamp = _field(document, "format"), _field(document, "version")
-    _require(stamp == (FORMAT, VERSION), f"the file is not a {FORMAT} of version {VERSION}")
-    assumptions = _list(document, "assumptions", 100)
-    _require(
-        bool(assumptions) and all(isinstance(text, str) and text for text in assumptions),
-        "assumptions must list, as text, what the guarantee rests on",
-    )
+    _require(stamp == (FORMAT, MARGIN_VERSION), f"the file is no {FORMAT} of a known version")
     plan = _plan(document)
     names, kernel = [candidate.name for candidate in plan.candidates], _field(document, "kernel")
     _require(kernel in names, f"the kernel {shortened(kernel)} is not among the candidates")

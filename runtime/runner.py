@@ -11,7 +11,7 @@ from pathlib import Path
 from pickle import PicklingError
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 
 from pacmargin.runtime.arguments import is_count
 from pacmargin.runtime.errors import InputError, UndecidedError
@@ -94,8 +94,16 @@ def _pool(jobs: int, scheduler: str | None) -> Iterator[Parallel]:
         with cluster(scheduler) as backend:
             yield pool(backend=backend, n_jobs=-1)
         return
+    with local_workers():
+        yield pool(n_jobs=jobs)
+
+
+@contextmanager
+def local_workers() -> Iterator[None]:
+    """Within this, joblib's workers are processes that end when this one does."""
     try:
-        yield pool(backend="loky", n_jobs=jobs, initializer=follow_parent, initargs=(os.getpid(),))
+        with parallel_config("loky", initializer=follow_parent, initargs=(os.getpid(),)):
+            yield
     except PicklingError as error:
         raise InputError("the work cannot be pickled for other processes; use jobs=1") from error
     except BrokenExecutor as error:

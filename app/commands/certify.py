@@ -6,17 +6,27 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from pacmargin.commands.common import Exit, delta_option, json_option, print_json, seed_option
+from pacmargin.commands.common import (
+    Exit,
+    delta_option,
+    jobs_option,
+    json_option,
+    print_json,
+    seed_option,
+)
 from pacmargin.commands.parsing import parse_degrees, parse_penalties, parse_rows
 from pacmargin.readers.options import DECIMAL_MARKS, DELIMITERS, Options
 from pacmargin.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from pacmargin.classifiers import Certificate
+    from pacmargin.readers.dataset import Dataset
+    from pacmargin.readers.labels import Classes
 
 _FILE = click.Path(path_type=Path)
 _COMPARISON = "Each method spends all of δ, so picking the lowest after looking is not valid:"
-_TRAINING_ONLY = ("kernels", "degrees", "penalties", "pilot", "model")
+_TRAINING_ONLY = ("kernels", "degrees", "penalties", "pilot", "model", "splits", "jobs")
+_MARGIN_BOUNDS_ONLY = ("method", "pilot", "compare")
 
 
 @click.command("certify")
@@ -30,9 +40,19 @@ _TRAINING_ONLY = ("kernels", "degrees", "penalties", "pilot", "model")
 @click.option("--margins", type=_FILE, metavar="FILE", help="Certify these normalised margins.")
 @click.option("--dim", metavar="D", help="With --margins: the feature space's dimension, or inf.")
 @click.option("--column", metavar="COL", help="With --margins: the column that holds them.")
+@click.option(
+    "--splits",
+    type=click.Choice(["folds", "screened"]),
+    help="Give a hold-out bound: usually tighter, and for any number of classes.",
+)
+@jobs_option
 @click.option("--method", default="best", show_default=True, metavar="ID", help="The bound.")
 @delta_option
-@click.option("--kernels", metavar="A,B", help="Kernels to try.  [default: linear,poly,rbf]")
+@click.option(
+    "--kernels",
+    metavar="A,B",
+    help="Kernels to try.  [default: linear,poly,rbf; with --splits, rbf]",
+)
 @click.option("--degrees", metavar="T,U", help="Degrees of poly.  [default: 2,3]")
 @click.option("-C", "penalties", metavar="C,D", help="The SVM's penalties.  [default: 1]")
 @click.option("--pilot", type=click.IntRange(min=0), help="Rows set aside to fit the scaler.")
@@ -45,6 +65,8 @@ _TRAINING_ONLY = ("kernels", "degrees", "penalties", "pilot", "model")
 @click.option("--decimal", metavar="MARK", help="point or comma.  [default: detected]")
 @click.option("--encoding", metavar="NAME", help="Such as cp1250.  [default: detected]")
 @click.option("--header/--no-header", default=None, help="Whether the columns have names.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook that has several.")
+@click.option("--missing", type=click.Choice(["impute"]), help="Fill missing numbers with means.")
 @click.option("--skip", multiple=True, metavar="ROWS", help="Lines to leave out, as in 1-3,7.")
 @click.option(
     "--features",
@@ -60,8 +82,8 @@ _TRAINING_ONLY = ("kernels", "degrees", "penalties", "pilot", "model")
 def command(**given: Any) -> Exit:
     """Train an SVM on FILE and bound its true error, or bound it from --margins.
 
-    FILE is CSV, TSV, libsvm or .npz, and may be compressed. The label is the last column
-    unless another is called class, label or target.
+    FILE is CSV, TSV, ARFF, libsvm, .xlsx, Parquet or .npz, and may be compressed. The label is
+    the last column unless another is called class, label or target.
     """
     _check_combination(given)
     options = _reading_options(given)
@@ -94,10 +116,15 @@ def _check_combination(given: dict[str, Any]) -> None:
     if margins is not None and given["dim"] is None:
         raise InputError("--margins needs --dim: the dimension of the feature space, or inf")
     context = click.get_current_context()
-    for option in context.command.params if margins else []:
-        unset = context.get_parameter_source(str(option.name)) is ParameterSource.DEFAULT
-        if option.name in _TRAINING_ONLY and not unset:
+    for option in context.command.params:
+        if context.get_parameter_source(str(option.name)) is ParameterSource.DEFAULT:
+            continue
+        if margins and option.name in _TRAINING_ONLY:
             raise InputError(f"{option.opts[0]} does not apply with --margins: nothing is trained")
+        if given["splits"] and option.name in _MARGIN_BOUNDS_ONLY:
+            raise InputError(f"{option.opts[0]} is for margin bounds, and --splits gives none")
+    if given["jobs"] > 1 and not given["splits"]:
+        raise InputError("--jobs applies only with --splits")
     paths = [file or margins, given["output"], given["model"]]
     resolved = [path.resolve() for path in paths if path is not None]
     if len(set(resolved)) < len(resolved):
@@ -120,10 +147,29 @@ def _reading_options(given: dict[str, Any]) -> Options:
     return Options(**{name: parsed.get(name, given[name]) for name in vars(Options())})
 
 
-def _from_dataset(
-    given: dict[str, Any], options: Options
-) -> tuple["Certificate", dict[str, Any], list[str]]:
-    settings = {"delta": given["delta"], "method": given["method"], "pilot_size": given["pilot"]}
+def _from_dataset(given: dict[str, Any], options: Options) -> tuple[Any, dict[str, Any], list[str]]:
+    settings = _svm_settings(given)
+
+    import pickle
+
+    from pacmargin.readers.files import naming, read_dataset
+    from pacmargin.runtime.files import write_atomically
+
+    data = read_dataset(given["file"], options)
+    with naming(given["file"]):
+        y, facts, labels = _labels(data.classes, options.positive, as_named=bool(given["splits"]))
+    notes = [f"Read {len(y)} rows. The label is {data.classes.source}: {labels}.", *data.notes]
+    if options.missing and (gaps := data.missing_numbers):
+        source = "the rows of each fit" if given["splits"] else "the pilot split"
+        notes.append(f"Missing numbers ({gaps}) are imputed: each column's mean in {source}.")
+    model = (_held_out if given["splits"] else _on_margins)(given, settings, data, y)
+    if given["model"] is not None:
+        write_atomically(given["model"], pickle.dumps(model))
+    return model.certificate_, {"rows": len(y), **facts}, notes
+
+
+def _svm_settings(given: dict[str, Any]) -> dict[str, Any]:
+    settings: dict[str, Any] = {"kernels": ("rbf",)} if given["splits"] else {}
     if given["kernels"] is not None:
         settings["kernels"] = tuple(word.strip() for word in given["kernels"].split(","))
     if given["degrees"] is not None:
@@ -134,35 +180,65 @@ def _from_dataset(
         raise InputError(f"--seed is {given['seed']}; it must be under 2^32")
     if given["penalties"] is not None:
         settings["C"] = parse_penalties(given["penalties"])
+    return settings
 
-    import pickle
 
+def _labels(
+    classes: "Classes", named: tuple[str, ...], *, as_named: bool
+) -> tuple[Any, dict[str, Any], str]:
+    """y, and its description as data and in words. It is ±1 unless the classes may stay apart."""
     import numpy as np
 
-    from pacmargin.classifiers import CertifiedSVC
     from pacmargin.readers.cells import listed
-    from pacmargin.readers.files import naming, read_dataset
     from pacmargin.readers.labels import positive_codes
-    from pacmargin.runtime.files import write_atomically
 
-    data = read_dataset(given["file"], options)
-    with naming(given["file"]):
-        codes = positive_codes(data.classes, options.positive)
-    y = np.where(np.isin(data.classes.codes, codes), 1, -1)
+    names = classes.names
+    if as_named and not named and len(names) > 1:
+        if len(names) > max(2, len(classes.codes) // 2):
+            raise InputError(
+                f"{classes.source} has {len(names)} different values in {len(classes.codes)} rows, "
+                "so they are no classes; name another column with --label"
+            )
+        words = f"{len(names)} classes, {listed(names)}"
+        return np.array(names, dtype=object)[classes.codes], {"classes": names}, words
+    codes = positive_codes(classes, named, ", or keep them all with --splits folds")
+    y = np.where(np.isin(classes.codes, codes), 1, -1)
+    positive = [names[code] for code in codes]
+    negative = [name for name in names if name not in positive]
+    words = (
+        f"+1 is {listed(positive)} ({(y > 0).sum()} rows) and "
+        f"-1 is {listed(negative)} ({(y < 0).sum()} rows)"
+    )
+    return y, {"positive": positive, "negative": negative}, words
+
+
+def _on_margins(given: dict[str, Any], settings: dict[str, Any], data: "Dataset", y: Any) -> Any:
+    from pacmargin.classifiers import CertifiedSVC
+
     if (given["pilot"] or 0) >= len(y):
         raise InputError(f"--pilot is {given['pilot']}; it must be under the {len(y)} rows")
-    model = CertifiedSVC(**settings, n_features=data.width, random_state=given["seed"])
-    model.fit(data.features, y)
-    if given["model"] is not None:
-        write_atomically(given["model"], pickle.dumps(model))
-    positive = [data.classes.names[code] for code in codes]
-    negative = [name for name in data.classes.names if name not in positive]
-    read = (
-        f"Read {len(y)} rows. The label is {data.classes.source}: +1 is {listed(positive)} "
-        f"({(y > 0).sum()} rows) and -1 is {listed(negative)} ({(y < 0).sum()} rows)."
+    model = CertifiedSVC(
+        **settings,
+        delta=given["delta"],
+        method=given["method"],
+        pilot_size=given["pilot"],
+        n_features=data.width,
+        missing=given["missing"] or "refuse",
+        random_state=given["seed"],
     )
-    facts = {"rows": len(y), "positive": positive, "negative": negative}
-    return model.certificate_, facts, [read, *data.notes]
+    return model.fit(data.features, y)
+
+
+def _held_out(given: dict[str, Any], settings: dict[str, Any], data: "Dataset", y: Any) -> Any:
+    from pacmargin.classifiers import CertifiedClassifier
+    from pacmargin.classifiers.training import svm_search
+    from pacmargin.runtime.runner import local_workers
+
+    model = CertifiedClassifier(
+        svm_search(**settings), given["delta"], given["splits"], given["seed"], n_jobs=given["jobs"]
+    )
+    with local_workers():
+        return model.fit(data.features, y)
 
 
 def _from_margins(

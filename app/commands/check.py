@@ -11,7 +11,7 @@ from pacmargin.runtime.files import load_document
 _READERS = {
     "pacmargin-proof": (1, "prover.saved"),
     "pacmargin-theorem": (1, "prover.theorem_files"),
-    "pacmargin-certificate": (1, "classifiers.saved"),
+    "pacmargin-certificate": (2, "classifiers.saved"),
 }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pacmargin.readers.cells import listed, quoted
+from pacmargin.readers.cells import FILL_IT_IN, listed, quoted
 from pacmargin.readers.content import check_size
 from pacmargin.readers.dataset import Dataset
 from pacmargin.readers.labels import read_classes
@@ -54,12 +54,12 @@ def load_arrays(content: bytes) -> Arrays:
 
 def from_arrays(arrays: Arrays, options: Options, notes: list[str]) -> Dataset:
     if is_sparse := all(part in arrays for part in SPARSE_PARTS):
-        features = _sparse_features(arrays, options.features)
+        features = _sparse_features(arrays, options)
         rest = {name: arrays[name] for name in arrays if name not in (*SPARSE_PARTS, "format")}
     else:
         tables = {name: values for name, values in arrays.items() if not is_vector(values)}
         name = pick(arrays, FEATURE_NAMES, [n for n in tables if tables[n].ndim == 2], "features")
-        features = _dense_features(name, arrays[name], options.features)
+        features = _dense_features(name, arrays[name], options)
         rest = {other: values for other, values in arrays.items() if other != name}
     rows = features.shape[0]
     if options.label is not None and options.label not in rest:
@@ -108,20 +108,19 @@ def check_real(name: str, values: NDArray[Any]) -> None:
         raise InputError(f"{quoted(name)} is empty")
 
 
-def _dense_features(name: str, values: NDArray[Any], width: int | None) -> NDArray[np.float64]:
+def _dense_features(name: str, values: NDArray[Any], options: Options) -> NDArray[np.float64]:
     check_real(name, values)
     if values.ndim not in (1, 2):
         raise InputError(f"{quoted(name)} has shape {values.shape}; it must be rows × features")
     features = values.astype(np.float64, copy=False).reshape(len(values), -1)
-    if width not in (None, features.shape[1]):
-        raise InputError(f"--features is {width}, but there are {features.shape[1]} columns")
-    if not (finite := np.isfinite(features)).all():
+    _check_width(features.shape[1], options)
+    if not (finite := _allowed(features, options)).all():
         row, column = divmod(int(finite.argmin()), features.shape[1])
         raise _not_finite(row, column, features[row, column])
     return features
 
 
-def _sparse_features(arrays: Arrays, width: int | None) -> Any:
+def _sparse_features(arrays: Arrays, options: Options) -> Any:
     """A matrix as scipy.sparse.save_npz lays it out. Its shape may come from its rows."""
     data, indices, starts, shape = (arrays[part] for part in SPARSE_PARTS)
     check_real("data", data)
@@ -135,14 +134,22 @@ def _sparse_features(arrays: Arrays, width: int | None) -> Any:
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"the arrays make no CSR or CSC matrix: {error}") from error
     entries = matrix.tocoo()
-    if not (finite := np.isfinite(entries.data)).all():
+    if not (finite := _allowed(entries.data, options)).all():
         at = finite.argmin()
         raise _not_finite(entries.row[at], entries.col[at], entries.data[at])
-    if width not in (None, matrix.shape[1]):
-        raise InputError(f"--features is {width}, but there are {matrix.shape[1]} columns")
+    _check_width(matrix.shape[1], options)
     return entries.tocsr()
 
 
+def _check_width(columns: int, options: Options) -> None:
+    if options.features not in (None, columns):
+        raise InputError(f"--features is {options.features}, but there are {columns} columns")
+
+
+def _allowed(values: NDArray[Any], options: Options) -> NDArray[Any]:
+    return np.asarray(~np.isinf(values) if options.missing else np.isfinite(values))
+
+
 def _not_finite(row: int, column: int, value: float) -> InputError:
-    fault = "missing (nan)" if np.isnan(value) else "infinite"
+    fault = f"missing (nan); {FILL_IT_IN}" if np.isnan(value) else "infinite"
     return InputError(f"row {row + 1}, column {column + 1} (counted from 1): the value is {fault}")

@@ -1,14 +1,23 @@
 """Columns of cells as numbers or as categories. A column that is some of each is refused."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pacmargin.readers.cells import COMMA, POINT, folded, is_missing, is_number, number, quoted
-from pacmargin.readers.table import Column
+from pacmargin.readers.cells import (
+    COMMA,
+    FILL_IT_IN,
+    POINT,
+    folded,
+    is_missing,
+    is_number,
+    number,
+    quoted,
+)
+from pacmargin.readers.table import TEXT, Column
 from pacmargin.runtime.errors import InputError
 
 Floats = NDArray[np.float64]
@@ -35,6 +44,14 @@ def read_numbers(columns: Sequence[Column], delimiter: str, decimal: str | None)
     return [_choose(reading, marks, delimiter) for reading in readings]
 
 
+def without_gaps(column: Column) -> tuple[Column, NDArray[np.bool_]]:
+    """The column with 0 in its missing cells, and where those are."""
+    cells = column.cells.tolist()
+    gaps = np.fromiter(map(is_missing, cells), bool)
+    filled = ["0" if gap else cell for cell, gap in zip(cells, gaps, strict=True)]
+    return replace(column, cells=np.array(filled, dtype=TEXT)), gaps
+
+
 def check_finite(column: Column, values: Floats) -> None:
     infinite = np.isinf(values)
     if infinite.any():
@@ -45,14 +62,15 @@ def check_finite(column: Column, values: Floats) -> None:
         )
 
 
-def read_categories(column: Column, notes: list[str]) -> NDArray[Any]:
+def read_categories(column: Column, notes: list[str], keep_empty: bool) -> NDArray[Any]:
     """The texts of a column that the user did not declare categorical, if they look it."""
     values = column.distinct()
     remedy = f"--categorical {column.key}"
-    if "" in values:
+    if "" in values and not keep_empty:
         raise InputError(
             f"{column.place('')}: the cell is missing; fill it in, or make it a category with "
-            f"{remedy}, or leave the column out with --ignore {column.key}"
+            f"{remedy}, or allow every gap with --missing impute, or leave the column out with "
+            f"--ignore {column.key}"
         )
     if len(values) > max(FEW_CATEGORIES, len(column.cells) // 2):
         raise InputError(
@@ -61,13 +79,15 @@ def read_categories(column: Column, notes: list[str]) -> NDArray[Any]:
             f"it, or leave it out with --ignore {column.key}, or keep it with {remedy}"
         )
     check_spelling(column, values)
-    notes.extend(
-        f"In {column.place(value)} and wherever else it stands there, {quoted(value)} looks like "
-        "a missing cell and is kept as a category."
-        for value in values
-        if is_missing(value)
-    )
+    notes.extend(gap_note(column, value) for value in values if is_missing(value))
     return column.cells.astype(object)
+
+
+def gap_note(column: Column, cell: str) -> str:
+    return (
+        f"In {column.place(cell)} and wherever else it stands there, "
+        f"{quoted(cell) if cell else 'a gap'} looks like a missing cell and is kept as a category."
+    )
 
 
 def check_spelling(column: Column, values: list[str]) -> None:
@@ -138,7 +158,7 @@ def _unreadable(column: Column, decimal: str | None) -> InputError:
         return _mixed_marks(column, cells, decimal)
     row = column.rows[column.cells.tolist().index(odd)]
     if is_missing(odd):
-        fault = "the cell is missing" + (f" ({quoted(odd)})" if odd else "") + "; fill it in"
+        fault = "the cell is missing" + (f" ({quoted(odd)})" if odd else "") + f"; {FILL_IT_IN}"
     else:
         example = next(filter(is_number, cells), None)
         beside = f", unlike {quoted(example)} in the same column" if example else ""

@@ -55,7 +55,9 @@ def check_size(size: int) -> None:
 def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
     """The text, with every kind of line end turned into a line feed."""
     if content.startswith((b"\xd0\xcf\x11\xe0", b"PK\x03\x04")):
-        raise InputError("this is a workbook or an archive; save the table as CSV")
+        raise InputError(
+            "this is an archive, or a workbook other than .xlsx; save the table as CSV"
+        )
     chosen = encoding or _guess_encoding(content)
     try:
         text = content.decode(chosen)
@@ -69,7 +71,9 @@ def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
         ) from error
     start = text[:4096]
     if len(_BINARY.findall(start.replace("\x00", ""))) > len(start) // 50:
-        raise InputError("this is not text; CSV, TSV, libsvm and .npz files can be read")
+        raise InputError(
+            "this is not text; CSV, TSV, ARFF, libsvm, .xlsx, Parquet and .npz files can be read"
+        )
     if chosen == "cp1252" and encoding is None:
         notes.append("The file is not UTF-8 and was read as Windows-1252 (--encoding).")
     for character in _INVISIBLE:

@@ -6,9 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 from pacmargin.readers.cells import folded, listed
-from pacmargin.readers.columns import check_finite, holds_numbers, read_categories, read_numbers
+from pacmargin.readers.columns import (
+    Floats,
+    check_finite,
+    gap_note,
+    holds_numbers,
+    read_categories,
+    read_numbers,
+    without_gaps,
+)
 from pacmargin.readers.labels import Classes, read_classes
 from pacmargin.readers.options import LABEL_NAMES, Options
 from pacmargin.readers.table import Column, Table
@@ -19,7 +28,8 @@ from pacmargin.runtime.errors import InputError
 class Dataset:
     """`features` is a data frame, an array or a sparse matrix.
 
-    `width` is a sparse matrix's number of features if that is known apart from its rows.
+    A missing number is NaN, which `--missing` allows. `width` is a sparse matrix's number of
+    features if that is known apart from its rows.
     """
 
     features: Any
@@ -27,10 +37,15 @@ class Dataset:
     notes: list[str]
     width: int | None = None
 
+    @property
+    def missing_numbers(self) -> int:
+        values = self.features.data if sparse.issparse(self.features) else self.features
+        return int(np.count_nonzero(pd.isna(values)))
+
 
 def from_table(table: Table, options: Options, notes: list[str]) -> Dataset:
-    ignored = table.find_all(options.ignore)
-    declared = table.find_all(options.categorical)
+    ignored = set(table.find_all(options.ignore))
+    declared = set(table.find_all(options.categorical))
     columns = [column for column in table.without_index(notes) if column not in ignored]
     if len(columns) < 2:
         raise InputError(
@@ -39,9 +54,10 @@ def from_table(table: Table, options: Options, notes: list[str]) -> Dataset:
         )
     label = _find_label(columns) if options.label is None else table.find(options.label)
     columns = [column for column in columns if column is not label]
+    verbatim = label in declared or (label in table.nominal and not holds_numbers(label))
+    declared.update(table.nominal)
     numeric = [column for column in columns if column not in declared and holds_numbers(column)]
-    found = read_numbers(numeric, table.delimiter, options.decimal)
-    numbers = dict(zip(numeric, found, strict=True))
+    numbers = dict(zip(numeric, _numbers(numeric, table.delimiter, options), strict=True))
     features = {}
     for column in columns:
         if column in numbers:
@@ -50,14 +66,23 @@ def from_table(table: Table, options: Options, notes: list[str]) -> Dataset:
             features[column] = numbers[column]
         elif column in declared:
             features[column] = column.cells.astype(object)
+            if "" in features[column]:
+                notes.append(gap_note(column, ""))
         else:
-            features[column] = read_categories(column, notes)
+            features[column] = read_categories(column, notes, keep_empty=bool(options.missing))
     if texts := [
         column.name or str(column.position) for column in features if column not in numbers
     ]:
         notes.append(f"Categorical columns ({len(texts)}): {listed(texts)}.")
-    classes = read_classes(label, verbatim=label in declared)
-    return Dataset(_frame(features), classes, notes)
+    return Dataset(_frame(features), read_classes(label, verbatim=verbatim), notes)
+
+
+def _numbers(columns: list[Column], delimiter: str, options: Options) -> list[Floats]:
+    if not options.missing:
+        return read_numbers(columns, delimiter, options.decimal)
+    pairs = list(map(without_gaps, columns))
+    found = read_numbers([column for column, _ in pairs], delimiter, options.decimal)
+    return [np.where(gaps, np.nan, values) for values, (_, gaps) in zip(found, pairs, strict=True)]
 
 
 def _find_label(columns: list[Column]) -> Column:

@@ -3,14 +3,23 @@
 import re
 from collections.abc import Iterator, Set
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from pacmargin.readers.arff import looks_like_arff, read_arff
 from pacmargin.readers.arrays import from_arrays, load_arrays, looks_like_numpy
 from pacmargin.readers.columns import Floats
 from pacmargin.readers.content import decode, read_bytes
 from pacmargin.readers.dataset import Dataset, from_table
+from pacmargin.readers.frames import (
+    DELIMITER,
+    looks_like_parquet,
+    looks_like_workbook,
+    read_parquet,
+    sheet_text,
+)
 from pacmargin.readers.libsvm import looks_like_libsvm, read_libsvm
-from pacmargin.readers.margins import margins_from_arrays, margins_from_text
+from pacmargin.readers.margins import margins_from_arrays, margins_from_table, margins_from_text
 from pacmargin.readers.options import Options
 from pacmargin.readers.table import read_table
 from pacmargin.runtime.errors import InputError
@@ -18,6 +27,9 @@ from pacmargin.runtime.errors import InputError
 _ALL = frozenset(vars(Options()))
 _TEXT = {"encoding", "decimal", "skip"}
 _TABLE = {*_TEXT, "delimiter", "header"}
+_SHEET = {"sheet", "decimal", "skip", "header"}
+_ANY = {"positive", "missing"}
+_COLUMNS = {*_ANY, "label", "categorical", "ignore"}
 
 
 @contextmanager
@@ -35,14 +47,25 @@ def read_dataset(path: Path, options: Options, offered: Set[str] = _ALL) -> Data
     with naming(path), _advising(offered, notes):
         content = read_bytes(path)
         if looks_like_numpy(content):
-            with _only(options, {"label", "positive", "features"}, "a NumPy file"):
+            with _only(options, {*_ANY, "label", "features"}, "a NumPy file"):
                 return from_arrays(load_arrays(content), options, notes)
+        if looks_like_workbook(content):
+            with _only(options, {*_COLUMNS, *_SHEET}, "a workbook"):
+                text = sheet_text(content, options.sheet, notes)
+                table = read_table(text, replace(options, delimiter=DELIMITER), notes)
+                return from_table(table, options, notes)
+        if looks_like_parquet(content):
+            with _only(options, {*_COLUMNS, "decimal"}, "a Parquet file"):
+                return from_table(read_parquet(content, notes), options, notes)
         text = decode(content, options.encoding, notes)
         del content
+        if looks_like_arff(text):
+            with _only(options, {*_COLUMNS, "encoding", "skip"}, "an ARFF file"):
+                return read_arff(text, options, notes)
         if options.delimiter is None and looks_like_libsvm(text, options):
-            with _only(options, {*_TEXT, "positive", "features", "zero_based"}, "a libsvm file"):
+            with _only(options, {*_TEXT, *_ANY, "features", "zero_based"}, "a libsvm file"):
                 return read_libsvm(text, options, notes)
-        with _only(options, {*_TABLE, "label", "positive", "categorical", "ignore"}, "a table"):
+        with _only(options, {*_TABLE, *_COLUMNS}, "a table"):
             return from_table(read_table(text, options, notes), options, notes)
 
 
@@ -54,6 +77,13 @@ def read_margins(path: Path, options: Options) -> tuple[Floats, list[str]]:
         if looks_like_numpy(content):
             with _only(options, {"column"}, "margins in a NumPy file"):
                 return margins_from_arrays(load_arrays(content), options), notes
+        if looks_like_parquet(content):
+            with _only(options, {"column"}, "margins in a Parquet file"):
+                return margins_from_table(read_parquet(content, notes), options, notes), notes
+        if looks_like_workbook(content):
+            with _only(options, {*_SHEET, "column"}, "margins in a workbook"):
+                text = sheet_text(content, options.sheet, notes)
+                return margins_from_text(text, replace(options, delimiter=DELIMITER), notes), notes
         with _only(options, {*_TABLE, "column"}, "margins"):
             text = decode(content, options.encoding, notes)
             return margins_from_text(text, options, notes), notes

@@ -53,8 +53,11 @@ def read_classes(column: Column, *, verbatim: bool = False) -> Classes:
     return Classes(names, np.array([code[cell] for cell in column.cells.tolist()]), column)
 
 
-def positive_codes(classes: Classes, positive: tuple[str, ...]) -> list[int]:
-    """The classes that count as +1: those named, or else the later of two."""
+def positive_codes(classes: Classes, positive: tuple[str, ...], other_way: str = "") -> list[int]:
+    """The classes that count as +1: those named, or else the later of two.
+
+    `other_way` is further advice for a file with more than two.
+    """
     names = classes.names
     if len(names) == 1:
         raise InputError(
@@ -71,7 +74,7 @@ def positive_codes(classes: Classes, positive: tuple[str, ...]) -> list[int]:
         raise InputError(
             f"{classes.place(third)}: {quoted(names[third])} is a third class, of {len(names)} "
             f"({listed(names)}); set some against the rest with --positive CLASS, or name "
-            "another column with --label"
+            f"another column with --label{other_way}"
         )
     return [1]
 

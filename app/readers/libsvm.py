@@ -13,7 +13,7 @@ from itertools import islice
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from pacmargin.readers.cells import COMMA, POINT, is_missing, is_number, number, quoted
+from pacmargin.readers.cells import COMMA, FILL_IT_IN, POINT, is_missing, is_number, number, quoted
 from pacmargin.readers.dataset import Dataset
 from pacmargin.readers.labels import read_classes
 from pacmargin.readers.options import Options
@@ -51,7 +51,7 @@ def read_libsvm(text: str, options: Options, notes: list[str]) -> Dataset:
             raise InputError(f"row {row} has a query id: ranking data has no independent rows")
         entries: dict[int, float] = {}
         for position, pair in enumerate(pairs, 2):
-            index, value = _entry(pair, row, position, options.decimal)
+            index, value = _entry(pair, row, position, options)
             if index in entries or not first <= index <= last:
                 raise _bad_index(index, index in entries, row, position, options)
             entries[index] = value
@@ -75,21 +75,34 @@ def _rows(text: str, options: Options) -> Iterator[tuple[int, list[str]]]:
             yield row, words
 
 
-def _entry(pair: str, row: int, position: int, decimal: str | None) -> tuple[int, float]:
+def _entry(pair: str, row: int, position: int, options: Options) -> tuple[int, float]:
     index, colon, text = pair.partition(":")
     if not (colon and index.isdecimal() and len(index) < 20):
-        fault = "is not of the form index:value"
-    elif (value := _value(text, decimal)) is None:
-        fault = "has a missing value" if is_missing(text) else "has a value that is no number"
-        if COMMA in text and decimal is None:
-            fault += " (for decimal commas, add --decimal comma)"
-    elif math.isinf(value):
-        fault = "is infinite or too large for a float"
+        raise _bad_entry(pair, "is not of the form index:value; mend it", row, position)
+    return int(index), entry_value(text, pair, row, position, options)
+
+
+def entry_value(text: str, entry: str, row: int, position: int, options: Options) -> float:
+    """The number `text` of a sparse row's `entry`."""
+    if (value := _value(text, options.decimal)) is not None:
+        if not math.isinf(value):
+            return value
+        fault = "is infinite or too large for a float; mend it"
+    elif is_missing(text):
+        if options.missing:
+            return math.nan
+        fault = f"has a missing value; {FILL_IT_IN}"
     else:
-        return int(index), value
-    raise InputError(
-        f"row {row}, column {position}: {quoted(pair)} {fault}; mend it, or leave the row out "
-        f"with --skip {row}"
+        commas = COMMA in text and options.decimal is None
+        advice = " (for decimal commas, add --decimal comma)" if commas else ""
+        fault = f"has a value that is no number{advice}; mend it"
+    raise _bad_entry(entry or "?", fault, row, position)
+
+
+def _bad_entry(entry: str, fault: str, row: int, position: int) -> InputError:
+    return InputError(
+        f"row {row}, column {position}: {quoted(entry)} {fault}, or leave the row out with "
+        f"--skip {row}"
     )
 
 

@@ -18,6 +18,10 @@ def margins_from_text(text: str, options: Options, notes: list[str]) -> Floats:
     table = read_table(text, options, notes, one_column=options.column is None)
     if len(table.columns) == 1:
         _check_lone_column(text, table, options, notes)
+    return margins_from_table(table, options, notes)
+
+
+def margins_from_table(table: Table, options: Options, notes: list[str]) -> Floats:
     column = _find_column(table, notes) if options.column is None else table.find(options.column)
     (values,) = read_numbers([column], table.delimiter, options.decimal)
     return _checked(values, column.rows, str(column))

@@ -22,6 +22,8 @@ class Options:
     positive: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    missing: str | None = None
+    sheet: str | None = None
     column: str | None = None
     features: int | None = None
     zero_based: bool = False

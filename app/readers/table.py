@@ -47,6 +47,7 @@ class Table:
     columns: list[Column]
     delimiter: str
     has_header: bool
+    nominal: Sequence[Column] = ()  # those that the file itself declares as categories
 
     def find(self, key: str) -> Column:
         """The column with this name or, failing that, at this position."""
@@ -100,20 +101,27 @@ def read_table(text: str, options: Options, notes: list[str], *, one_column: boo
         notes.append("There is no header: the first row is data (--header).")
     above = layout.last_row_above
     if layout.delimiter == NO_DELIMITER and '"' not in text and not options.skip:
-        blocks = list(_lone_column(text, above))
+        columns = _joined(list(_lone_column(text, above)), layout)
     else:
         rows = split_rows(text, layout.delimiter, options)
-        blocks = list(_blocks(dropwhile(lambda row: row.number <= above, rows), layout))
+        columns = columns_of(dropwhile(lambda row: row.number <= above, rows), layout)
+    spacers = [column for column in columns if not column.name and (column.cells == "").all()]
+    notes.extend(f"The empty {column} is left out." for column in spacers)
+    kept = [column for column in columns if column not in spacers]
+    return Table(kept, layout.delimiter, layout.header is not None)
+
+
+def columns_of(rows: Iterator[Row], layout: Layout) -> list[Column]:
+    return _joined(list(_blocks(rows, layout)), layout)
+
+
+def _joined(blocks: list[tuple[NDArray[Any], NDArray[Any]]], layout: Layout) -> list[Column]:
     if not blocks:
         raise InputError("there are no rows of data")
     numbers, cells = (np.concatenate(part) for part in zip(*blocks, strict=True))
     names = layout.header.cells[: layout.width] if layout.header else [""] * layout.width
     names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes a header
-    columns = [Column(at + 1, name, cells[:, at], numbers) for at, name in enumerate(names)]
-    spacers = [column for column in columns if not column.name and (column.cells == "").all()]
-    notes.extend(f"The empty {column} is left out." for column in spacers)
-    kept = [column for column in columns if column not in spacers]
-    return Table(kept, layout.delimiter, layout.header is not None)
+    return [Column(at + 1, name, cells[:, at], numbers) for at, name in enumerate(names)]
 
 
 def _blocks(rows: Iterator[Row], layout: Layout) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:

@@ -93,6 +93,42 @@ def test_positive_sets_classes_against_the_rest(cli):
     assert grouped["bound"] == cli("certify", "table.csv", *LINEAR).json["bound"]
 
 
+@pytest.mark.parametrize("options", ["folds", "screened", "folds --kernels linear,rbf -C 1,9"])
+def test_splits_take_any_number_of_classes(cli, folder, options):
+    three = TABLE.assign(outcome=TABLE["outcome"].where(Y < 0, TABLE["colour"]))
+    three.to_csv("three.csv", index=False)
+    assert "--splits folds" in cli("certify", "three.csv").err
+    words = f"certify three.csv --json -o saved.json --model model.pickle --splits {options}"
+    result = cli(*words.split()).json
+    model = pickle.loads((folder / "model.pickle").read_bytes())
+    test = three.iloc[model.test_rows_]
+    assert result["errors"] == (model.predict(test.iloc[:, :4]) != test["outcome"]).sum()
+    assert (result["classes"], result["rows"], result["n"]) == (
+        ["grün", "no", "red"],
+        300,
+        len(test),
+    )
+    assert result["bound"] < 0.2
+    assert cli("check", "saved.json").code == 0
+
+
+def test_splits_on_a_sparse_file_with_classes_against_the_rest(cli):
+    dump_svmlight_file(X, Y * np.resize([1, 2], 300), "four.libsvm")
+    result = cli("certify", "four.libsvm", "--splits", "folds", "--positive", "1,2", "--json").json
+    assert (result["negative"], result["bound"] < 0.15) == (["-2", "-1"], True)
+
+
+@pytest.mark.parametrize(
+    ("options", "source"), [("", "pilot split"), ("--splits folds", "each fit")]
+)
+def test_missing_numbers_are_imputed_on_request(cli, options, source):
+    TABLE.mask((TABLE.index < 9)[:, None] & TABLE.columns.isin(["a", "colour"])).to_csv("gaps.csv")
+    assert "--missing impute" in cli("certify", "gaps.csv", *options.split()).err
+    result = cli("certify", "gaps.csv", "--missing", "impute", *options.split(), *LINEAR).json
+    assert result["bound"] < 0.3
+    assert any("Missing numbers (9)" in note and source in note for note in result["notes"])
+
+
 def test_the_advice_for_a_class_called_na_works(cli):
     TABLE.assign(outcome=np.where(Y > 0, "NA", "EU")).to_csv("regions.csv", index=False)
     advice = shlex.split(cli("certify", "regions.csv").err.rpartition(" with ")[2])
@@ -142,6 +178,13 @@ def test_the_comparison(cli):
         ("table.csv --encoding klingon", "--encoding is 'klingon'"),
         ("table.csv --pilot 300", "--pilot is 300"),
         ("table.csv --seed 99999999999", "--seed"),
+        ("table.csv --splits folds --method maurer", "--method is for margin bounds"),
+        ("table.csv --splits folds --label a", "are no classes"),
+        ("table.csv --splits folds -C 1e-300", "C is"),
+        ("table.csv --jobs 2", "--jobs applies only"),
+        ("table.csv --sheet a", "--sheet does not apply to a table"),
+        ("--margins margins.txt --dim 3 --splits folds", "--splits does not apply"),
+        ("--margins margins.txt --dim 3 --missing impute", "--missing does not apply"),
         ("--margins margins.txt", "needs --dim"),
         ("--margins margins.txt --dim 0", "--dim is '0'"),
         ("--margins margins.txt --dim 2.5", "--dim is '2.5'"),

@@ -161,3 +161,17 @@ def test_bad_data_is_named():
     ]:
         with pytest.raises(InputError, match=message):
             CertifiedSVC(**options).fit(rows, labels)
+
+
+@pytest.mark.parametrize("form", [np.array, pd.DataFrame, sparse.csr_array])
+def test_gaps_are_filled_with_the_pilots_means_alone(form):
+    X, y = plane()
+    X[:, 1] += 3
+    X[::7, 1] = np.nan
+    model = CertifiedSVC(kernels="linear", missing="impute").fit(form(X), y)
+    filled = np.where(np.isnan(X), np.nanmean(X[model.pilot_rows_, 1]), X)
+    assert model.decision_function(form(X)) == pytest.approx(model.decision_function(form(filled)))
+    assert model.certificate_.bound < 0.3
+    for options in ({}, {"missing": "impute", "pilot_size": 0, "n_features": 3}):
+        with pytest.raises(InputError, match=r"NaN|missing numbers"):
+            CertifiedSVC(**options).fit(form(X), y)

@@ -46,6 +46,7 @@ VALUES = {
     "n": st.integers(10, 300).map(lambda i: sympy.Integer(100 * i)),
     "d": st.integers(60, 500).map(sympy.Integer),
     "mu": hundredths(50, 3000),
+    "K": st.integers(1, 200).map(sympy.Integer),
     "KL": hundredths(0, 5000),
     "k": hundredths(50, 10**6),
     "gamma": hundredths(10, 100),

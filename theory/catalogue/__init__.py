@@ -7,6 +7,7 @@ from types import MappingProxyType
 from pacmargin.runtime.errors import unknown_name
 from pacmargin.theory.catalogue import (
     beyond,
+    held_out,
     jin_wang,
     mcallester_gibbs,
     mcallester_linear,
@@ -84,6 +85,7 @@ _IN_THE_PAPERS_ORDER = (
     pac_bayes.maurer,
     beyond.free_margin,
     beyond.holdout,
+    held_out.holdout_share,
 )
 
 CATALOGUE: Mapping[str, Statement] = MappingProxyType({s.id: s for s in _IN_THE_PAPERS_ORDER})

@@ -43,7 +43,8 @@ def test_results_rest_on_the_listed_axioms_alone():
     listed = {name for name, fact in FACTS.items() if not fact.is_definition} | set(BUILT_IN)
     used = {name: set(verify(name).axioms) for name in (*PROVED, *REFUTED)}
     assert {name: found - listed for name, found in used.items() if found - listed} == {
-        "mca-lem-7": {"cited:mca-lem-6"}
+        "mca-lem-7": {"cited:mca-lem-6"},
+        "holdout-share": {"cited:holdout"},
     }
     assert set().union(*used.values()) >= listed
     assert {"markov", "jensen", "change-of-measure", "kl-of-coordinates"} <= used["jw-thm-3.1"]
@@ -110,6 +111,8 @@ def test_a_proof_does_not_give_a_stronger_statement(name):
     stronger = [tightened(part)]
     if original.failure is not None and name != "mca-lem-7":
         stronger = [with_half_the_kl_term(part), without_confidence(part)]
+    if name == "holdout-share":  # δ is not divided
+        stronger = [part.xreplace({original.failure: delta})]
     assert verify(replace(original, conclusion=part)).verdict == "proved"
     assert part not in stronger
     assert all(is_rejected(original, conclusion) for conclusion in stronger)

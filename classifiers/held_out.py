@@ -1,0 +1,198 @@
+"""Any classifier, certified by the lowest of several hold-out bounds that hold at once."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.utils import check_array, check_random_state, get_tags, indexable
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from pacmargin.classifiers import fitting
+from pacmargin.classifiers.certificate import HoldOutCertificate
+from pacmargin.classifiers.fitting import Fit
+from pacmargin.classifiers.inputs import refuse_masked, refusing, target_labels
+from pacmargin.classifiers.methods import checked_delta
+from pacmargin.classifiers.splits import FOLDS, HALVES, SMALL_SETS, HoldOut, Mask, Splits
+from pacmargin.numerics.rounding import float_up
+from pacmargin.runtime.arguments import is_count
+from pacmargin.runtime.errors import InputError
+from pacmargin.runtime.progress import progress
+from pacmargin.runtime.runner import MAX_JOBS
+from pacmargin.theory.numbers import shortened
+
+SCREENING_ROUNDS, SCREENING_FOLDS, EASIEST = 2, 5, 10
+ASSUMED = (
+    "The estimator, its settings, the columns and the seed were fixed without looking at the rows.",
+    "A fit learns only from the rows that it is given, and predict treats each row on its own.",
+)
+
+
+def _offers(method: str) -> Callable[[Any], bool]:
+    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
+
+
+class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Any classifier, whose `certificate_` bounds its true error with probability 1 − `delta`.
+
+    The seed fixes several test sets and their shares of `delta`. A fresh clone is fitted outside
+    each set, and gets the exact binomial bound on it. All these bounds hold at once, so the model
+    with the lowest is kept. It is never refitted.
+
+    Parameters
+    ----------
+    estimator : a scikit-learn classifier, pipeline or search, for any number of classes.
+    delta : the probability with which the bound may fail.
+    splits : "folds" tests on three disjoint thirds. "screened" draws 110 test sets and guesses
+        which are worth a fit; it takes 30 fits, and is tighter on small data.
+    random_state : seeds the sets, and each `random_state` of the estimator that is None.
+        Trying several and keeping the best voids the guarantee.
+    n_jobs : fits to run at once, as in scikit-learn.
+
+    Attributes
+    ----------
+    certificate_ : the `HoldOutCertificate`.
+    estimator_ : the fitted clone that it is about, which makes every prediction.
+    test_rows_ : the positions of the rows that it was tested on, and never saw.
+    candidates_ : a table of the sets that were tried, each with its errors and its bound.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X = [[x] for x in range(900)]
+    >>> model = CertifiedClassifier(DecisionTreeClassifier()).fit(X, [x // 300 for [x] in X])
+    >>> model.certificate_.bound < 0.03
+    True
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        delta: float | str = 0.05,
+        splits: str = FOLDS,
+        random_state: Any = 0,
+        *,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.delta = delta
+        self.splits = splits
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.input_tags = deepcopy(inner.input_tags)
+        if inner.classifier_tags:
+            tags.classifier_tags.multi_class = inner.classifier_tags.multi_class
+            tags.classifier_tags.poor_score = inner.classifier_tags.poor_score
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        fitting.check_estimator(self.estimator)
+        X, rows = self._indexable(X)
+        labels = target_labels(y, rows)
+        with refusing("y"), np.errstate(invalid="ignore"):
+            check_classification_targets(labels)
+        splits = Splits(self.splits, checked_delta(self.delta), rows, self._seed())
+        table: list[tuple[int, int, int, float]] = []
+        with closing(_fits(self.estimator, X, labels, splits, self._jobs())) as fits:
+            for place, fit in fits:
+                test = splits.test_set(place)
+                predicted = fit.predict(X, np.flatnonzero(test))
+                tried = HoldOut(splits, place, int(np.count_nonzero(predicted != labels[test])))
+                bound = float_up(tried.proven_bound())
+                if all(bound < earlier for *_, earlier in table):
+                    lowest = tried, fit, test, predicted
+                table.append((place, tried.share.n, tried.errors, bound))
+        if not table:
+            raise InputError("y has one class only outside each test set; expected two or more")
+        best, fit, test, predicted = lowest
+        fitting.check_row_by_row(fit, X, np.flatnonzero(test), predicted)
+        certificate = HoldOutCertificate(best, [*ASSUMED, *fitting.repeat_warnings(X, test)])
+
+        with refusing("X", (ValueError, TypeError)):
+            validate_data(self, X, skip_check_array=True)
+        self._fit, self.estimator_, self.certificate_ = fit, fit.model, certificate
+        self.test_rows_ = np.flatnonzero(test)
+        self.candidates_ = pd.DataFrame(table, columns=["set", "n", "errors", "bound"])
+        self.classes_ = fit.model.classes_ if hasattr(fit.model, "classes_") else np.unique(labels)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self._apply("predict", X)
+
+    @available_if(_offers("decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Any:
+        return self._apply("decision_function", X)
+
+    @available_if(_offers("predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Any:
+        return self._apply("predict_proba", X)
+
+    def _apply(self, method: str, X: Any) -> Any:
+        check_is_fitted(self)
+        if self._fit.columns is not None:  # the model sees too few columns to check them itself
+            with refusing("X"):
+                X = validate_data(self, X, reset=False, accept_sparse="csr")
+        return self._fit.apply(method, X)
+
+    def _indexable(self, X: Any) -> tuple[Any, int]:
+        """X in a form whose rows can be picked, and their number."""
+        refuse_masked(X, "X")
+        with refusing("X", (ValueError, TypeError)):
+            if get_tags(self.estimator).input_tags.pairwise:
+                X = check_array(X, accept_sparse="csr")
+                if X.shape[0] != X.shape[1]:
+                    raise InputError(f"X has shape {X.shape}; a precomputed kernel must be square")
+            (X,) = indexable(X)
+            return X, X.shape[0] if hasattr(X, "shape") else len(X)
+
+    def _seed(self) -> int:
+        with refusing("random_state"):
+            generator = check_random_state(self.random_state)
+        return int(
+            self.random_state if is_count(self.random_state, 0) else generator.randint(2**31)
+        )
+
+    def _jobs(self) -> int | None:
+        jobs = self.n_jobs
+        if jobs is None or (is_count(jobs, -MAX_JOBS, MAX_JOBS) and jobs != 0):
+            return jobs
+        raise InputError(f"n_jobs is {shortened(jobs)}; expected None, -1, or 1 to {MAX_JOBS}")
+
+
+def _fits(
+    estimator: Any, X: Any, labels: NDArray[Any], splits: Splits, jobs: int | None
+) -> Generator[tuple[int, Fit], None, None]:
+    """Each set that is worth a fit, with the clone that was fitted outside it."""
+    folds, places = _screening_folds(splits), list(range(len(splits.account)))
+    total = len(folds) + (EASIEST + HALVES if folds else len(places))
+    with progress("Fitting and testing", total) as advance:
+
+        def on_each(work: Callable[..., Any], tests: Iterable[Mask]) -> Iterator[Any]:
+            tasks = (delayed(work)(estimator, X, labels, test, splits.seed) for test in tests)
+            for result in Parallel(jobs, return_as="generator")(tasks):
+                advance(1)
+                yield result
+
+        if folds:
+            scores = sum(on_each(fitting.hardness, folds), np.zeros(splits.rows))
+            small = sorted(places[:SMALL_SETS], key=lambda at: scores[splits.test_set(at)].sum())
+            places = sorted(small[:EASIEST]) + places[SMALL_SETS:]
+        fits = on_each(fitting.fit_outside, map(splits.test_set, places))
+        yield from ((place, fit) for place, fit in zip(places, fits, strict=True) if fit)
+
+
+def _screening_folds(splits: Splits) -> list[Mask]:
+    """For the cross-validation that scores the rows. The scores pick sets, and reach no fit."""
+    rounds = 0 if splits.method == FOLDS else SCREENING_ROUNDS
+    orders = [splits.ranks(len(splits.account) + at) for at in range(rounds)]
+    return [order % SCREENING_FOLDS == fold for order in orders for fold in range(SCREENING_FOLDS)]
