@@ -34,22 +34,36 @@ def certify(
 
     Parameters
     ----------
-    model : a fitted SVC, NuSVC or linear classifier of scikit-learn, alone or in a pipeline, a
-        search or a OneVsRestClassifier; or a weight vector, whose positive class is the later one.
-    X, y : independent rows (dense, sparse, pandas or polars) and their labels.
-    delta : the probability with which the bound may fail.
-    method : "best", or the id of a bound such as "jw-thm-3.1".
-    fixed_beforehand : states that the pipeline's fitted steps, gamma="scale" and any searched
-        kernel came from rows other than these. Without it they are refused.
-    intercept : the intercept of a weight vector.
-    intercept_scale : the size of the coordinate that carries the intercept; choose it in advance.
-    diagonal, train_gram : for a precomputed kernel, K(x, x) for each row, and the matrix that the
-        model was fitted on. Neither is needed when X is that matrix.
+    model : estimator or array
+        A fitted SVC, NuSVC or linear classifier of scikit-learn, alone or in a pipeline, a search
+        or a OneVsRestClassifier. Or a weight vector, whose positive class is the later label.
+    X, y : array-like
+        Independent rows (dense, sparse, pandas or polars) and their labels.
+    delta : float or str
+        The probability with which the bound may fail.
+    method : str
+        "best", or the id of a bound such as "jw-thm-3.1".
+    fixed_beforehand : bool
+        States that the pipeline's fitted steps, gamma="scale" and any searched kernel came from
+        rows other than these. Without it they are refused.
+    intercept : float, optional
+        The intercept of a weight vector.
+    intercept_scale : float
+        The size of the coordinate that carries the intercept. Choose it in advance.
+    diagonal, train_gram : array-like, optional
+        For a precomputed kernel: K(x, x) for each row, and the matrix that the model was fitted
+        on. Neither is needed when X is that matrix.
+
+    Returns
+    -------
+    Certificate
 
     Examples
     --------
-    >>> certify([1.0, 0.0], [[1, 0.2], [-1, 0.3]] * 500, [1, -1] * 500).bound < 0.02
-    True
+    These weights are right on 1,000 rows with room to spare, so they err on under 1.4% of new ones.
+
+    >>> certify([1.0, 0.0], [[1, 0.2], [-1, 0.3]] * 500, [1, -1] * 500)
+    <Certificate: error ≤ 0.01342 (delta=0.05, n=1000, method='best')>
     """
     method, delta = checked_method(method), checked_delta(delta)
     if not isinstance(fixed_beforehand, bool | np.bool_):
@@ -83,8 +97,27 @@ def certify_margins(
 ) -> Certificate:
     """Bound the true error of a linear classifier w in `d` dimensions from its margins.
 
-    Each margin is y⟨w,x⟩/(‖w‖‖x‖), or −inf for a row with x = 0, and is taken as exact. `d` is
-    the dimension of the whole feature space, never a rank of the sample; math.inf is always safe.
+    Parameters
+    ----------
+    margins : array-like
+        For each row y⟨w,x⟩/(‖w‖‖x‖), or −inf if x = 0. They are taken as exact.
+    d : int or math.inf
+        The dimension of the whole feature space, never a rank of the sample. inf is always safe.
+    delta : float or str
+        The probability with which the bound may fail.
+    method : str
+        "best", or the id of a bound such as "jw-thm-3.1".
+
+    Returns
+    -------
+    Certificate
+
+    Examples
+    --------
+    A classifier that is wrong on 5% of its 1,000 rows errs on at most 12.2% of new ones.
+
+    >>> certify_margins([0.3] * 950 + [-0.1] * 50, d=10)
+    <Certificate: error ≤ 0.1215 (delta=0.05, n=1000, method='best')>
     """
     method, delta = checked_method(method), checked_delta(delta)
     dimension, sample = checked_dimension(d), Margins.read(checked_vector(margins, "margins"))

@@ -90,6 +90,13 @@ class Certificate(_Proven):
     """With probability at least 1 − `delta` over the rows, the true error is at most `bound`.
 
     `certify`, `certify_margins` and `CertifiedSVC` make these. `print` shows a summary.
+
+    Examples
+    --------
+    >>> from pacmargin import certify_margins
+    >>> certificate = certify_margins([0.3] * 950 + [-0.1] * 50, d=10)
+    >>> certificate.training_error, round(certificate.bound, 2), certificate.statement
+    (0.05, 0.12, 'free-margin')
     """
 
     def __init__(self, margins: Margins, evidence: Evidence, assumptions: Sequence[str]) -> None:
@@ -180,6 +187,16 @@ class HoldOutCertificate(_Proven):
     """With probability at least 1 − `delta` over the rows, the true error is at most `bound`.
 
     `CertifiedClassifier` makes these. `print` shows a summary.
+
+    Examples
+    --------
+    No errors on 300 test rows, at a third of δ, give the bound 1 − (0.05/3)^(1/300).
+
+    >>> from sklearn.svm import SVC
+    >>> from pacmargin import CertifiedClassifier
+    >>> certificate = CertifiedClassifier(SVC()).fit([[0], [1]] * 450, [0, 1] * 450).certificate_
+    >>> certificate.errors, certificate.n, round(certificate.bound, 4)
+    (0, 300, 0.0136)
     """
 
     statement = holdout_share.id

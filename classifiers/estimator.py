@@ -64,23 +64,44 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    kernels : some of "linear", "poly" and "rbf".
-    degrees : the degrees that "poly" stands for.
-    C : the SVM's penalty, or several to choose among.
-    delta, method : as in `certify`.
-    pilot_size : rows in the pilot split. By default a twentieth, within 20 to 500 and at most a
-        quarter. With 0 the features are used as they are, so scale them by ranges known in advance.
-    n_features : the width of sparse input, if it is known in advance and not read off the rows.
-    missing : "refuse", or "impute" to fill each NaN with its column's mean in the pilot split.
-    random_state : seeds the split. Trying several and keeping the best voids the guarantee.
+    kernels : str or list of str
+        Some of "linear", "poly" and "rbf".
+    degrees : int or list of int
+        The degrees that "poly" stands for.
+    C : float or list of float
+        The SVM's penalty, or several to choose among.
+    delta, method
+        As in `certify`.
+    pilot_size : int, optional
+        Rows in the pilot split. By default a twentieth, within 20 to 500 and at most a quarter.
+        With 0 the features are used as they are, so scale them by ranges known in advance.
+    n_features : int, optional
+        The width of sparse input, if it is known in advance and not read off the rows.
+    missing : {"refuse", "impute"}
+        With "impute", each NaN is filled with its column's mean in the pilot split.
+    random_state : int, RandomState or None
+        Seeds the split. Trying several and keeping the best voids the guarantee.
 
     Attributes
     ----------
-    certificate_ : the `Certificate`.
-    kernel_ : the name of the chosen kernel, such as "poly 2".
-    candidates_ : a table of all that was tried, with an unproven estimate of each bound.
-    pilot_rows_ : the positions of the rows that the bound leaves out.
-    classes_ : the two labels; a positive decision value means the second.
+    certificate_ : Certificate
+    kernel_ : str
+        The name of the chosen kernel, such as "poly 2".
+    candidates_ : DataFrame
+        All that was tried, with an unproven estimate of each bound.
+    pilot_rows_ : ndarray
+        The positions of the rows that the bound leaves out.
+    classes_ : ndarray
+        The two labels. A positive decision value means the second.
+
+    Examples
+    --------
+    With probability 95%, this SVM errs on under 24% of new tumours.
+
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> model = CertifiedSVC(kernels="linear").fit(*load_breast_cancer(return_X_y=True))
+    >>> round(model.certificate_.bound, 2)
+    0.23
     """
 
     def __init__(

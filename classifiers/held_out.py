@@ -48,28 +48,38 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     Parameters
     ----------
-    estimator : a scikit-learn classifier, pipeline or search, for any number of classes.
-    delta : the probability with which the bound may fail.
-    splits : "folds" tests on three disjoint thirds. "screened" draws 110 test sets and guesses
-        which are worth a fit; it takes 30 fits, and is tighter on small data.
-    random_state : seeds the sets, and each `random_state` of the estimator that is None.
-        Trying several and keeping the best voids the guarantee.
-    n_jobs : fits to run at once, as in scikit-learn.
+    estimator : estimator
+        A scikit-learn classifier, pipeline or search, for any number of classes.
+    delta : float or str
+        The probability with which the bound may fail.
+    splits : {"folds", "screened"}
+        "folds" tests on three disjoint thirds. "screened" draws 110 test sets and guesses which
+        are worth a fit; it takes 30 fits, and is usually a little tighter on small data.
+    random_state : int, RandomState or None
+        Seeds the sets, and each `random_state` of the estimator that is None. Trying several and
+        keeping the best voids the guarantee.
+    n_jobs : int, optional
+        Fits to run at once, as in scikit-learn.
 
     Attributes
     ----------
-    certificate_ : the `HoldOutCertificate`.
-    estimator_ : the fitted clone that it is about, which makes every prediction.
-    test_rows_ : the positions of the rows that it was tested on, and never saw.
-    candidates_ : a table of the sets that were tried, each with its errors and its bound.
+    certificate_ : HoldOutCertificate
+    estimator_ : estimator
+        The fitted clone that the certificate is about. It makes every prediction.
+    test_rows_ : ndarray
+        The positions of the rows that it was tested on, and never saw.
+    candidates_ : DataFrame
+        The sets that were tried, each with its errors and its bound.
 
     Examples
     --------
-    >>> from sklearn.tree import DecisionTreeClassifier
-    >>> X = [[x] for x in range(900)]
-    >>> model = CertifiedClassifier(DecisionTreeClassifier()).fit(X, [x // 300 for [x] in X])
-    >>> model.certificate_.bound < 0.03
-    True
+    The kept model is right on its 50 test flowers, so it errs on under 7.9% of new ones.
+
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+    >>> model = CertifiedClassifier(LinearDiscriminantAnalysis()).fit(*load_iris(return_X_y=True))
+    >>> model.certificate_
+    <Certificate: error ≤ 0.07863 (delta=0.05, n=50, method='folds')>
     """
 
     def __init__(
