@@ -22,7 +22,7 @@ from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
 from pacmargin.kernel.sorts import REAL, Sort
 from pacmargin.kernel.terms import Term, call, number
-from pacmargin.numerics import array_kernels, bernoulli
+from pacmargin.numerics import array_kernels, bernoulli, elementary
 from pacmargin.numerics.patterns import accurate, accurate_term, definition
 from pacmargin.runtime.errors import InputError
 
@@ -38,6 +38,11 @@ _ROUTINES: dict[str, Callable[..., Any]] = {
     "exp": np.exp,
     "abs": np.abs,
     "floor": np.floor,
+    "sin": np.sin,
+    "cos": np.cos,
+    "atan": np.arctan,
+    "rgamma": special.rgamma,
+    "lambert": elementary.lambert,
     "Phibar": lambda x: special.ndtr(-x),
     "kl": bernoulli.kl,
     "kl_inv": bernoulli.kl_inv,

@@ -37,6 +37,8 @@ def _power(atom: Atom, k: int) -> str:
             written = f"sqrt({arguments[0]})"
         case "power":
             written = f"(({arguments[0]})**({arguments[1]}))"
+        case "lambert":
+            written = f"LambertW({text(atom.args[0] / Atom('exp', number(1)).term)})"
         case "variable" | "pi":
             written = atom.name or "pi"
         case _:

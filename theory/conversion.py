@@ -31,6 +31,7 @@ _CLASSES: dict[str, Any] = {
     **{op: getattr(sympy, op.title()) for op in ("and", "or", "not", "implies")},
     **{op: sympy.Rel.ValidRelationOperator[op] for op in RELATIONS},
     "power": sympy.Pow,
+    "Gamma": sympy.gamma,
     "integer": functions.integer,
     "Phibar_inv": nodes.TailQuantile,
     "big_o": nodes.BigO,
@@ -112,6 +113,8 @@ def _applied(tree: Basic, parts: list[Term]) -> Term:
             raise Rejected("it needs a law")
         case sympy.log() if len(parts) > 1:
             return call("log", parts[0]) / call("log", parts[1])
+    if type(tree).__module__ == "sympy.codegen.cfunctions" and type(tree).__name__ in DEFINITIONS:
+        return apply(type(tree).__name__, *parts)  # SymPy's log2 and log10, which are slow to load
     if type(tree) not in _OPS:
         raise unknown_name("function or constant", type(tree).__name__, [*FUNCTIONS, *DEFINITIONS])
     return apply(_OPS[type(tree)], *parts)

@@ -6,14 +6,17 @@ One record here makes a function known to the parser, to `prove`, `verify` and `
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from flint import fmpq
 
+from pacmargin.kernel.balls import arithmetic
 from pacmargin.kernel.balls import functions as balls
-from pacmargin.kernel.balls.numbers import ball
+from pacmargin.kernel.balls.evaluation import is_in
+from pacmargin.kernel.balls.numbers import Number, ball
 from pacmargin.kernel.primitives import FUNCTIONS
-from pacmargin.kernel.sorts import NONNEGATIVE, SHARE, Sort
+from pacmargin.kernel.sorts import COSINE, NONNEGATIVE, POSITIVE, SHARE, Sort
 from pacmargin.kernel.terms import Operand, Term, as_term, call, variable
 
 
@@ -83,4 +86,46 @@ define(
     floats="pacmargin.numerics.bernoulli.kl_inv_lower",
     proven=balls.kl_inv_lower,
 )
-define("cosh", x, (call("exp", x) + call("exp", -x)) / 2)
+
+
+def _elementary(name: str, *parameters_and_value: Term, **routines: Any) -> Definition:
+    floats = f"pacmargin.numerics.elementary.{name}"
+    return define(name, *parameters_and_value, floats=floats, **routines)
+
+
+def _exact_log(base: int, x: Number) -> Number:
+    """It is exact at the powers of the base, so that its floor is known there."""
+    arithmetic.require(is_in(x, POSITIVE), "log's argument", x, POSITIVE.allowed())
+    if type(x) is float:
+        return x
+    value = balls.log(x) / balls.log(fmpq(base))
+    whole = value.unique_fmpz() if type(x) is fmpq else None
+    is_power = whole is not None and abs(whole) <= x.height_bits() and fmpq(base) ** whole == x
+    return fmpq(whole) if is_power else value
+
+
+def _acos(x: Number) -> Number:
+    arithmetic.require(is_in(x, COSINE), "acos's argument", x, COSINE.allowed())
+    return ball(x).acos()
+
+
+exp, log, sqrt, rgamma = (partial(call, name) for name in ("exp", "log", "sqrt", "rgamma"))
+n, k = variable("n"), variable("k")
+
+_elementary("cosh", x, (exp(x) + exp(-x)) / 2)
+_elementary("sinh", x, (exp(x) - exp(-x)) / 2)
+_elementary("tanh", x, (exp(2 * x) - 1) / (exp(2 * x) + 1), proven=lambda x: ball(x).tanh())
+_elementary("asinh", x, log(x + sqrt(x**2 + 1)))
+_elementary("acosh", x, log(x + sqrt(x - 1) * sqrt(x + 1)))
+_elementary("atanh", x, (log(1 + x) - log(1 - x)) / 2)
+_elementary("log2", x, log(x) / log(2), proven=partial(_exact_log, 2))
+_elementary("log10", x, log(x) / log(10), proven=partial(_exact_log, 10))
+_elementary("tan", x, call("sin", x) / call("cos", x))
+# By half the angle, which is defined at ±1 too.
+asin = _elementary("asin", x, 2 * call("atan", x / (1 + sqrt(1 - x**2))))
+_elementary("acos", x, call("pi") / 2 - asin(x), proven=_acos)
+_elementary("Gamma", x, rgamma(x) ** -1)
+_elementary("factorial", x, rgamma(x + 1) ** -1)
+# It is 0 for integers k < 0 and k > n, and undefined only where n is a negative integer.
+_elementary("binomial", n, k, rgamma(k + 1) * rgamma(n - k + 1) / rgamma(n + 1))
+_elementary("LambertW", x, call("lambert", exp(1) * x))

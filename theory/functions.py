@@ -10,11 +10,13 @@ from typing import Any, ClassVar
 
 from sympy import (
     Basic,
+    Dummy,
     Expr,
     Float,
     Function,
     Ge,
     Gt,
+    LambertW,
     Le,
     Lt,
     Max,
@@ -23,6 +25,7 @@ from sympy import (
     erf,
     erfc,
     exp,
+    gamma,
     log,
     pi,
     sqrt,
@@ -239,6 +242,48 @@ class log_plus(RealFunction):
 
     def _eval_rewrite_as_Max(self, x: Expr, **hints: Any) -> Expr:
         return log(Max(1, x))
+
+
+class _Rewritten(RealFunction):
+    """A function that SymPy can write in its own terms, and so evaluate and differentiate."""
+
+    nargs = 1
+    _meaning: ClassVar[Any]
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        x = Dummy()
+        return type(self)._meaning(x).diff(x).subs(x, *self.args)
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        return type(self)._meaning(*self.args)._eval_evalf(prec) if self.is_number else None
+
+
+class log2(_Rewritten):
+    """The logarithm to base 2."""
+
+    _meaning = staticmethod(lambda x: log(x) / log(2))
+    _typeset = r"\log_{2}\left(%s\right)"
+
+
+class log10(_Rewritten):
+    """The logarithm to base 10."""
+
+    _meaning = staticmethod(lambda x: log(x) / log(10))
+    _typeset = r"\log_{10}\left(%s\right)"
+
+
+class rgamma(_Rewritten):
+    """1/Γ(x), which is 0 at the poles of Γ. Proofs write Gamma, factorial and binomial with it."""
+
+    _meaning = staticmethod(lambda x: 1 / gamma(x))
+    _typeset = r"\tfrac{1}{\Gamma}\left(%s\right)"
+
+
+class lambert(_Rewritten):
+    """LambertW(x/e), for x ≥ −1."""
+
+    _meaning = staticmethod(lambda x: LambertW(x / S.Exp1))
+    _typeset = r"W\left(\frac{%s}{e}\right)"
 
 
 class xi(RealFunction):

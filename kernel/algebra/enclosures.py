@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flint import arb, arb_series
+from flint import arb, arb_series, fmpz
 
 from pacmargin.kernel.algebra.quotients import Atom, Quotient
 from pacmargin.kernel.balls.evaluation import is_in
@@ -32,6 +32,15 @@ def constant_sign(term: Quotient) -> int | None:
             if ball > 0 or ball < 0:
                 return 1 if ball > 0 else -1
     return None
+
+
+def constant_floor(term: Quotient) -> fmpz | None:
+    """The floor of a term without variables, if it can be told."""
+    if term.rational is not None:
+        return term.rational.floor()
+    with working_precision(PRECISIONS[1]):
+        ball = enclosure(term, {})
+        return ball.floor().unique_fmpz() if abs(ball) < 1e100 else None
 
 
 def _polynomial(term: Quotient, values: Values) -> Any:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pacmargin.kernel import encoding
 from pacmargin.kernel.algebra.enclosures import enclosure
 from pacmargin.kernel.algebra.quotients import Atom, Quotient
-from pacmargin.kernel.primitives import FUNCTIONS
+from pacmargin.kernel.primitives import FUNCTIONS, Clause
 
 _PI = Atom("pi")
 _ROOT_OF_PI = Atom("root", _PI.term, index=2)
@@ -38,7 +38,8 @@ def contradictory(
 ) -> bool | None:
     """True only if the facts cannot all be defined and hold. None if z3 gives up."""
     facts = tuple(fact for fact in facts if fact.relation != "integer")
-    atoms = list(dict.fromkeys(atom for fact in facts for atom in fact.term.all_atoms))
+    present = [atom for fact in facts for atom in fact.term.all_atoms]
+    atoms = list(dict.fromkeys([*present, *(a for atom in present for a in _companions(atom))]))
     names = {atom: f"v{i}" for i, atom in enumerate(atoms)}
     script = [f"(declare-const {name} Real)" for name in names.values()]
     if _ROOT_OF_PI in names:  # one unknown fewer, and z3 then needs no irrational value
@@ -70,6 +71,29 @@ def _known(atom: Atom, names: Names) -> Iterator[str]:
     elif atom.kind in FUNCTIONS:
         # The k of exp(u/k) leaves the sign of the argument as it is.
         yield from encoding.known(atom.kind, atom.term, atom.args, partial(_sign, names))
+    for clause in _of_angles(atom):
+        yield encoding.either(encoding.compared(_sign(names, u), rel) for u, rel in clause)
+
+
+def _companions(atom: Atom) -> list[Atom]:
+    """The other atoms that `_of_angles` speaks of. They are defined where this one is."""
+    if atom.kind in ("sin", "cos"):
+        return [Atom("sin", *atom.args), Atom("cos", *atom.args), _PI]
+    return [_PI] if atom.kind == "atan" else []
+
+
+def _of_angles(atom: Atom) -> Iterator[Clause]:
+    """The range of atan, Pythagoras's theorem, and the signs of sin and cos from −π to 3π/2."""
+    value, pi = atom.term, _PI.term
+    if atom.kind == "atan":
+        yield from ([(pi / 2 + side * value, ">")] for side in (1, -1))
+    if atom.kind == "sin":
+        yield [(value**2 + Atom("cos", *atom.args).term ** 2 - 1, "==")]
+    for k in (-1, 0, 1) if atom.kind in ("sin", "cos") else ():
+        past = atom.args[0] - k * pi + (pi / 2 if atom.kind == "cos" else 0)
+        arch = -value if k else value  # this is sin(past)
+        yield [(-past, ">="), (past - pi, ">="), (arch, ">")]
+        yield [(-past, ">"), (past - pi, ">"), (arch, ">=")]
 
 
 def _related(first: Atom, second: Atom, names: Names) -> Iterator[str]:

@@ -8,10 +8,12 @@ from math import inf, prod
 
 from flint import fmpq, fmpz
 
+from pacmargin.kernel.algebra.enclosures import constant_floor, constant_sign
 from pacmargin.kernel.algebra.facts import Fact
-from pacmargin.kernel.algebra.quotients import Atom, Quotient, number
+from pacmargin.kernel.algebra.quotients import MAX_MONOMIALS, Atom, Quotient, number
 from pacmargin.kernel.algebra.regions import Region
-from pacmargin.kernel.errors import Meaningless, Rejected
+from pacmargin.kernel.balls.functions import MAX_FACTORIAL
+from pacmargin.kernel.errors import Meaningless, Rejected, require
 from pacmargin.kernel.primitives import FUNCTIONS
 from pacmargin.kernel.sorts import Sort
 
@@ -19,18 +21,23 @@ ZERO, ONE, PI = number(0), number(1), Atom("pi").term
 # Beyond these sizes, a power is an atom of its own and not a power of a common atom.
 SMALL = 12
 MAX_EXACT_BITS = 400_000
+# cos(π/q)², by q
+_SQUARED_COSINES = {1: fmpq(1), 2: fmpq(0), 3: fmpq(1, 4), 4: fmpq(1, 2), 6: fmpq(3, 4)}
+
+
+def _summands(u: Quotient) -> list[tuple[fmpq, Quotient]]:
+    """The term as a sum of c * base."""
+    if len(u.bottom) > 1:
+        return [(u.top.leading_coefficient(), u / u.top.leading_coefficient())]
+    return [
+        (c, prod((atom.term**k for atom, k in powers), start=ONE) / u.denominator)
+        for c, powers in u.monomials
+    ]
 
 
 def exp(region: Region, u: Quotient) -> Quotient:
-    if len(u.bottom) > 1:
-        parts = [(u.top.leading_coefficient(), u / u.top.leading_coefficient())]
-    else:
-        parts = [
-            (c, prod((atom.term**k for atom, k in powers), start=ONE) / u.denominator)
-            for c, powers in u.monomials
-        ]
     result = ONE
-    for c, base in parts:
+    for c, base in _summands(u):
         if max(abs(c.p), c.q) > SMALL:
             result *= Atom("exp", base * abs(c)).term ** (1 if c > 0 else -1)
         elif base.atom and base.atom.kind == "log":
@@ -139,6 +146,59 @@ def kl_inv(region: Region, q: Quotient, c: Quotient) -> Quotient:
     return 1 - exp(region, -c) if q.is_zero else Atom("kl_inv", q, c).term
 
 
+def _circle(region: Region, u: Quotient) -> tuple[Quotient, Quotient]:
+    """cos(u) and sin(u), by turning through the summands in turn."""
+    cos, sin = ONE, ZERO
+    for c, base in _summands(u):
+        if base == PI and c.q in _SQUARED_COSINES:
+            square, turns = ONE * _SQUARED_COSINES[int(c.q)], int(c.p % (2 * c.q))
+            x, y = root(region, square, 2) * (-1 if c.q == 1 else 1), root(region, 1 - square, 2)
+        elif base.atom and base.atom.kind == "atan" and c.q == 1 and abs(c) <= SMALL:
+            slope, turns = base.atom.args[0], int(c.p)
+            x = root(region, 1 + slope**2, 2) ** -1
+            y = slope * x
+        else:
+            turns = int(c.p) if abs(c.p) <= SMALL and base.variables else 1 if c > 0 else -1
+            x, y = (Atom(kind, base * c / turns).term for kind in ("cos", "sin"))
+        y = y if turns > 0 else -y
+        for _ in range(abs(turns)):
+            cos, sin = cos * x - sin * y, sin * x + cos * y
+            require(len(cos.top) < MAX_MONOMIALS // 100, "an angle has too many parts")
+    return cos, sin
+
+
+def atan(region: Region, u: Quotient) -> Quotient:
+    if u.is_zero or u.top.leading_coefficient() < 0:
+        return u if u.is_zero else -atan(region, -u)
+    if not u.variables and constant_sign(u) == 1:
+        for q, square in _SQUARED_COSINES.items():
+            if q > 2 and (1 + u**2) * square == ONE:
+                return PI / q
+    return Atom("atan", u).term
+
+
+def rgamma(region: Region, u: Quotient) -> Quotient:
+    """By rgamma(u) = u * rgamma(u + 1), the argument's constant is brought into [1, 2)."""
+    steps = int(sum((c for c, base in _summands(u) if base == ONE), fmpq(0)).floor()) - 1
+    factor = ONE
+    for _ in range(abs(steps) if abs(steps) < (SMALL if u.atoms else MAX_FACTORIAL) else 0):
+        if steps < 0:
+            factor, u = factor * u, u + 1
+        elif region.sign(u - 1):
+            factor, u = factor / (u - 1), u - 1
+    if u == ONE * 3 / 2:
+        return 2 * factor / root(region, PI, 2)
+    return factor if u == ONE else factor * Atom("rgamma", u).term
+
+
+def floor(region: Region, u: Quotient) -> Quotient:
+    if (value := None if u.variables else constant_floor(u)) is not None:
+        return number(value)
+    parts = (c * base for c, base in _summands(u))
+    whole = sum((part for part in parts if region.shows(Fact(part, "integer"))), ZERO)
+    return u if u == whole else whole + Atom("floor", u - whole).term
+
+
 _BUILDERS: dict[str, Callable[..., Quotient]] = {
     "exp": exp,
     "sqrt": lambda region, u: root(region, u, 2),
@@ -148,6 +208,12 @@ _BUILDERS: dict[str, Callable[..., Quotient]] = {
     "power": power,
     "kl": kl,
     "kl_inv": kl_inv,
+    "cos": lambda region, u: _circle(region, u)[0],
+    "sin": lambda region, u: _circle(region, u)[1],
+    "atan": atan,
+    "rgamma": rgamma,
+    "lambert": lambda region, u: u if u in (ZERO, -ONE) else Atom("lambert", u).term,
+    "floor": floor,
 }
 
 

@@ -122,11 +122,15 @@ class _Expansion:
 
     def _function(self, atom: Atom, argument: Quotient) -> Quotient:
         function = Atom(atom.kind, _POINT, index=atom.index).term
-        if atom.kind in ("exp", "Phibar"):
+        if atom.kind in ("exp", "Phibar", "sin", "cos", "atan"):
             u = self.of(argument)
             at = self.tends_to(u)
             if isinstance(at, Quotient):
                 return self._taylor(function, at, u - at)
+            if atom.kind in ("sin", "cos"):
+                return self._bounded()
+            if atom.kind == "atan":  # for large u, atan(u) = ±π/2 − atan(1/u)
+                return at * fn.PI / 2 - self._taylor(function, fn.ZERO, u**-1)
             if atom.kind == "exp" and at == 1:
                 raise _Unclear
             # The argument grows like a power of 1/e, so these beat every power of e.

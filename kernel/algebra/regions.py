@@ -55,8 +55,10 @@ class Region:
 
     def shows(self, fact: Fact) -> bool:
         if fact.relation == "integer":
-            value = fact.term.rational
-            return fact in self.facts or (value is not None and value.q == 1)
+            u = fact.term
+            whole = (a.kind == "floor" or Fact(a.term, "integer") in self.facts for a in u.atoms)
+            is_polynomial = u.bottom.is_one() and all(c.q == 1 for c, _ in u.monomials)
+            return fact in self.facts or (is_polynomial and all(whole))
         return fact in self.facts or self.signs(fact.term) <= ALLOWED[fact.relation]
 
     def bounds(self, name: str) -> list[Bound]:

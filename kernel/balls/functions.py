@@ -7,7 +7,7 @@ stick out of it, and returns a number that contains the true result.
 import math
 from typing import Any
 
-from flint import arb, arb_series, ctx, fmpq
+from flint import arb, arb_series, ctx, fmpq, fmpz
 
 from pacmargin.kernel.balls.numbers import (
     ONE,
@@ -25,6 +25,7 @@ from pacmargin.kernel.balls.numbers import (
 )
 
 MAX_EXP_ARGUMENT = 10**100
+MAX_FACTORIAL = 1_000  # beyond this it is a ball
 _HALF = fmpq(1, 2)
 _TRUSTED_BITS = 24  # below this relative accuracy, a ball is evaluated at its ends
 
@@ -45,6 +46,32 @@ def log(x: Number) -> Number:
 
 def log1p(x: Number) -> Number:
     return x.log1p() if type(x) is arb and x > -0.5 else log(1 + x)
+
+
+def angle(x: Number) -> arb:
+    if type(x) is float:
+        raise Undefined("an angle is infinite; expected a finite number")
+    return ball(x)
+
+
+def rgamma(x: Number) -> Number:
+    if type(x) is float or x > MAX_EXP_ARGUMENT:
+        raise Undefined("Gamma's argument is infinite, or over the limit of 1e100")
+    if type(x) is fmpq and x.q == 1 and x <= MAX_FACTORIAL:
+        return fmpq(1, fmpz.fac_ui(int(x) - 1)) if x > 0 else ZERO
+    return _finite(ball(x).rgamma())
+
+
+def lambert(x: Number) -> Number:
+    if type(x) is float or x == -1:
+        return x
+    return _finite((x / arb.const_e()).lambertw())
+
+
+def _finite(x: arb) -> arb:
+    if not x.is_finite():
+        raise Imprecise("a function has no enclosure at this precision")
+    return x
 
 
 def erfc(x: Number, divisor: int = 1) -> Number:

@@ -62,10 +62,8 @@ def integers(goal: Goal, *, of: Term, after: int) -> list[Goal]:
     """An integer is at most `after`, or at least the next."""
     reader = Reader(goal.region)
     u = reader.term(of)
-    whole = {term for term, relation in goal.region.facts if relation == "integer"}
-    combined = u.bottom.is_one() and all(c.q == 1 for c, _ in u.monomials)
-    combined = combined and all(atom.term in whole for atom in u.atoms)
-    require(type(after) is int and (u in whole or combined), "the term is not an integer")
+    is_whole = goal.region.shows(Fact(u, "integer"))
+    require(type(after) is int and is_whole, "the term is not an integer")
     facts = Fact(after - u, ">="), Fact(u - after - 1, ">=")
     possible = [fact for fact in facts if not goal.region.shows(fact.negated())]
     return unsettled(reader.needs) + [_given(goal, fact) for fact in possible]

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from pacmargin.kernel.algebra.functions import ONE, ZERO
 from pacmargin.kernel.algebra.goals import Goal
 from pacmargin.kernel.algebra.quotients import Atom, Quotient
+from pacmargin.kernel.primitives import FUNCTIONS
 from pacmargin.prover.writing import text
 
-HARD = ("log", "exp", "Phibar", "kl", "kl_inv", "power")
+HARD = {*FUNCTIONS, "power", "sum"} - {"abs"}
 
 
 class Plan(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pacmargin.kernel.algebra.enclosures import enclosure
+from pacmargin.kernel.algebra.enclosures import constant_floor, enclosure
 from pacmargin.kernel.algebra.facts import Fact
 from pacmargin.kernel.algebra.goals import Goal, region_of
 from pacmargin.kernel.algebra.quotients import Quotient, variable
@@ -65,11 +65,7 @@ def _whole_bounds(goal: Goal) -> Iterator[Plan]:
 
 
 def _floor(term: Quotient) -> int | None:
-    if term.variables:
-        return None
-    with working_precision(BITS):
-        ball = enclosure(term, {})
-        floor = ball.floor().unique_fmpz() if abs(ball) < 1e100 else None
+    floor = None if term.variables else constant_floor(term)
     return None if floor is None else int(floor)
 
 

@@ -95,7 +95,7 @@ def test_sympy_input_gets_plain_symbols_exact_numbers_and_its_assumptions():
         parse_expression(positive - x)
     with pytest.raises(InputError, match="may assume only"):
         assumed_conditions(Symbol("n", even=True))
-    for tree in (sympy.sin(x), sympy.oo, sympy.I * x):
+    for tree in (sympy.zeta(x), sympy.oo, sympy.I * x):
         with pytest.raises(InputError):
             parse_expression(tree)
 
