@@ -104,8 +104,11 @@ def _abandon() -> int:
 
 
 def _complain(message: str, code: Exit) -> int:
+    has_caret = message.endswith(" ^")  # it points into the line above
     with suppress(OSError):
-        click.echo("pacmargin: " + " ".join(message.splitlines()), err=True)
+        click.echo(
+            "pacmargin: " + ("\n" if has_caret else " ").join(message.splitlines()), err=True
+        )
     return code
 
 

@@ -28,6 +28,7 @@ class Enclosure:
     """A proven interval: lower ≤ the true value ≤ upper.
 
     `assumed` lists the hypotheses that numbers cannot check. `vacuous` marks a risk bound of 1.
+    `read_as` is the expression in plain text, if it was typed otherwise.
     mpmath prints 15 digits unless told otherwise, so print the enclosure, or use `decimals`.
     """
 
@@ -38,6 +39,7 @@ class Enclosure:
     vacuous: bool = False
     _safe_side: int = field(default=0, compare=False)
     _rational: tuple[int, int] | None = field(default=None, compare=False)
+    read_as: str | None = field(default=None, compare=False)
 
     @property
     def value(self) -> mpmath.mpf:
@@ -68,14 +70,16 @@ class Enclosure:
         return "[{lower}, {upper}]".format(**self.decimals()) + " (vacuous)" * self.vacuous
 
     def __repr__(self) -> str:
+        subject = f" of {self.read_as}" if self.read_as else ""
         if self.digits <= 60:
-            return f"<Enclosure {self}>"
+            return f"<Enclosure {self}{subject}>"
         ends = f"[{decimal_down(self.lower, 20)}, {decimal_up(self.upper, 20)}]"
-        return f"<Enclosure of {self.digits} digits, within {ends}>"
+        return f"<Enclosure of {self.digits} digits, within {ends}{subject}>"
 
     def _repr_html_(self) -> str:
         texts = self.decimals()
         rows = [("lower", texts["lower"]), ("upper", texts["upper"] + " (vacuous)" * self.vacuous)]
+        rows += [("read as", self.read_as)] if self.read_as else []
         cell = '<td style="text-align:left;word-break:break-all">'
         body = "".join(
             f"<tr><th>{name}</th>{cell}<code>{html.escape(text)}</code></td></tr>"
@@ -114,6 +118,7 @@ def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int
         chosen.is_bound and upper == 1,
         chosen.safe_side or {kl_inv: 1, kl_inv_lower: -1}.get(type(tree), 0),
         (int(value.p), int(value.q)) if type(value) is fmpq else None,
+        chosen.read_as,
     )
 
 

@@ -19,7 +19,7 @@ from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import shortened
 from pacmargin.theory.ranges import Range
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.texts import assumed_conditions, parse_expression
+from pacmargin.theory.texts import assumed_conditions, parse_expression, read_as
 
 _ID = re.compile(r"[A-Za-z]{2,}[a-z]*(-[\w.]+)*(:\w*)?")
 
@@ -32,6 +32,7 @@ class Formula:
     assumed: tuple[str, ...] = ()
     safe_side: int = 0  # 1 if it must be rounded up, and −1 if down
     statement: Statement | None = None  # if the formula is its bound
+    read_as: str | None = None  # in plain text, if it was typed otherwise
 
     @property
     def is_bound(self) -> bool:
@@ -158,7 +159,8 @@ def _resolve(source: str | Basic | Statement, given: frozenset[str]) -> Formula:
         return _of_statement(source, None, given)
     if isinstance(source, str) and (found := _look_up(source)):
         return _of_statement(*found, given)
-    return Formula(shortened(source), parse_expression(source), tuple(assumed_conditions(source)))
+    tree, conditions = parse_expression(source, given), tuple(assumed_conditions(source))
+    return Formula(shortened(source), tree, conditions, read_as=read_as(source, given))
 
 
 def _catalogue() -> Mapping[str, Statement]:

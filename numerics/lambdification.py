@@ -40,7 +40,8 @@ class _Lambdified:
         self._source, self._formula = source, formula(source, variables or ())
         self.variables = tuple(sorted(self._formula.required)) if variables is None else variables
         self._formula.check_names(self.variables)
-        self.__doc__ = f"{self._formula.name} as a function of {', '.join(self.variables)}."
+        subject = self._formula.read_as or self._formula.name
+        self.__doc__ = f"{subject} as a function of {', '.join(self.variables)}."
 
     def __call__(self, /, *positional: Any, **named: Any) -> Any:
         chosen, order = self._formula, self.variables

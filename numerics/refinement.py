@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any, TypeVar
 
 from flint import arb, fmpq
-from sympy import Basic
+from sympy import Basic, oo
 
 from pacmargin.kernel.balls.numbers import Imprecise, Number, Undefined, number, tidy
 from pacmargin.kernel.balls.precision import working_precision
@@ -63,10 +63,11 @@ def read_value(value: Any, name: str) -> Any:
         try:
             constant = parse_expression(value)
         except InputError as error:
-            raise InputError(f"{name}: {error}") if "limit" in str(error) else refusal from None
+            is_telling = re.search("limit|two readings", str(error))
+            raise type(error)(f"{name}: {error}") if is_telling else refusal from None
         if constant.free_symbols:
             raise
-        return compile_exact(constant)
+        return float(constant) if constant in (oo, -oo) else compile_exact(constant)
 
 
 def _is_infinite(value: Any) -> bool:
@@ -119,8 +120,8 @@ def decide(
 
     None means that a side is undefined there, or that `max_bits` could not separate the sides.
     """
-    tree = parse_condition(condition) if not isinstance(condition, Basic) else condition
     point = read_point(values)
+    tree = parse_condition(condition, point) if not isinstance(condition, Basic) else condition
     if missing := {symbol.name for symbol in tree.free_symbols} - point.keys():
         raise InputError(f"no value is given for {', '.join(sorted(missing))}")
     spare = min(max_bits, SPARE_QUADRATURE_BITS) if needs_quadrature(tree) else max_bits

@@ -3,7 +3,7 @@
 import html
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,8 +19,10 @@ from pacmargin.runtime.arguments import is_real
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike, save_document
 from pacmargin.runtime.timeout import TimedOut, WorkerDied, run_with_timeout
+from pacmargin.theory import parser
+from pacmargin.theory.conversion import to_sympy
 from pacmargin.theory.numbers import shortened
-from pacmargin.theory.texts import claim_texts, listed, parse_expression
+from pacmargin.theory.texts import asked, listed
 
 MAX_HYPOTHESES = 50
 # The rest of the time is for the replay.
@@ -31,8 +33,9 @@ SEARCH_SHARE = 0.9
 class Decision:
     """What `prove` found.
 
-    `verdict` is "proved", "refuted" or "unknown", and `reason` says why. If refuted, `witness` maps
-    each variable's name to an exact SymPy number. If proved, `steps` are the lines of the proof.
+    `claim` and `where` are the question as it was read, in plain text. `verdict` is "proved",
+    "refuted" or "unknown", and `reason` says why. If refuted, `witness` maps each variable's name
+    to an exact SymPy number. If proved, `steps` are the lines of the proof.
     """
 
     claim: str
@@ -89,12 +92,36 @@ class Decision:
 
 
 def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision:
-    """Prove or refute a claim about real numbers, under the hypotheses in `where`.
+    r"""Prove or refute a claim about real numbers.
 
-    Both are texts or SymPy relations. After `timeout` seconds the verdict is "unknown".
+    Parameters
+    ----------
+    claim : str or SymPy relation
+        A text may be in LaTeX, Unicode or plain notation. In `A => B`, A is a hypothesis.
+    where : str, SymPy relation, or a list of them
+        The hypotheses, such as `0 < p < 1`, `x in [0, 1)` or `integer(n)`.
+    timeout : float
+        After so many seconds the verdict is "unknown".
 
-    >>> prove("log(1 + x) <= x", where=["x > -1"]).verdict
-    'proved'
+    Returns
+    -------
+    Decision
+        The `verdict` and its `reason`, with the `steps` of a proof or a `witness` against the
+        claim. Its `claim` and `where` show how the texts were read. It is truthy only if proved.
+
+    Raises
+    ------
+    InputError
+        If a text has no reading, or two.
+
+    Examples
+    --------
+    >>> decision = prove(r"\ln(1+x) \le x", where=r"x \in (-1, \infty)")
+    >>> decision.verdict, decision.claim, decision.where
+    ('proved', 'log(1 + x) <= x', ('x > -1',))
+
+    The strict form is false, as both sides are 0 at x = 0:
+
     >>> prove("log(1 + x) < x", where=["x > -1"]).witness
     {'x': 0}
     """
@@ -102,9 +129,11 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
         raise InputError(f"timeout is {shortened(timeout)}; expected a positive number of seconds")
     given = listed(where)
     _refuse_truth_values(claim, given)
-    text, hypotheses = claim_texts(claim, given)
-    if len(hypotheses) > MAX_HYPOTHESES:
-        raise InputError(f"where has {len(hypotheses)} conditions; the limit is {MAX_HYPOTHESES}")
+    _refuse_too_many({x if isinstance(x, str) else "" for x in given})  # before they are read
+    text, hypotheses, remarks = asked(claim, given)
+    _refuse_too_many(hypotheses)
+    for plain in (text, *hypotheses):
+        parser.condition(plain)  # the limits hold for the plain text too
     seconds = float(timeout)
     try:
         finding, steps = run_with_timeout(_work, text, hypotheses, seconds, seconds=seconds)
@@ -113,10 +142,15 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
     except WorkerDied as error:
         finding, steps = Finding("unknown", str(error)), ()
     witness = finding.witness and {x: _exact(value) for x, value in finding.witness.items()}
-    reason = finding.reason
-    if finding.verdict != "proved" and any(isinstance(part, BooleanAtom) for part in given):
-        reason += "; SymPy had reduced a hypothesis to True or False, so prove never saw it"
+    if any(isinstance(part, BooleanAtom) for part in given):
+        remarks.append("SymPy had reduced a hypothesis to True or False, so prove never saw it")
+    reason = "; ".join([finding.reason, *(remarks if finding.verdict != "proved" else ())])
     return Decision(text, tuple(hypotheses), finding.verdict, reason, witness, finding.tree, steps)
+
+
+def _refuse_too_many(hypotheses: Sized) -> None:
+    if len(hypotheses) > MAX_HYPOTHESES:
+        raise InputError(f"where has {len(hypotheses)} conditions; the limit is {MAX_HYPOTHESES}")
 
 
 def _refuse_truth_values(claim: object, where: list[object]) -> None:
@@ -139,7 +173,7 @@ def _exact(text: str) -> Expr:
 
     It would write out exp(1e12*log(2)) in full, and it fails on sqrt(-1/log(1 - exp(-100))).
     """
-    tree = parse_expression(text)
+    tree = to_sympy(parser.expression(text))
     outer = tree.atoms(Function) | {power for power in tree.atoms(Pow) if not power.exp.is_Integer}
     is_nested = any(argument.has(Function) for part in outer for argument in part.args)
     return tree if is_nested else tree.doit()

@@ -13,7 +13,8 @@ from pacmargin.kernel.algebra.quotients import Atom, Quotient
 from pacmargin.prover.search.lemmas import kl_arguments
 from pacmargin.prover.trees import Checked, read_claim, with_goals
 from pacmargin.prover.writing import relation_text, text
-from pacmargin.theory.texts import parse_condition, parse_expression
+from pacmargin.theory.conversion import to_sympy
+from pacmargin.theory.parser import condition, expression
 
 # 1/x, or 1/(…) with no bracket that closes early.
 _RECIPROCAL = re.compile(r"1/(\w+|\([^()]*(\([^()]*\)[^()]*)*\))")
@@ -194,9 +195,9 @@ def _end(name: str, end: dict[str, Any], step: int, f: Callable[[str], str]) -> 
 def formula_latex(formula: str) -> str:
     if "∞" in formula:
         return formula.replace("∞", r"\infty")
-    for parse in (parse_condition, parse_expression):
+    for parse in (condition, expression):
         try:
-            return _latex(parse(formula))
+            return _latex(to_sympy(parse(formula)))
         except ValueError:  # the parser's limits, or Python's on the digits of an integer
             continue
     return r"\text{(a formula too long to typeset)}"

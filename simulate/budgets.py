@@ -21,7 +21,7 @@ BITS = 256
 
 
 def parse_budget(source: Any) -> Expr:
-    budget = parse_expression(source)
+    budget = parse_expression(source, NAMES)
     for name in sorted(names_in(budget) - set(NAMES)):
         raise unknown_name("variable in the budget", name, NAMES)
     return budget

@@ -17,7 +17,7 @@ from pacmargin import theory
 from pacmargin.numerics.arrays import array_function
 from pacmargin.numerics.margins import Loss, loss_at
 from pacmargin.runtime.errors import InputError
-from pacmargin.simulate.budgets import parse_budget
+from pacmargin.simulate.budgets import NAMES, parse_budget
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.laws import TINY
 from pacmargin.simulate.observable import Observable, observable
@@ -28,6 +28,7 @@ from pacmargin.theory.functions import cone_loss, indicator, integer, kl_inv, tr
 from pacmargin.theory.ranges import Range
 from pacmargin.theory.risks import at_most
 from pacmargin.theory.terms import Apply, BigO, Expect, samples, unit_margin, w_hat, z
+from pacmargin.theory.texts import read_as
 
 Values = Mapping[str, Any]
 Function = Callable[..., Array]
@@ -173,7 +174,7 @@ def _tail_claim(stated: Statement) -> Claim:
 
 def budget_claim(source: Any) -> Claim:
     """Theorem 3.1 with the conjectured budget in place of its own."""
-    name = source.strip() if isinstance(source, str) else str(source)
+    name = read_as(source, NAMES) or str(source).strip()
     stated = replace(theorem_3_1, id=name)
     model = observable(stated)
     limit, n = Symbol("budget", real=True), symbols.n

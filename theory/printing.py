@@ -33,6 +33,24 @@ def text(term: Term) -> str:
     return _printed(term)[0]
 
 
+def bracketed(term: Term) -> str:
+    """The text, in brackets unless it is a name, a natural number or a call."""
+    return _within(term, _ATOM)
+
+
+def chained(condition: Term) -> str:
+    """The text, with 0 < p < 1 for 0 < p and p < 1."""
+    written, last = "", None
+    for part in operands("and", condition):
+        is_relation = part.op in RELATIONS
+        if is_relation and part.args[0] is last:
+            written += f" {part.op} {text(part.args[1])}"
+        else:
+            written += " and " * bool(written) + text(part)
+        last = part.args[1] if is_relation and part.args[1].free else None
+    return written or text(condition)
+
+
 def declaration(name: str, sort: Sort) -> str:
     """What a variable ranges over, in words."""
     return f"{text(variable(name, sort))}: {_sort_text(sort)}"

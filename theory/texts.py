@@ -4,19 +4,22 @@ Every variable becomes a plain real one. What a symbol assumed is kept by `assum
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
 
 import sympy
 from sympy import Basic, Expr, S, Symbol
 
 from pacmargin.kernel.primitives import BINDERS, GEOMETRY, MEASURES, RELATIONS
 from pacmargin.kernel.sorts import REAL
-from pacmargin.kernel.terms import FALSE, Term, number, operands, subterms
+from pacmargin.kernel.terms import FALSE, Term, call, joined, number, operands, subterms
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory import functions, parser
 from pacmargin.theory.conversion import to_sympy, to_term
 from pacmargin.theory.numbers import exact_number, refuse_huge_constants, shortened
-from pacmargin.theory.printing import text
+from pacmargin.theory.printing import chained, text
 
 MAX_NODES = 20_000
 _SIGNS = {
@@ -28,10 +31,43 @@ _SIGNS = {
 }
 
 
-def parse_expression(source: object) -> Expr:
-    """The unevaluated SymPy tree of a text, a SymPy expression or a number."""
+class Asked(NamedTuple):
+    """A claim and its hypotheses in plain text, with remarks on readings that may surprise."""
+
+    claim: str
+    where: list[str]
+    remarks: list[str]
+
+
+def parse_expression(source: object, variables: Collection[str] = ()) -> Expr:
+    r"""Read an expression, without running or simplifying anything.
+
+    Parameters
+    ----------
+    source : str, SymPy expression or number
+        A text may be in LaTeX, Unicode or plain notation. Its decimals are exact.
+    variables : collection of str, optional
+        Names that are variables for certain, even `e` or `π`, or a word such as `KL` in LaTeX.
+
+    Returns
+    -------
+    sympy.Expr
+        The unevaluated tree, in real symbols. So `x/x` keeps its pole.
+
+    Raises
+    ------
+    InputError
+        If the text has no reading, or two. The message then gives both.
+
+    Examples
+    --------
+    >>> parse_expression(r"\frac{\lambda^2}{8} + pe^{t}").doit()
+    lambda**2/8 + p*exp(t)
+    >>> parse_expression("2√x + |y|²").doit()
+    2*sqrt(x) + y**2
+    """
     if isinstance(source, str):
-        return to_sympy(parser.expression(source))
+        return to_sympy(_grammar().read_expression(source, variables))
     term = (
         _plain(source) if isinstance(source, Basic) else number(exact_number(source, "expression"))
     )
@@ -40,19 +76,50 @@ def parse_expression(source: object) -> Expr:
     return to_sympy(term)
 
 
-def parse_condition(source: object) -> Basic:
+def read_as(source: object, variables: Collection[str] = ()) -> str | None:
+    """How `parse_expression` reads a text, in plain text. None if it is plain already."""
+    if not isinstance(source, str):
+        return None
+    term = _grammar().read_expression(source, variables)
+    return None if _is_plain(source, term, parser.expression) else text(term)
+
+
+def parse_condition(source: object, variables: Collection[str] = ()) -> Basic:
     """The same for a relation, a chain such as `0 < p < 1`, or `integer(n)`."""
-    return to_sympy(_condition(source))
+    if not isinstance(source, str):
+        return to_sympy(_condition(source))
+    (relations,) = _grammar().read_question(None, [source], variables).where
+    return to_sympy(joined("and", relations))
+
+
+def _grammar() -> ModuleType:
+    return import_module("pacmargin.theory.grammar")  # slow to load, and an id does not need it
+
+
+def _is_plain(source: str, term: Term, read_plainly: Callable[[str], Term]) -> bool:
+    """Whether the rules of saved files read the text as this term too."""
+    try:
+        return read_plainly(source) is term
+    except InputError:
+        return False
+
+
+def _written(source: object, condition: Term) -> str:
+    if not isinstance(source, str):
+        return text(condition)
+    is_plain = _is_plain(source, condition, parser.condition)
+    return " ".join(source.split()) if is_plain else chained(condition)
 
 
 def _condition(source: object) -> Term:
-    if isinstance(source, str):
-        return parser.condition(source)
     if not isinstance(source, Basic | bool):
         raise InputError(f"condition {shortened(source)} must be a text or a SymPy relation")
     term = _plain(S(source))
     if any(x.op not in (*RELATIONS, "integer") and x is not FALSE for x in operands("and", term)):
         raise InputError(f"condition {shortened(source)} must be a relation, an And or integer(n)")
+    # Python allows a·b as a name, which would read back as a product.
+    if odd := [x.name for x in term.free if not re.fullmatch(r"\w+", x.name)]:
+        raise InputError(f"symbol {shortened(min(odd))} needs a name of letters, digits and _")
     return term
 
 
@@ -67,7 +134,7 @@ def _plain(tree: Basic) -> Term:
     _check_names(tree.free_symbols)
     term = to_term(tree, ranges=False)
     for part in subterms(term):
-        if part.op in ("infinity", "apply", *BINDERS, *MEASURES, *GEOMETRY):
+        if part.op in {"infinity", "apply", *BINDERS, *MEASURES, *GEOMETRY} - {"sum"}:
             raise InputError(f"{shortened(text(part))} is no finite real expression")
     refuse_huge_constants(term)
     return term
@@ -114,18 +181,44 @@ def listed(where: object) -> list[object]:
     return list(where)
 
 
-def claim_texts(claim: object, where: object) -> tuple[str, list[str]]:
-    """The claim and its hypotheses as text, with what the symbols of SymPy inputs assume added."""
-    sources = [claim, *listed(where)]
-    texts = []
-    for source in (*sources, *assumed_conditions(*sources)):
-        term = _condition(source)
-        # Python allows a·b as a name, which would read back as a product.
-        if odd := [x.name for x in term.free if not re.fullmatch(r"\w+", x.name)]:
-            raise InputError(f"symbol {shortened(min(odd))} needs a name of letters, digits and _")
-        texts.append(" ".join(source.split()) if isinstance(source, str) else text(term))
-    if re.search(r"\binteger\s*\(", texts[0]):
-        raise InputError(
-            f"the claim is {shortened(texts[0])}; integer(...) can only be a hypothesis"
+def asked(claim: object, where: object) -> Asked:
+    """The hypotheses gain what SymPy's symbols assume, and that a sum's limits are integers."""
+    given = listed(where)
+    sources = [claim, *given, *assumed_conditions(claim, *given)]
+    terms = {i: _condition(x) for i, x in enumerate(sources) if not isinstance(x, str)}
+    typed = [i for i, x in enumerate(sources) if i and isinstance(x, str)]
+    premises, remarks = [], []
+    if len(terms) < len(sources):
+        names = {x.name for term in terms.values() for x in term.free}
+        conclusions, premises, hypotheses, remarks = _grammar().read_question(
+            None if 0 in terms else claim, [sources[i] for i in typed], names
         )
-    return texts[0], list(dict.fromkeys(texts[1:]))
+        read = zip([0, *typed], [conclusions, *hypotheses], strict=True)
+        terms |= {i: joined("and", relations) for i, relations in read if relations}
+    if any(x.op == "integer" for x in operands("and", terms[0])):
+        raise InputError(f"the claim is {shortened(claim)}; integer(...) can only be a hypothesis")
+    texts = [_written(x, terms[i]) for i, x in enumerate(sources) if i in terms]
+    texts += [chained(joined("and", premises))] if premises else []
+    stated = [*terms.values(), *premises]
+    known = {part for term in stated for part in operands("and", term)}
+    limits = [x for term in stated for x in _whole_limits(term) if x not in known]
+    return Asked(texts[0], list(dict.fromkeys([*texts[1:], *map(text, limits)])), remarks)
+
+
+def claim_texts(claim: object, where: object) -> tuple[str, list[str]]:
+    return asked(claim, where)[:2]
+
+
+def _whole_limits(term: Term) -> Iterator[Term]:
+    """That each limit of a sum is an integer, less its parts that are so anyway."""
+    for limit in (x for part in subterms(term) if part.op == "sum" for x in part.args[:2]):
+        parts = [x for x in operands("add", limit) if not _is_whole(x)]
+        if parts and (rest := joined("add", parts)).free and rest.free <= term.free:
+            yield call("integer", rest)
+
+
+def _is_whole(term: Term) -> bool:
+    if term.op in ("number", "variable"):
+        return bool(term.label.denominator == 1 if term.op == "number" else term.label[1].whole)
+    is_product = term.op == "mul" and all(map(_is_whole, term.args))
+    return is_product or term.name in ("floor", "ceiling")

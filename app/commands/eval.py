@@ -23,6 +23,7 @@ def command(source: str, assignments: tuple[str, ...], digits: int, as_json: boo
     pacmargin eval jw-thm-3.1 er_S=0.05 mu=20 d=10 n=10000 delta=0.05
     pacmargin eval jw-cor-3.3:band n=10000 d=40
     pacmargin eval "kl_inv(q, c) - q" q=0.1 c=1e-60 --digits 50
+    pacmargin eval "√(ln(1/δ)/(2n))" delta=0.05 n=1000
 
     Values are exact, and d may be inf. A bound is rounded up.
     """
@@ -40,10 +41,13 @@ def command(source: str, assignments: tuple[str, ...], digits: int, as_json: boo
     texts = enclosure.decimals()
     if as_json:
         asked = {"source": source, "values": values, "digits": digits}
+        asked["read_as"] = enclosure.read_as or source
         print_json(asked | texts | {"vacuous": enclosure.vacuous, "assumed": enclosure.assumed})
         return Exit.HOLDS
     for name, text in texts.items():
         click.echo(f"{name}  {text}")
+    if enclosure.read_as:
+        click.echo(f"read as: {enclosure.read_as}")
     if enclosure.vacuous:
         click.echo("vacuous: the bound says nothing")
     for hypothesis in enclosure.assumed:

@@ -8,14 +8,13 @@ import click
 from pacmargin.commands.common import Exit, json_option, print_json
 
 _EXITS = {"proved": Exit.HOLDS, "refuted": Exit.FAILS, "unknown": Exit.UNDECIDED}
+_FORMULA = re.compile(r"-(?!-).*([<>=≤≥≠⩽⩾≲≳∈\\]| in )", re.DOTALL)
 
 
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # A leading space keeps a claim such as -log(x) > 0 from being read as options.
-        guarded = [
-            f" {word}" if re.match(r"-(?!-).*[<>=≤≥≠]", word, re.DOTALL) else word for word in args
-        ]
+        guarded = [f" {word}" if _FORMULA.match(word) else word for word in args]
         return super().parse_args(ctx, guarded)
 
 
@@ -38,7 +37,11 @@ def command(
 ) -> Exit:
     """Prove or refute an inequality.
 
-    Example: pacmargin prove "log(1 + x) <= x" --where "x > -1"
+    \b
+    pacmargin prove "log(1 + x) <= x" --where "x > -1"
+    pacmargin prove "1 - x ≤ e^(-x)" --where "x in [0, 1)"
+
+    LaTeX is read too: put it in single quotes. The answer shows how the text was read.
     """
     from pacmargin.runtime.timeout import prepare_worker
 
