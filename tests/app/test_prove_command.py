@@ -34,7 +34,7 @@ def test_latex(cli):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["x +"], ["x + 1"], ["zeta(x) < 2"], ["x > 0", "--timeout", "0"], ["integer(x)"]]
+    "arguments", [["x +"], ["x + 1"], ["f(x, y) < 2"], ["x > 0", "--timeout", "0"], ["integer(x)"]]
 )
 def test_bad_input_gets_one_line(cli, arguments):
     run = cli("prove", *arguments)
