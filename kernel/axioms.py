@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 from pacmargin.kernel.claims import FINITE_DIMENSION, SAMPLES, Claim, D, S, d, n, w_hat
 from pacmargin.kernel.sorts import (
+    BOUNDED,
     CLASSIFIER,
+    COUNT,
     EXAMPLE,
+    INTEGER,
     NONNEGATIVE,
     POSITIVE,
     REAL,
@@ -18,8 +21,9 @@ from pacmargin.kernel.sorts import (
     Sort,
     function,
     law,
+    pair,
 )
-from pacmargin.kernel.terms import Operand, Term, call, forall, indicator, variable
+from pacmargin.kernel.terms import INFINITY, Operand, Term, call, forall, indicator, variable
 from pacmargin.kernel.terms import mean as E
 
 _MEASURE = "Billingsley, Probability and Measure"
@@ -96,7 +100,11 @@ exp, log, sqrt, kl, KL, normal = (
 )
 Y, G = (partial(_any, name, UP_TO_INFINITY) for name in "YG")
 f, g, F = (partial(_any, name, SHARE) for name in "fgF")
-X = partial(_any, "X", REAL)
+X, B = partial(_any, "X", REAL), partial(_any, "B", BOUNDED)
+m, i, j = variable("m", COUNT), variable("i", COUNT), variable("i", INTEGER)
+h, both = variable("h", CLASSIFIER), variable("pair", pair(CLASSIFIER, CLASSIFIER))
+R, P2 = variable("R", law(CLASSIFIER)), variable("P2", law(CLASSIFIER))
+density = call("density", Q, P, w)
 
 _fact(
     "tonelli",
@@ -105,10 +113,40 @@ _fact(
     E(W, z, E(Q, w, Y(w, z))).equals(E(Q, w, E(W, z, Y(w, z)))),
 )
 _fact(
-    "tonelli-samples",
-    "Expectations over classifiers commute with those over samples",
+    "independence",
+    "The mean of a product of independent draws is the product of their means",
     _MEASURE,
-    E(SAMPLES, S, E(P, w, Y(w, S))).equals(E(P, w, E(SAMPLES, S, Y(w, S)))),
+    E(SAMPLES, S, exp(n * E(S, z, B(z)))).equals(E(D, z, exp(B(z))) ** n),
+)
+_fact(
+    "sample-parts",
+    "The first examples of a sample and the others are independent samples",
+    _MEASURE,
+    E(SAMPLES, S, Y(call("head", S, m), call("tail", S, m))).equals(
+        E(call("samples", D, m), W, E(call("samples", D, n - m), S, Y(W, S)))
+    ),
+    m < n,
+)
+_fact(
+    "product-law",
+    "A mean under a product of laws is a mean of means",
+    _MEASURE,
+    E(call("product", Q, R), both, Y(call("first", both), call("second", both))).equals(
+        E(Q, w, E(R, h, Y(w, h)))
+    ),
+)
+_fact(
+    "point-mass",
+    "One point's part of a mean is at most the whole",
+    _MEASURE,
+    call("mass", P, h) * Y(h) <= E(P, w, Y(w)),
+)
+_fact(
+    "binomial-law",
+    "The count of events among independent draws is binomial",
+    _MEASURE,
+    E(SAMPLES, S, indicator(E(S, z, g(z)) <= u)).equals(call("binomial_cdf", u, n, E(D, z, g(z)))),
+    forall(z, call("or", g(z).equals(0), g(z).equals(1))),
 )
 _fact(
     "layer-cake",
@@ -139,6 +177,18 @@ _fact(
     _INFORMATION,
     kl(E(Q, w, f(w)), E(Q, w, g(w))) <= E(Q, w, kl(f(w), g(w))),
 )
+_convex = variable("Delta", function(SHARE, SHARE, UP_TO_INFINITY))
+_chord = _convex(t * a + (1 - t) * b, t * q + (1 - t) * p) <= t * _convex(a, q) + (1 - t) * _convex(
+    b, p
+)
+_in_square = call("and", *(bound for x in (a, q, b, p, t) for bound in (x >= 0, x <= 1)))
+_fact(
+    "jensen-convex",
+    "Jensen's inequality, for any function that is convex on the unit square",
+    _MEASURE,
+    _convex(E(Q, w, f(w)), E(Q, w, g(w))) <= E(Q, w, _convex(f(w), g(w))),
+    forall(a, forall(q, forall(b, forall(p, forall(t, _in_square.implies(_chord)))))),
+)
 _fact(
     "bernoulli-comparison",
     "Maurer's comparison with Bernoulli variables, whose binomial law gives ξ(n)",
@@ -147,13 +197,27 @@ _fact(
 )
 _fact("xi-growth", "The growth of ξ", _MAURER, call("xi", n) <= 2 * sqrt(n))
 _fact(
-    "change-of-measure",
-    "Change of measure",
-    "Donsker and Varadhan (1975), Asymptotic evaluation of certain Markov process expectations",
-    c * E(Q, w, Y(w)) <= KL(Q, P) + log(b),
-    b > 0,
-    c > 0,
-    E(P, w, exp(c * Y(w))) <= b,
+    "radon-nikodym",
+    "A law at a finite divergence from another has a density",
+    _MEASURE,
+    E(Q, w, Y(w)).equals(E(P, w, density * Y(w))),
+    KL(Q, P) < INFINITY,
+)
+_fact(
+    "kl-of-product",
+    "KL adds over a product of two laws",
+    _INFORMATION,
+    KL(call("product", Q, R), call("product", P, P2)).equals(KL(Q, P) + KL(R, P2)),
+)
+_laws = [_any(name, law(REAL), i) for name in "QP"]
+_fact(
+    "kl-of-sequence",
+    "KL adds over any number of independent coordinates",
+    _INFORMATION,
+    KL(*(call("coordinates", m, call("lambda", i, each)) for each in _laws)).equals(
+        call("sum", 1, m, call("lambda", j, X(j)))
+    ),
+    forall(i, (i <= m).implies(KL(*_laws).equals(X(i)))),
 )
 _fact(
     "kl-of-coordinates",
@@ -259,11 +323,11 @@ _fact(
     c > 0,
 )
 _fact(
-    "def-kl-normal",
+    "def-kl-normals",
     "KL is the mean log ratio of the densities; a + c·u has the law N(a, c²)",
     _DEFINITION,
-    KL(normal(a, c), normal(0, s)).equals(
-        E(standard, u, log(s) - log(c) - u**2 / 2 + (a + c * u) ** 2 / (2 * s**2))
+    KL(normal(a, c), normal(b, s)).equals(
+        E(standard, u, log(s) - log(c) - u**2 / 2 + (a + c * u - b) ** 2 / (2 * s**2))
     ),
     c > 0,
 )
@@ -274,6 +338,22 @@ _fact(
     KL(truncated, prior).equals(log(1 / p)),
     p > 0,
     p.equals(E(prior, w, indicator(mu <= alignment))),
+)
+_fact(
+    "def-kl",
+    "KL is the mean of ρ·ln ρ under the prior, for the density ρ; adding 1 − ρ changes nothing",
+    _DEFINITION,
+    KL(Q, P).equals(
+        E(P, w, call("max", 0, density * log(density + indicator(density <= 0)) + 1 - density))
+    ),
+    KL(Q, P) < INFINITY,
+)
+_fact(
+    "def-clopper-pearson",
+    "clopper_pearson(q, n, δ) is the largest p at which so few errors have probability δ",
+    _DEFINITION,
+    p <= call("clopper_pearson", q, n, delta),
+    *(q >= 0, q <= 1, p >= 0, p <= 1, call("binomial_cdf", q, n, p) >= delta, delta <= 1),
 )
 _inverse = call("kl_inv", q, c)
 _fact(

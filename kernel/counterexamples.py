@@ -119,6 +119,11 @@ class _Model:
         match term.op:
             case "forall" | "tends":
                 return lambda values: None
+            case "sum":
+                index = term.args[2].args[0].name
+                require(
+                    index not in (*self.numbers, d.name), f"{index} is both a variable and an index"
+                )
             case "dimension" if term is FINITE_DIMENSION:
                 return lambda values: True
             case "margin" if first is w_hat:
@@ -134,7 +139,9 @@ class _Model:
     def _mean(self, is_sample: bool, z: Term, body: Term) -> Node:
         node = self.compiled(body)
         of_margin = cache(lambda margin: node({**self.numbers, z: margin}))
-        is_closed = all(x in (z, w_hat) or x.sort == REAL for x in body.free)
+        is_closed = all(
+            x in (z, w_hat) or (x.sort == REAL and x.name in self.numbers) for x in body.free
+        )
 
         def mean(values: Values) -> Number:
             total = ZERO

@@ -23,8 +23,10 @@ from pacmargin.kernel.sorts import (
     INTEGER,
     LEBESGUE,
     NONNEGATIVE,
+    OTHER,
     POSITIVE,
     REAL,
+    SEQUENCE,
     SHARE,
     TRUTH,
     UP_TO_INFINITY,
@@ -32,6 +34,7 @@ from pacmargin.kernel.sorts import (
     Sort,
     function,
     law,
+    pair,
 )
 
 # One of the alternatives holds. Each compares a number with 0, by >, >= or ==.
@@ -197,6 +200,8 @@ BINDERS = {
     "tends": Primitive({"term": function(ANY, REAL), "value": REAL}, TRUTH),
     # Over the integers from `first` to `last`, where alone the term must be defined and finite.
     "sum": Primitive({"first": INTEGER, "last": INTEGER, "term": function(INTEGER, REAL)}, REAL),
+    # Independent coordinates 1, …, size, each with a law of its own.
+    "coordinates": Primitive({"size": COUNT, "law": function(COUNT, law(REAL))}, law(SEQUENCE)),
     # Each is defined if the negative part is integrable, and so is never −∞.
     "mean": Primitive({"law": law(ANY), "body": function(ANY, REAL)}, REAL),
     "integral": Primitive({"range": LEBESGUE, "body": function(REAL, REAL)}, REAL),
@@ -207,6 +212,17 @@ MEASURES = {
     "normal": Primitive({"mean": REAL, "scale": POSITIVE}, law(REAL)),
     "samples": Primitive({"law": law(ANY), "size": COUNT}, law(law(ANY))),  # of independent draws
     "divergence": Primitive({"Q": law(ANY), "P": law(ANY)}, UP_TO_INFINITY),  # KL(Q‖P)
+    # dQ/dP at a point, if Q has a density with respect to P
+    "density": Primitive({"Q": law(ANY), "P": law(ANY), "at": ANY}, NONNEGATIVE),
+    "mass": Primitive({"law": law(ANY), "at": ANY}, SHARE),
+    # The first m members of a sample, and the others. Of a shorter sample or any other law, all.
+    "head": Primitive({"sample": law(ANY), "m": COUNT}, law(ANY)),
+    "tail": Primitive({"sample": law(ANY), "m": COUNT}, law(ANY)),
+    "product": Primitive({"left": law(ANY), "right": law(OTHER)}, law(pair(ANY, OTHER))),
+    "first": Primitive({"pair": pair(ANY, OTHER)}, ANY),
+    "second": Primitive({"pair": pair(ANY, OTHER)}, OTHER),
+    # P(Binomial(n, p) ≤ n·share)
+    "binomial_cdf": Primitive({"share": REAL, "n": COUNT, "p": SHARE}, SHARE),
 }
 
 GEOMETRY = {

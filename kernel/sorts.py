@@ -15,6 +15,7 @@ class Sort(NamedTuple):
     below_high: bool = False
     whole: bool = False
     extended: bool = False
+    bounded: bool = False  # for the values of a function: they stay within some finite range
 
     @property
     def kind(self) -> "Sort":
@@ -37,6 +38,7 @@ UP_TO_INFINITY = NONNEGATIVE._replace(extended=True)
 SHARE = NONNEGATIVE._replace(high=1)
 INNER_SHARE = SHARE._replace(above_low=True, below_high=True)
 COSINE = SHARE._replace(low=-1)
+BOUNDED = REAL._replace(bounded=True)
 INTEGER = REAL._replace(whole=True)
 NATURAL, COUNT = INTEGER._replace(low=0), INTEGER._replace(low=1)
 RANGES = {
@@ -45,6 +47,7 @@ RANGES = {
     "positive": POSITIVE,
     "nonnegative or infinite": UP_TO_INFINITY,
     "share": SHARE,
+    "bounded": BOUNDED,
     "integer": INTEGER,
     "natural": NATURAL,
     "count": COUNT,
@@ -54,12 +57,17 @@ RANGES = {
 # classifier is a vector with an offset. They share one space, whose dimension may be infinite.
 EXAMPLE, CLASSIFIER, DIRECTION, VECTOR = map(Sort, ("example", "classifier", "direction", "vector"))
 LEBESGUE = Sort("lebesgue")  # Lebesgue measure on a half-line: the one measure that is no law
-ANY = Sort("any")  # in the signature of a primitive, it stands for one sort throughout
+SEQUENCE = Sort("sequence")  # of finitely many numbers
+ANY, OTHER = Sort("any"), Sort("other")  # in a signature, each stands for one sort throughout
 
 
 def law(of: Sort) -> Sort:
     """A probability law. A sample is the law that gives each of its members the same mass."""
     return Sort("law", (of,))
+
+
+def pair(first: Sort, second: Sort) -> Sort:
+    return Sort("pair", (first, second))
 
 
 def function(*parameters_and_value: Sort) -> Sort:
@@ -69,17 +77,16 @@ def function(*parameters_and_value: Sort) -> Sort:
 
 def is_inhabited(sort: Sort) -> bool:
     """Whether a variable may have this sort."""
-    if sort == function(*sort.parts):
-        inputs, value = sort.parts[:-1], sort.parts[-1:]
-        return bool(inputs) and all(map(_is_point, inputs)) and _is_value(*value)
-    return _is_value(sort) and not sort.extended
+    if sort.name == "function" and sort == function(*sort.parts) and len(sort.parts) > 1:
+        *inputs, value = sort.parts
+        is_first_order = all(part.name != "function" for part in sort.parts)
+        is_value = value in (BOUNDED, UP_TO_INFINITY) or is_inhabited(value)
+        return is_first_order and is_value and all(map(is_inhabited, inputs))
+    return is_point(sort) or (sort in RANGES.values() and sort not in (BOUNDED, UP_TO_INFINITY))
 
 
-def _is_value(sort: Sort) -> bool:
-    return sort in RANGES.values() or _is_point(sort)
-
-
-def _is_point(sort: Sort) -> bool:
-    if len(sort.parts) == 1:
-        return sort == law(*sort.parts) and _is_point(*sort.parts)
-    return sort in (REAL, EXAMPLE, CLASSIFIER, DIRECTION)
+def is_point(sort: Sort) -> bool:
+    """Whether a law may be about this sort."""
+    if (sort.name, len(sort.parts)) in (("law", 1), ("pair", 2)):
+        return sort == Sort(sort.name, sort.parts) and all(map(is_point, sort.parts))
+    return sort in (REAL, EXAMPLE, CLASSIFIER, DIRECTION, SEQUENCE)

@@ -16,7 +16,7 @@ from weakref import WeakValueDictionary
 from pacmargin.kernel import sorts
 from pacmargin.kernel.errors import require
 from pacmargin.kernel.primitives import FOLDS, PRIMITIVES
-from pacmargin.kernel.sorts import ANY, REAL, Sort
+from pacmargin.kernel.sorts import ANY, OTHER, REAL, Sort
 
 Operand: TypeAlias = "Term | int | Fraction"
 
@@ -131,8 +131,8 @@ def _sort_of(op: str, args: tuple[Term, ...], label: Any) -> Sort:
 
 
 def _matches(pattern: Sort, sort: Sort, meaning: dict[Sort, Sort]) -> bool:
-    if pattern == ANY:
-        return meaning.setdefault(ANY, sort) == sort
+    if pattern in (ANY, OTHER):
+        return meaning.setdefault(pattern, sort) == sort
     if not pattern.parts or (pattern.name, len(pattern.parts)) != (sort.name, len(sort.parts)):
         return pattern == sort
     return all(_matches(*pair, meaning) for pair in zip(pattern.parts, sort.parts, strict=True))
@@ -215,6 +215,20 @@ def fresh(like: Term, avoid: frozenset[Term]) -> Term:
     while name in taken:
         name += "ʹ"
     return variable(name, like.label[1])
+
+
+def retyped(term: Term, meaning: Mapping[Sort, Sort]) -> Term:
+    """The term about other sorts. It is rejected if that makes two of its variables one."""
+    new: dict[Term, Term] = {}
+    for part in subterms(term):
+        label = (
+            (part.name, replace_sorts(part.label[1], meaning))
+            if part.op == "variable"
+            else part.label
+        )
+        new[part] = Term(part.op, tuple(new[x] for x in part.args), label)
+    require(len(set(new.values())) == len(new), "two variables would become one")
+    return new[term]
 
 
 def substitute(term: Term, values: Mapping[Term, Term]) -> Term:

@@ -16,7 +16,8 @@ from pacmargin.kernel.inequalities.replay import replay
 from pacmargin.kernel.logic.analysis import derivative, limit_at_infinity
 from pacmargin.kernel.logic.definedness import every, membership, value_conditions
 from pacmargin.kernel.logic.entailment import require_defined, require_true
-from pacmargin.kernel.sorts import COUNT, LEBESGUE, REAL, TRUTH
+from pacmargin.kernel.primitives import GEOMETRY
+from pacmargin.kernel.sorts import CLASSIFIER, COUNT, EXAMPLE, LEBESGUE, REAL, TRUTH, Sort, is_point
 from pacmargin.kernel.terms import (
     TRUE,
     Term,
@@ -27,7 +28,9 @@ from pacmargin.kernel.terms import (
     mean,
     number,
     operands,
+    retyped,
     substitute,
+    subterms,
     support,
 )
 
@@ -73,7 +76,7 @@ def _rule(function: Callable[_P, _Result]) -> Callable[_P, Theorem]:
     @wraps(function)
     def apply(*listed: Any) -> Theorem:
         arguments = tuple(tuple(x) if isinstance(x, list) else x for x in listed)
-        result, used = body(*arguments), list(theorems_among(arguments))
+        result, used = body(*arguments), list(_theorems_among(arguments))
         require(result.conclusion.sort == TRUTH, "a theorem concludes a formula")
         parts = result._asdict() | {"origin": (function.__name__, arguments)}
         parts["hypotheses"] = _hypotheses(used) if result.hypotheses is None else result.hypotheses
@@ -88,11 +91,23 @@ def _rule(function: Callable[_P, _Result]) -> Callable[_P, Theorem]:
     return apply  # type: ignore[return-value]
 
 
-def theorems_among(arguments: tuple[Any, ...]) -> Iterator[Theorem]:
+def _theorems_among(arguments: tuple[Any, ...]) -> Iterator[Theorem]:
     for argument in arguments:
         yield from (
             x for x in (argument if type(argument) is tuple else [argument]) if type(x) is Theorem
         )
+
+
+def derivation(theorem: Theorem) -> list[Theorem]:
+    """All that led to a theorem, each after those that it was made from."""
+    done: dict[Theorem, None] = {}
+    waiting = [theorem]
+    while waiting:  # a recursion would be too deep
+        missing = [x for x in _theorems_among(waiting[-1].origin[1]) if x not in done]
+        waiting += missing
+        if not missing:
+            done[waiting.pop()] = None
+    return list(done)
 
 
 Given = Sequence[Theorem]
@@ -208,6 +223,18 @@ def instantiate(
         _require_arbitrary(x, theorem.hypotheses)
         require_value(x, value, _facts(given))
     return _Result(substitute(_said(theorem), chosen))
+
+
+@_rule
+def retype(theorem: Theorem, example: Sort, classifier: Sort) -> _Result:
+    """A proof that used no geometry holds whatever examples and classifiers are."""
+    formula, steps = _said(theorem), derivation(theorem)
+    require(is_point(example) and is_point(classifier), "a law cannot be about such a sort")
+    require(not theorem.hypotheses and not theorem.cited, "it rests on an assumption")
+    formulas = {part for step in steps for part in (step.conclusion, *step.hypotheses)}
+    is_general = all(x.op not in GEOMETRY for part in formulas for x in subterms(part))
+    require(is_general, "its proof is about vectors, so it holds for nothing else")
+    return _Result(retyped(formula, {EXAMPLE: example, CLASSIFIER: classifier}))
 
 
 # Real numbers.

@@ -8,7 +8,7 @@ from pacmargin.kernel.claims import Claim
 from pacmargin.kernel.errors import NotShown, OutOfEffort, Rejected, require
 from pacmargin.kernel.sorts import Sort
 from pacmargin.kernel.terms import Term, subterms
-from pacmargin.kernel.theorems import RULES, Theorem, theorems_among
+from pacmargin.kernel.theorems import RULES, Theorem, derivation
 from pacmargin.prover.saved import REPLAY_SECONDS
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import Check, PathLike, save_document
@@ -26,12 +26,8 @@ _RANGE_NAMES = {sort: name for name, sort in sorts.RANGES.items()}
 
 def save_theorem(path: PathLike, name: str, theorem: Theorem) -> None:
     writer = _Writer()
-    waiting = [theorem]
-    while waiting:  # a recursion would be too deep
-        missing = [x for x in theorems_among(waiting[-1].origin[1]) if x not in writer.steps]
-        waiting += missing
-        if not missing:
-            writer.add(waiting.pop())
+    for step in derivation(theorem):
+        writer.add(step)
     terms, steps = (
         [entry for _, entry in table.values()] for table in (writer.terms, writer.steps)
     )
@@ -45,7 +41,7 @@ class _Writer:
 
     def add(self, theorem: Theorem) -> None:
         rule, arguments = theorem.origin
-        self.steps.setdefault(theorem, (len(self.steps), [rule, *map(self.value, arguments)]))
+        self.steps[theorem] = len(self.steps), [rule, *map(self.value, arguments)]
 
     def value(self, value: Any) -> Any:
         match value:

@@ -14,13 +14,17 @@ if TYPE_CHECKING:
 _HOMES = {
     "catalogue": "CATALOGUE statement",
     "statements": "Statement",
-    "steps": "Arith Average Cited Integrate RealInequality TakeLimit Union",
+    "steps": "Arith Average Cited Integrate Likely RealInequality TakeLimit Union",
+    "derived": "Jensen Linearity",
     "counterexamples": "Point",
-    "symbols": "d delta gamma mu n s theta",
-    "functions": "Phi Phibar indicator integer kl kl_inv kl_inv_lower kl_plus log_plus xi",
-    "terms": "D Divergence Expect Gaussian P Q S Tends Truncated W ell norm score unit_margin "
-    "w w_hat z",
-    "risks": "at_most error gibbs_error",
+    "symbols": "d delta gamma lambda_ m mu n s theta",
+    "functions": "Phi Phibar clopper_pearson indicator integer kl kl_inv kl_inv_lower kl_plus "
+    "log_plus xi",
+    "terms": "Above BinomialCdf Bounded Comparator Coordinates D Density DirectionLearner "
+    "Divergence Expect First ForAll Gaussian H Head Learner Lifted Loss Mass Nonnegative Normal P "
+    "Positive Product Q RealValued S Samples Second Tail Tends Truncated W Whole alignment ell h "
+    "norm offset pair score u unit_margin w w_hat z",
+    "risks": "at_most equal error gibbs_error gibbs_loss variance vote_error",
     "texts": "parse_expression",
 }
 

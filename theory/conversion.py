@@ -36,13 +36,14 @@ _CLASSES: dict[str, Any] = {
     "Phibar_inv": nodes.TailQuantile,
     "big_o": nodes.BigO,
     **{op: getattr(nodes, op.title()) for op in ("margin", "score", "alignment", "norm", "offset")},
-    **{op: getattr(nodes, op.title()) for op in ("gaussian", "truncated", *MEASURES)},
+    **{
+        op: getattr(nodes, op.title().replace("_", ""))
+        for op in ("gaussian", "truncated", "coordinates", *MEASURES)
+    },
 }
 for _name in {*FUNCTIONS, *DEFINITIONS} - {*_CLASSES, "pi"}:
     _CLASSES[_name] = getattr(functions, _name, None) or getattr(sympy, _name)
 _OPS = {node: op for op, node in _CLASSES.items()}
-_FUNCTION_VARIABLES = {kind.sort: kind for kind in nodes.FunctionVariable.__subclasses__()}
-_POINTS = {kind.sort: kind for kind in nodes.Sorted.__subclasses__() if hasattr(kind, "sort")}
 _RANGES = {
     sorts.REAL: {},
     sorts.NONNEGATIVE: {"nonnegative": True},
@@ -53,9 +54,13 @@ _RANGES = {
 }
 
 
+@lru_cache(maxsize=20_000, typed=True)
 def to_term(tree: Basic, *, ranges: bool = True) -> Term:
     """Without `ranges`, what the symbols assume is left out."""
     try:
+        named = [x for x in tree.atoms(Symbol) if not isinstance(x, nodes.FunctionVariable)]
+        if len({_term(x, ranges) for x in named}) < len(named) and ranges:
+            raise Rejected("two different symbols in it have one name")
         return _term(tree, ranges)
     except Rejected as error:
         raise InputError(f"{shortened(tree)} is ill-formed: {error}") from None
@@ -64,7 +69,7 @@ def to_term(tree: Basic, *, ranges: bool = True) -> Term:
 @lru_cache(maxsize=50_000, typed=True)
 def _term(tree: Basic, ranges: bool) -> Term:
     if tree.is_Symbol:
-        name = f"{tree.name}_{tree.dummy_index}" if tree.is_Dummy and ranges else tree.name
+        name = name_of(tree) if ranges else tree.name
         return variable(name, _sort(tree) if ranges or isinstance(tree, nodes.Sorted) else REAL)
     if tree.is_Rational or tree.is_Float:
         return number(exact_number(tree, "number"))
@@ -74,8 +79,8 @@ def _term(tree: Basic, ranges: bool) -> Term:
         return call("gaussian", _vector(tree.args[0], ranges), _term(tree.args[1], ranges))
     if isinstance(tree, nodes.Apply):
         function, arguments = tree.args[0], [_term(part, ranges) for part in tree.args[1:]]
-        sort = sorts.function(*(argument.sort for argument in arguments), function.sort)
-        return variable(function.name, sort)(*arguments)
+        inputs = [function.numbers if x.sort == REAL else x.sort for x in arguments]
+        return variable(name_of(function), sorts.function(*inputs, function.sort))(*arguments)
     if isinstance(tree, Lambda):
         return call("lambda", *(_term(x, ranges) for x in (*tree.variables, tree.expr)))
     if type(tree) is sympy.Sum:
@@ -107,6 +112,8 @@ def _applied(tree: Basic, parts: list[Term]) -> Term:
             raise Rejected("n and d have one meaning, and cannot be bound")
         case nodes.ForAll() | nodes.Tends():
             return call(type(tree).__name__.lower(), call("lambda", *parts[:2]), *parts[2:])
+        case nodes.Whole():
+            return parts[0] ** 1
         case nodes.Lifted() if [part.op for part in parts] == ["gaussian", "normal"]:
             return call("lifted", *parts[0].args, *parts[1].args)
         case nodes.Expect() | nodes.Lifted():
@@ -118,6 +125,11 @@ def _applied(tree: Basic, parts: list[Term]) -> Term:
     if type(tree) not in _OPS:
         raise unknown_name("function or constant", type(tree).__name__, [*FUNCTIONS, *DEFINITIONS])
     return apply(_OPS[type(tree)], *parts)
+
+
+def name_of(symbol: Symbol) -> str:
+    """Its name in the kernel, where a Dummy differs from all else by name alone."""
+    return f"{symbol.name}_{symbol.dummy_index}" if symbol.is_Dummy else str(symbol.name)
 
 
 def _vector(tree: Basic, ranges: bool) -> Term:
@@ -133,8 +145,9 @@ def _sort(symbol: Symbol) -> Sort:
         raise Rejected("a function needs its arguments, or a Lambda around it")
     if isinstance(symbol, nodes.Sorted):
         return symbol.sort
-    for sort in _RANGES:
-        if symbol.assumptions0.items() <= _symbol("x", sort).assumptions0.items():
+    held = symbol.assumptions0.items()
+    for sort, assumed in _RANGES.items():
+        if assumed.items() <= held <= _symbol("x", sort).assumptions0.items():
             return sort
     raise InputError(f"{symbol} may assume only real, integer, positive and nonnegative")
 
@@ -144,8 +157,9 @@ def _symbol(name: str, sort: Sort) -> Symbol:
     if sort in _RANGES:
         return Symbol(name, real=True, **_RANGES[sort])
     if sort.name == "function":
-        return _FUNCTION_VARIABLES[sort.parts[-1]](name)
-    return _POINTS[sort](name, **{"real": True} if sort == sorts.DIRECTION else {})
+        numbers = next((part for part in sort.parts[:-1] if part.kind == REAL), REAL)
+        return nodes.symbol(name, sort.parts[-1], nodes.FunctionVariable, numbers)
+    return nodes.symbol(name, sort)
 
 
 def to_sympy(term: Term, *, evaluate: bool = False) -> Basic:

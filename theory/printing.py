@@ -92,7 +92,7 @@ def _printed(term: Term) -> tuple[str, int]:
         case "and" | "or" if len(args) < 2:
             return _printed(args[0]) if args else (f"0 == {int(op == 'or')}", _RELATION)
         case "and" | "or":
-            return f" {op} ".join(_within(x, _RELATION) for x in operands(op, term)), _CONNECTIVE
+            return f" {op} ".join(_within(x, _RELATION) for x in args), _CONNECTIVE
         case "implies":
             return f"if {_within(args[0], _CONNECTIVE)} then {text(args[1])}", _QUANTIFIED
         case "if" if args[1:] == (number(1), number(0)):
@@ -192,7 +192,9 @@ def claim_lines(claim: Claim) -> list[str]:
     def declared(variables: Iterable[Term]) -> str:
         return "; ".join(sorted(declaration(*x.label) for x in variables))
 
-    lines = [f"For all {declared(claim.fixed)}."] * bool(claim.fixed)
+    odd = sorted(name for name in names if not name.isascii() and name != "ŵ")
+    lines = [f"The name {name} is spelt {name!a}." for name in odd]  # two may look alike
+    lines += [f"For all {declared(claim.fixed)}."] * bool(claim.fixed)
     lines += [f"Suppose {text(hypothesis)}." for hypothesis in claim.early]
     if claim.failure is not None:
         lines.append(f"Draw S from {text(SAMPLES)}. Except with probability {text(claim.failure)},")

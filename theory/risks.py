@@ -1,6 +1,6 @@
 """The vocabulary that the papers' statements share: error rates, posteriors and complexities."""
 
-from sympy import Basic, Eq, Expr, Le, log, sqrt
+from sympy import Basic, Eq, Expr, Le, Rational, log, sqrt
 
 from pacmargin.theory.functions import indicator, log_plus
 from pacmargin.theory.symbols import d, delta, er_S, gamma, k, mu, n
@@ -8,14 +8,20 @@ from pacmargin.theory.terms import (
     Expect,
     ForAll,
     Gaussian,
+    Q,
     S,
     Tends,
     Truncated,
+    ell,
     norm,
     score,
     unit_margin,
+    w,
     w_hat,
+    z,
 )
+
+_ANY_LOSS = ell(w, z)
 
 prior = Gaussian(0, 1)
 gaussian = Gaussian(mu * w_hat, 1)
@@ -52,6 +58,15 @@ def normalised_error(data: Basic, level: Expr) -> Expr:
 
 def gibbs_loss(data: Basic, posterior: Basic, loss: Expr) -> Expr:
     return Expect(data, Expect(posterior, loss))
+
+
+def vote_error(data: Basic, posterior: Basic = Q, loss: Expr = _ANY_LOSS) -> Expr:
+    """The share of examples on which at least half of the posterior errs."""
+    return Expect(data, at_most(Rational(1, 2), Expect(posterior, loss)))
+
+
+def variance(law: Basic, value: Expr) -> Expr:
+    return Expect(law, (value - Expect(law, value)) ** 2)
 
 
 def at_fixed_k(bound: Expr, leading: Expr) -> Basic:

@@ -13,7 +13,7 @@ from pacmargin.kernel.primitives import GEOMETRY
 from pacmargin.kernel.terms import subterms
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.theory import notation
-from pacmargin.theory.conversion import to_term
+from pacmargin.theory.conversion import name_of, to_term
 from pacmargin.theory.counterexamples import Counterexample
 from pacmargin.theory.errata import KINDS, Erratum
 from pacmargin.theory.numbers import shortened
@@ -128,7 +128,9 @@ class Statement:
         hypotheses, conclusion = tuple(map(to_term, self.hypotheses)), to_term(self.conclusion)
         failure = None if self.failure is None else to_term(self.failure)
         variables = frozenset().union(*(part.free for part in (*hypotheses, conclusion)))
-        uniform = [x for y in self.uniform for x in sorted(variables, key=repr) if x.name == y.name]
+        uniform = [
+            x for y in self.uniform for x in sorted(variables, key=repr) if x.name == name_of(y)
+        ]
         ops = {part.op for formula in (*hypotheses, conclusion) for part in subterms(formula)}
         is_finite = "norm" in ops or (d in self.variables and not ops.isdisjoint(GEOMETRY))
         return Claim(
@@ -158,6 +160,7 @@ class Statement:
         self, *, given: Sequence[Step] = (), when: Basic = true, why: str = "", **values: Any
     ) -> Step:
         """The proof step that uses this statement. Variables that are not named are kept."""
+        values = {"lambda" if name == "lambda_" else name: values[name] for name in values}
         variables = {variable.name: variable for variable in self.variables}
         for name in values.keys() - variables.keys():
             raise unknown_name(f"variable of {self.id}", name, variables)

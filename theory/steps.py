@@ -48,7 +48,7 @@ class Step:
         given = self.given if isinstance(self.given, list | tuple) else [self.given]
         object.__setattr__(self, "given", tuple(given))
         for name in (field.name for field in fields(self) if field.name not in _NO_TERMS):
-            if getattr(self, name) is not None or name not in ("count", "tail"):
+            if getattr(self, name) is not None or name not in ("count", "tail", "over"):
                 object.__setattr__(self, name, as_term(getattr(self, name), name))
 
 
@@ -76,10 +76,26 @@ class Arith(Step):
 
 @dataclass(frozen=True, eq=False)
 class Average(Step):
-    """The expectation over `law` of both sides of a pointwise ≤, ≥ or =, term by term."""
+    """The expectation over `law` of both sides of a pointwise ≤, ≥ or =, term by term.
+
+    `over` names the variable, if it is not the law's usual one.
+    """
 
     law: Basic
     pointwise: Basic
+    _: KW_ONLY
+    over: Symbol | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Likely(Step):
+    """That `event` holds of the sample, at the cost `failure`.
+
+    The steps that it is given must show that it fails with at most that probability.
+    """
+
+    event: Basic
+    failure: Expr
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,8 @@ d = Symbol("d", integer=True, positive=True)  # dimension of the feature space
 delta = Symbol("delta", positive=True)  # probability of failure
 mu = Symbol("mu", nonnegative=True)  # distance of the posterior from the origin
 theta = Symbol("theta", real=True)  # Jin & Wang's margin threshold
+lambda_ = Symbol("lambda", positive=True)  # how a bound trades the loss against KL
+m = Symbol("m", integer=True, positive=True)  # a number of examples or of coordinates
 gamma = Symbol("gamma", nonnegative=True)  # McAllester's margin threshold
 k = Symbol("k", positive=True)  # n·γ²
 s = Symbol("s", positive=True)  # the prior's spread of θ in the free-margin bound

@@ -4,7 +4,8 @@ An example z = (x, y) has x scaled to length 1. A classifier w is a vector, with
 0 unless its law is `Lifted`. The unit vector ŵ is the one that a learner returns. S is the sample,
 read as a law, and D is the distribution that its n examples are drawn from independently.
 
-An expectation binds the one variable that its law is about: z, w, S, or the real number u.
+An expectation binds the usual variable of what its law is about: z, w, the sample S, a sample H of
+classifiers, a `pair` of them, or the real number u.
 """
 
 from typing import Any, ClassVar
@@ -14,7 +15,7 @@ from sympy.core.function import Application
 from sympy.logic.boolalg import Boolean
 
 from pacmargin.kernel import sorts
-from pacmargin.kernel.sorts import Sort
+from pacmargin.kernel.sorts import Sort, law
 from pacmargin.theory.functions import Phi, Phibar, Undecided, indicator, kl_inv
 from pacmargin.theory.symbols import domain, mu, n
 
@@ -23,57 +24,56 @@ class Sorted(Symbol):
     """A variable that is no real number."""
 
     sort: ClassVar[Sort]  # for a function, that of its values
+    numbers: ClassVar[Sort]  # and the range of those arguments that are numbers
 
-
-class Example(Sorted):
-    sort = sorts.EXAMPLE
-
-
-class Classifier(Sorted):
-    sort = sorts.CLASSIFIER
-
-
-class Direction(Sorted):
-    sort = sorts.DIRECTION
-
-
-class ExampleLaw(Sorted):
-    sort = sorts.law(sorts.EXAMPLE)
-
-
-class ClassifierLaw(Sorted):
-    sort = sorts.law(sorts.CLASSIFIER)
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return symbol, (self.name, self.sort, type(self).__base__, self.numbers)
 
 
 class FunctionVariable(Sorted):
+    """Any measurable function. Its arguments are of whatever kinds it is applied to."""
+
     def __call__(self, *arguments: Any) -> Expr:
         return Apply(self, *arguments)
 
 
-class Loss(FunctionVariable):
-    """Any measurable function with values in [0, 1]."""
-
-    sort = sorts.SHARE
+_kinds: dict[object, Any] = {}
 
 
-class Nonnegative(FunctionVariable):
-    """Any measurable function with values in [0, ∞]."""
+def kind(sort: Sort, base: type = Sorted, numbers: Sort = sorts.REAL) -> Any:
+    """The class of the variables of a sort, or of the functions with such values."""
+    # SymPy tells classes apart by name, and sorts the terms of a sum by it.
+    name, key = f"{base.__name__}{sort, numbers}", (sort, base, numbers)
+    if key not in _kinds:
+        _kinds.setdefault(key, type(name, (base,), {"sort": sort, "numbers": numbers}))
+    return _kinds[key]
 
-    sort = sorts.UP_TO_INFINITY
+
+def symbol(name: str, sort: Sort, base: type = Sorted, numbers: Sort = sorts.REAL) -> Symbol:
+    if (sort, base) == (sorts.REAL, Sorted):
+        return Symbol(name, real=True)
+    is_scaled = (sort, base) == (sorts.DIRECTION, Sorted)  # as in μ·ŵ
+    return kind(sort, base, numbers)(name, **{"real": True} if is_scaled else {})
 
 
-class RealValued(FunctionVariable):
-    """Any measurable function with real values."""
-
-    sort = sorts.REAL
-
+Example, Classifier, Direction = map(kind, (sorts.EXAMPLE, sorts.CLASSIFIER, sorts.DIRECTION))
+ExampleLaw, ClassifierLaw = kind(law(sorts.EXAMPLE)), kind(law(sorts.CLASSIFIER))
+# Functions with values in [0, 1], in [0, ∞], in (0, ∞), in some finite range, and anywhere.
+Loss, Nonnegative, Positive, Bounded, RealValued = (
+    kind(sort, FunctionVariable)
+    for sort in (sorts.SHARE, sorts.UP_TO_INFINITY, sorts.POSITIVE, sorts.BOUNDED, sorts.REAL)
+)
+Comparator = kind(sorts.UP_TO_INFINITY, FunctionVariable, sorts.SHARE)  # of numbers in [0, 1]
+Learner = kind(law(sorts.CLASSIFIER), FunctionVariable)  # its values are laws of classifiers
+DirectionLearner = kind(sorts.DIRECTION, FunctionVariable)
 
 z = Example("z")
-w = Classifier("w")
+w, h = Classifier("w"), Classifier("h")
 w_hat = Direction("w_hat", real=True)
 u = Symbol("u", real=True)
 S, D, W = ExampleLaw("S"), ExampleLaw("D"), ExampleLaw("W")
-P, Q = ClassifierLaw("P"), ClassifierLaw("Q")
+P, Q, H = ClassifierLaw("P"), ClassifierLaw("Q"), ClassifierLaw("H")
+pair = kind(sorts.pair(sorts.CLASSIFIER, sorts.CLASSIFIER))("pair")
 ell = Loss("ell")
 
 
@@ -145,14 +145,14 @@ alignment, norm, offset = Alignment(w, w_hat), Norm(w), Offset(w)
 
 
 class Law(Term):
-    variable: ClassVar[Symbol]
+    about: Sort  # the sort of its points
 
 
 class Gaussian(Law):
     """Gaussian(a·ŵ, c) is N(a·ŵ, c²I), for c > 0."""
 
     nargs = 2
-    variable = w
+    about = sorts.CLASSIFIER
 
     def _layout(self) -> tuple[tuple[str, str], tuple[Basic, ...]]:
         mean, scale = self.args
@@ -165,7 +165,7 @@ class Normal(Law):
     """Normal(a, c) is N(a, c²) on the line, for c > 0."""
 
     nargs = 2
-    variable = u
+    about = sorts.REAL
 
     def _layout(self) -> tuple[tuple[str, str], tuple[Basic, ...]]:
         return ("N({}, {})", r"\mathcal{{N}}({}, {})"), (self.args[0], self.args[1] ** 2)
@@ -175,7 +175,7 @@ class Lifted(Law):
     """A `Gaussian` vector with an independent `Normal` offset."""
 
     nargs = 2
-    variable = w
+    about = sorts.CLASSIFIER
     templates = ("{}×{}", r"{}\times {}")
 
 
@@ -183,23 +183,65 @@ class Truncated(Law):
     """Truncated(μ, ŵ) is N(0, I) given ⟨w,ŵ⟩ ≥ μ: McAllester's posterior."""
 
     nargs = 2
-    variable = w
+    about = sorts.CLASSIFIER
     templates = ("T({}, {})", "T({}, {})")
 
 
 class Samples(Law):
-    """The law of the sample."""
+    """Samples(law, k): the law of k independent draws. A mean over such a sample is its average."""
 
     nargs = 2
-    variable = S
     templates = ("{}^{}", "{}^{{{}}}")
+    about = property(lambda self: sort_of(self.args[0]))  # type: ignore[assignment]
+
+
+class Head(Law):
+    """Head(S, m): the first m examples of the sample."""
+
+    nargs = 2
+    templates = ("{}[:{}]", r"{}_{{\le {}}}")
+    about = property(lambda self: _point_sort(self.args[0]))  # type: ignore[assignment]
+
+
+class Tail(Law):
+    """Tail(S, m): the examples after the first m."""
+
+    nargs = 2
+    templates = ("{}[{}:]", r"{}_{{> {}}}")
+    about = Head.about
+
+
+class Product(Law):
+    """Product(Q, R): the law of a `pair` of independent draws."""
+
+    nargs = 2
+    templates = ("{}×{}", r"{}\times {}")
+    about = property(lambda self: sorts.pair(*map(_point_sort, self.args)))  # type: ignore[assignment]
+
+
+class First(Term):
+    nargs = 1
+    templates = ("{}₁", "{}_1")
+
+
+class Second(Term):
+    nargs = 1
+    templates = ("{}₂", "{}_2")
+
+
+class Coordinates(Law):
+    """Coordinates(m, Lambda(i, law)): m independent numbers, each with a law of its own."""
+
+    nargs = 2
+    templates = ("product({}, {})", r"\bigotimes^{{{}}} {}")
+    about = sorts.SEQUENCE
 
 
 class Above(Law):
     """Lebesgue measure on (a, ∞). It is the one law here whose mass is not 1."""
 
     nargs = 1
-    variable = u
+    about = sorts.REAL
     templates = ("({}, ∞)", r"({}, \infty)")
 
 
@@ -207,11 +249,29 @@ samples = Samples(D, n)
 standard_normal = Normal(0, 1)
 
 
-def variable_of(law: Basic) -> Symbol | None:
-    """The variable that an expectation over `law` binds; None if it is no law."""
-    if isinstance(law, Law):
-        return law.variable
-    return {ExampleLaw: z, ClassifierLaw: w}.get(type(law))
+_USUAL = {x.sort: x for x in (z, w, S, H, pair)} | {sorts.REAL: u}
+
+
+def sort_of(tree: Basic) -> Sort:
+    head = tree.args[0] if isinstance(tree, Apply) else tree
+    return (
+        law(tree.about)
+        if isinstance(tree, Law)
+        else head.sort
+        if isinstance(head, Sorted)
+        else sorts.REAL
+    )
+
+
+def _point_sort(measure: Basic) -> Sort:
+    return next(iter(sort_of(measure).parts), sorts.TRUTH)
+
+
+def variable_of(measure: Basic) -> Symbol | None:
+    """The variable that an expectation over a law binds; None if it is no law."""
+    if sort_of(measure).name != "law" or isinstance(measure, FunctionVariable):
+        return None
+    return _USUAL.get(_point_sort(measure)) or symbol("point", _point_sort(measure))
 
 
 class Expect(RealTerm):
@@ -272,6 +332,34 @@ class Divergence(RealTerm):
 
     nargs = 2
     templates = ("KL({} ‖ {})", r"\mathrm{{KL}}({}\,\Vert\,{})")
+
+
+class Whole(RealTerm):
+    """Its finite argument, which `Average` takes as one term."""
+
+    nargs = 1
+    templates = ("({})", r"\left({}\right)")
+
+
+class Density(RealTerm):
+    """Density(Q, P, w): dQ/dP at w."""
+
+    nargs = 3
+    templates = ("(d{}/d{})({})", r"\frac{{d{}}}{{d{}}}({})")
+
+
+class Mass(RealTerm):
+    """Mass(P, h): the probability that P gives to h itself."""
+
+    nargs = 2
+    templates = ("{}({{{}}})", r"{}(\{{{}\}})")
+
+
+class BinomialCdf(RealTerm):
+    """BinomialCdf(q, n, p): P(Binomial(n, p) ≤ n·q)."""
+
+    nargs = 3
+    templates = ("binomial_cdf({}, {}, {})", r"F_{{{1},{2}}}({0})")
 
 
 class TailQuantile(RealTerm):

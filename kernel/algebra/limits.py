@@ -25,8 +25,14 @@ def limit(region: Region, term: Quotient, name: str, end: Quotient | None, side:
     The term must be defined on the way. The region is about the other variables.
     """
     near = region_of(*region.facts, Fact(_SMALL, ">"))
-    for order in (1, 3, 6):
-        for distance in (_SMALL, _SMALL**2, fn.exp(near, -fn.ONE / _SMALL)):
+    usual = _SMALL, _SMALL**2, fn.exp(near, -fn.ONE / _SMALL)
+    for_roots_of_logs = (
+        _SMALL**6,
+        fn.exp(near, -fn.ONE / _SMALL**2),
+        fn.exp(near, -fn.ONE / _SMALL**6),
+    )
+    for order, distances in ((1, usual), (3, usual), (6, usual), (3, for_roots_of_logs)):
+        for distance in distances:
             x = -side * distance**-1 if end is None else end + side * distance
             moved = fn.substitute(near, term, {variable(name).atoms[0]: x})
             try:

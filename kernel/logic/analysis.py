@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from pacmargin.kernel.algebra import functions as fn
 from pacmargin.kernel.algebra.facts import Fact
-from pacmargin.kernel.algebra.goals import region_of
+from pacmargin.kernel.algebra.goals import region_of, unsettled
 from pacmargin.kernel.algebra.limits import Unbounded, limit
-from pacmargin.kernel.algebra.quotients import Atom
+from pacmargin.kernel.algebra.quotients import Atom, Quotient
 from pacmargin.kernel.algebra.reading import Reader, unknown, written
 from pacmargin.kernel.algebra.regions import Region
 from pacmargin.kernel.errors import Rejected, require
@@ -68,7 +68,7 @@ def _by_expansion(term: Term, x: Term, premises: Sequence[Term]) -> Term:
     plain = named(term)
     leaves, facts = _setting(plain, x, [p for p in premises if p.free.isdisjoint(names.values())])
     reader, name = Reader(region_of(*facts, Fact(unknown(x), ">"))), unknown(x).atoms[0].name
-    large = reader.term(plain)
+    large = _read(reader, plain)
     facts += [
         n.fact for n in reader.needs if name not in n.term.variables and n not in reader.strict
     ]
@@ -79,12 +79,19 @@ def _by_expansion(term: Term, x: Term, premises: Sequence[Term]) -> Term:
 def derivative(term: Term, x: Term, premises: Sequence[Term]) -> tuple[Term, Term]:
     """A condition, and the derivative where that holds. The term is continuous where defined."""
     leaves, facts = _setting(term, x, premises)
-    form, name = Reader(region_of(*facts)).term(term), unknown(x).atoms[0].name
+    form, name = _read(Reader(region_of(*facts)), term), unknown(x).atoms[0].name
     smooth = [
         call(relation, written(u, leaves), 0)
         for u, relation in fn.conditions(form, name, smooth=True)
     ]
     return every(smooth), written(fn.derivative(form, name), leaves)
+
+
+def _read(reader: Reader, term: Term) -> Quotient:
+    """`algebra` knows of no infinite kl and no negative base, though a term may have them."""
+    form = reader.term(term)
+    require(not unsettled(reader.strict), "a kl may be infinite, or a power's base negative")
+    return form
 
 
 def _setting(

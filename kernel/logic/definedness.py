@@ -5,9 +5,9 @@ from functools import lru_cache
 from math import inf
 
 from pacmargin.kernel.errors import require
-from pacmargin.kernel.logic.forms import is_summable, lies_in, may_be_infinite
+from pacmargin.kernel.logic.forms import is_bounded, is_summable, lies_in, may_be_infinite
 from pacmargin.kernel.primitives import PRIMITIVES, RELATIONS
-from pacmargin.kernel.sorts import NONNEGATIVE, POSITIVE, REAL, UP_TO_INFINITY, Sort
+from pacmargin.kernel.sorts import COUNT, NONNEGATIVE, POSITIVE, REAL, UP_TO_INFINITY, Sort
 from pacmargin.kernel.terms import (
     INFINITY,
     TRUE,
@@ -75,6 +75,9 @@ def _own_conditions(term: Term) -> Iterator[Term]:
             condition = _implies(support(args[0], point), substitute(condition, {bound: point}))
             bound = point
         yield for_every([bound], condition)
+    elif op == "coordinates":
+        yield membership(args[0], COUNT)
+        yield for_every(args[1].args[:1], definedness(args[1].args[1]))
     elif op == "sum":
         k = fresh(args[2].args[0], term.free)
         yield from (membership(end, k.label[1]) for end in args[:2])
@@ -131,8 +134,10 @@ def value_conditions(x: Term, value: Term) -> tuple[Term, Term]:
         return definedness(value), membership(value, sort)
     fits = value.op == "lambda" and value.sort.parts == (*sort.parts[:-1], sort.parts[-1].kind)
     kinds = ", ".join(part.name for part in sort.parts[:-1])
-    require(fits, f"{x.name} needs a Lambda whose variables are unrestricted, of kind {kinds}")
+    require(fits, f"{x.name} needs a Lambda of variables of these kinds: {kinds}")
     *bound, body = value.args
+    is_tame = not sort.parts[-1].bounded or is_bounded(body, frozenset(bound))
+    require(is_tame, f"the value of {x.name} is not bounded by its form; clip it with Min and Max")
     return for_every(bound, definedness(body)), for_every(bound, membership(body, sort.parts[-1]))
 
 

@@ -13,7 +13,8 @@ from pacmargin.kernel.primitives import FUNCTIONS
 from pacmargin.kernel.terms import Term, fresh, operands, substitute, subterms
 
 _PRODUCTS = "(define-fun times ((a Real) (b Real)) Real (* a b))"
-_ANY_FUNCTION = "(declare-fun times (Real Real) Real)"
+_PRODUCTS += "(define-fun hint ((a Bool)) Bool true)"
+_ANY_FUNCTION = "(declare-fun times (Real Real) Real)(define-fun hint ((a Bool)) Bool a)"
 _SMT, _NLSAT = ("smt",), ("qfnra-nlsat",)
 _SOLVED = ("simplify", "propagate-values", "solve-eqs", "elim-term-ite", *_NLSAT)
 # Long steps often need nothing of products, and z3 is surest when it is told nothing of them.
@@ -54,22 +55,16 @@ def follows(goal: Term, premises: tuple[Term, ...], *, quickly: bool = False) ->
         return False
     # Premises about other functions are often of no use, and they slow z3 down.
     near = tuple(x for x in premises if _hard_parts(x) <= _hard_parts(goal))
-    if near != premises and _ask((~goal, *near), False, _QUICK[1:]):
+    if near != premises and _ask((~goal, *near), False, _QUICK):
         return True
     if quickly:
         return _ask((~goal, *premises), False, _QUICK)
-    answer = None
-    for thorough, attempts in (
-        (False, _QUICK + _SLOW[:1]),
-        (True, _QUICK),
-        (False, _SLOW[1:]),
-        (True, _SLOW),
-    ):
-        if thorough or answer is None:
-            answer = _ask((~goal, *premises), thorough, attempts)
-        if answer or (answer is False and thorough):
-            break
-    return answer
+    formulas = (~goal, *premises)
+    if plain := _ask(formulas, False, _QUICK + _SLOW[:1]):
+        return True
+    if (answer := _ask(formulas, True, _QUICK + _SLOW[:1])) is not None:
+        return answer
+    return (plain is None and _ask(formulas, False, _SLOW[1:])) or _ask(formulas, True, _SLOW[1:])
 
 
 def _ask(

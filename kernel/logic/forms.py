@@ -29,29 +29,33 @@ def is_summable(mean: Term) -> bool:
     """Whether a mean is of something bounded, or of a polynomial under a normal law."""
     law, (bound, body) = mean.args[0], mean.args[1].args
     polynomial = bound if law.op == "normal" else None
-    return mean.op == "mean" and _is_bounded(body, frozenset([bound]), polynomial)
+    return mean.op == "mean" and is_bounded(body, frozenset([bound]), polynomial)
 
 
-def _is_bounded(term: Term, moving: frozenset[Term], polynomial: Term | None = None) -> bool:
+def is_bounded(term: Term, moving: frozenset[Term], polynomial: Term | None = None) -> bool:
     """Whether it stays bounded, or below a polynomial in one variable, as the `moving` vary."""
     if term.free.isdisjoint(moving):
         return not may_be_infinite(term)
-    if term is polynomial or -inf < extent(term).low <= extent(term).high < inf:
+    if (
+        term is polynomial
+        or _declared(term).bounded
+        or -inf < extent(term).low <= extent(term).high < inf
+    ):
         return True
     parts = term.args
     match term.op:
         case "add" | "mul" | "min" | "max" | "abs" | "floor" | "if":
-            return all(_is_bounded(x, moving, polynomial) for x in parts if x.sort == REAL)
+            return all(is_bounded(x, moving, polynomial) for x in parts if x.sort == REAL)
         case "power" if parts[1].op == "number" and parts[1].label >= 0:
-            return _is_bounded(parts[0], moving, polynomial)
+            return is_bounded(parts[0], moving, polynomial)
         case "exp":
-            return _is_bounded(parts[0], moving)
+            return is_bounded(parts[0], moving)
         case "log" | "power" if extent(parts[0]).low >= 1:
-            return all(_is_bounded(x, moving) for x in parts)
+            return all(is_bounded(x, moving) for x in parts)
         case "mean":
-            return _is_bounded(parts[1].args[1], moving | {parts[1].args[0]})
+            return is_bounded(parts[1].args[1], moving | {parts[1].args[0]})
         case "defined":
-            return _is_bounded(unfolded(term), moving, polynomial)
+            return is_bounded(unfolded(term), moving, polynomial)
     return False
 
 
@@ -99,7 +103,7 @@ def extent(term: Term) -> Sort:
             return _between(low, high, not low and not may_be_infinite(term.args[0]), False)
         case "log":
             return _between(0 if parts[0].low >= 1 else -inf, 0 if parts[0].high <= 1 else inf)
-    return _declared(term)._replace(extended=False)
+    return _declared(term)._replace(extended=False, bounded=False)
 
 
 def _between(

@@ -80,6 +80,9 @@ def _normal(term: Term) -> Quotient:
             return normal(args[0].args[0])
     if op in RELATIONS:
         return _relation(op, *args)
+    if op == "not" and args[0].op in RELATIONS:
+        others = {-1, 0, 1} - RELATIONS[args[0].op]
+        return _relation(next(x for x in RELATIONS if RELATIONS[x] == others), *args[0].args)
     if op == "lambda":
         standard = fresh(variable("#", args[0].label[1]), term.free)
         args = (standard, term(standard))

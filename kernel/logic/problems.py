@@ -34,7 +34,7 @@ from pacmargin.kernel.logic.definedness import always_needed, every, needed_part
 from pacmargin.kernel.logic.forms import extent, lies_in, may_be_infinite
 from pacmargin.kernel.logic.normal_forms import normal
 from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
-from pacmargin.kernel.sorts import POSITIVE, REAL, SHARE, TRUTH
+from pacmargin.kernel.sorts import NONNEGATIVE, POSITIVE, REAL, SHARE, TRUTH
 from pacmargin.kernel.terms import INFINITY, Term, call, substitute, subterms, support, variable
 from pacmargin.runtime.errors import PacMarginError
 
@@ -82,7 +82,7 @@ class _Problem:
             self.defined(guard | condition, part)
         if constraint != TRUE:
             self.tell(each(sorted(guard)), constraint)
-        if self.thorough and term.op in ("mean", "integral") and not lies_in(term, SHARE):
+        if self.thorough and term.op in ("mean", "integral") and not _is_of_plain_loss(term):
             facts = tuple(_of_mean(term, self.new_names))
         for fact in facts:
             self.assume(guard, fact)
@@ -107,12 +107,17 @@ class _Problem:
             multiples[shape].append((term, scaled))
 
     def relate_calls(self) -> None:
-        calls = [term for term in self.guards if term.op in FUNCTIONS and term.args]
+        calls = [term for term in self.guards if term.op in (*FUNCTIONS, "apply") and term.args]
         for first, second in combinations(calls, 2):
-            if first.op == second.op and value(first) != value(second):
+            if _head(first) == _head(second) and value(first) != value(second):
                 self.tell(
                     self.are_defined(first, second), _of_two_calls(first, second, self.thorough)
                 )
+
+
+def _head(call: Term) -> tuple[object, ...]:
+    """All of a call but its numbers."""
+    return call.op, *(part for part in call.args if part.sort != REAL)
 
 
 @lru_cache(maxsize=50_000)
@@ -128,11 +133,12 @@ def _monic(term: Term) -> tuple[Quotient, Value]:
 def _of_two_calls(first: Term, second: Term, thorough: bool) -> str:
     if (
         thorough
+        and first.op in FUNCTIONS
         and FUNCTIONS[first.op].direction
         and not any(map(may_be_infinite, (first, second)))
     ):
         return encoding.ordered(first.op, (first, second), first.args + second.args, finite)
-    same = every(a.equals(b) for a, b in zip(first.args, second.args, strict=True))
+    same = every(a.equals(b) for a, b in zip(first.args, second.args, strict=True) if a is not b)
     return formula(same.implies(first.equals(second)))
 
 
@@ -144,7 +150,7 @@ def _knowledge(
     parts = [
         (part, frozenset([formula(condition)]) - {TRUE})
         for part, condition in needed_parts(term)
-        if part.sort in (REAL, TRUTH) and part.op != "number" and term.op != "apply"
+        if part.sort in (REAL, TRUTH) and part.op != "number"
     ]
     return parts, each(_constraints(term, thorough)), tuple(_facts(term, thorough))
 
@@ -155,6 +161,12 @@ def _constraints(term: Term, thorough: bool) -> Iterator[str]:
         yield _whole(args[0] - args[1])
     if op == "integer":
         yield either([negated(formula(term)), _whole(args[0])])
+    if op in ("mul", "power") and not lies_in(term, NONNEGATIVE):
+        # These follow from the arithmetic, and help where z3 is told nothing of products.
+        factors = [x for x in (args if op == "mul" else args[:1]) if not lies_in(x, POSITIVE)]
+        for relation in (">", ">="):
+            signed = each(formula(call(relation, x, 0)) for x in factors)
+            yield f"(hint (=> {signed} {formula(call(relation, term, 0))}))"
     if term.sort != REAL or op in ("number", "add", "mul", "min", "max", "if", "defined"):
         return
     sort = extent(term)
@@ -215,6 +227,16 @@ def _of_power(power: Term, base: Term, exponent: Term) -> Iterator[Term]:
         yield (power * (base**-exponent if bottom > 1 else base)).equals(1)
     elif top < 0 or bottom > 1:
         yield power.equals((base ** (exponent.label / abs(top))) ** abs(top))
+
+
+def _is_of_plain_loss(mean: Term) -> bool:
+    """Whether its form already shows all that is worth knowing of its range."""
+    body = mean.args[1].args[1]
+    return (
+        _is_of_plain_loss(body)
+        if body.op == "mean"
+        else body.op in ("if", "apply") and lies_in(mean, SHARE)
+    )
 
 
 def _of_mean(mean: Term, new_names: Iterator[str]) -> Iterator[Term]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pacmargin.kernel import theorems as rules
-from pacmargin.kernel.claims import SAMPLES, S, chance_of_failure
+from pacmargin.kernel.claims import SAMPLES, D, S, chance_of_failure, n
 from pacmargin.kernel.errors import NotShown, Rejected
 from pacmargin.kernel.logic.definedness import every, value_conditions
 from pacmargin.kernel.terms import Term, call, joined, number, substitute
@@ -38,9 +38,10 @@ class Account:
             return detach(instance, premises, role)
 
         used = substitute(theorem.conclusion, values)
-        early = scope.before_sample(used.free).assumed
+        known = scope.before_sample(used.free)
+        early, certain = known.assumed, [x for x in given if x.hypotheses <= set(known.hypotheses)]
         try:
-            return self.assume(bound_from(early))
+            return self.assume(bound_from([*certain, *early]))
         except NotShown:
             bound_from(given)
         # Its conditions hold only in this case, or on this sample, so they join the event.
@@ -51,6 +52,33 @@ class Account:
         event = guard.implies(event_of(chance <= price)[2])
         bound = show(chance_of_failure(SAMPLES, S, event) <= price, [*cases, cost, *early])
         return detach(self.assume(bound), given, role)
+
+    def on_tail(
+        self,
+        theorem: Theorem,
+        values: dict[Term, Term],
+        head: Term,
+        m: Term,
+        scope: Scope,
+        role: str,
+    ) -> Theorem:
+        """The same for the examples after the first m, which the values call `head`."""
+        early, values = scope.before_sample().assumed, {**values, n: n - m}
+        each = detach(rules.instantiate(theorem, [*values], [*values.values()], early), early, role)
+        (chance, price), parts = each.conclusion.args, rules.axiom("sample-parts")
+        averaged = rules.average(call("samples", D, m), head, each, early)
+        fails = call("lambda", head, *chance.args[1].args)
+        variables = [x for name in ("Y", "m") for x in parts.conclusion.free if x.name == name]
+        split = detach(
+            rules.instantiate(parts, variables, [fails, m], early), early, "that examples are left"
+        )
+        return self.assume(show(split.conclusion.args[0] <= price, [split, averaged, *early]))
+
+    def likely(self, event: Term, failure: Term, scope: Scope, given: Given) -> Theorem:
+        chance = chance_of_failure(SAMPLES, S, event) <= failure
+        scope.require_fixed(chance, "an event")
+        certain = [theorem for theorem in given if theorem.hypotheses <= set(scope.hypotheses)]
+        return self.assume(show(chance, certain, "that the event is so likely"))
 
     def for_every_index(
         self, theorem: Theorem, index: Term, count: Term | None, tail: Term | None, early: Given

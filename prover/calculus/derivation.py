@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from sympy import Basic
 
 from pacmargin.kernel import theorems as rules
-from pacmargin.kernel.claims import FINITE_DIMENSION, Claim, D, S, d, n, w_hat
+from pacmargin.kernel.claims import Claim, D, d, n
 from pacmargin.kernel.errors import Rejected, require
 from pacmargin.kernel.sorts import COUNT
-from pacmargin.kernel.terms import TRUE, Term, call, support
+from pacmargin.kernel.terms import TRUE, Term, call, number, support
 from pacmargin.kernel.theorems import Theorem
 from pacmargin.prover.calculus.account import Account, cost
 from pacmargin.prover.calculus.display import explained, text
-from pacmargin.prover.calculus.scope import Scope, called, detach, show
+from pacmargin.prover.calculus.instances import use
+from pacmargin.prover.calculus.scope import Scope, called, detach, rewritten, show
 from pacmargin.theory import notation
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Arith, Average, Integrate, Step, TakeLimit, Union, Use
+from pacmargin.theory.steps import Arith, Average, Integrate, Likely, Step, TakeLimit, Union, Use
 from pacmargin.theory.terms import variable_of
 
 Given = list[Theorem]
@@ -73,8 +74,9 @@ class Derivation:
         if not isinstance(step, Step):
             raise Rejected(f"{step!r:.60} is no step; a statement is used through its .at()")
         if (step, scope) not in self._done:
-            earlier = [self._fact(one, scope) for one in step.given]
-            given = [*(theorem for _, theorem in earlier), *scope.assumed]
+            known = scope.before_sample() if isinstance(step, Likely) else scope
+            earlier = [self._fact(one, known) for one in step.given]
+            given = [*(theorem for _, theorem in earlier), *known.assumed]
             if isinstance(step, Union):
                 earlier.insert(0, self._fact(step.step, _index_scope(step, scope)))
             try:
@@ -94,11 +96,13 @@ class Derivation:
     def _apply(self, step: Step, scope: Scope, given: Given) -> Theorem:
         match step:
             case Use():
-                return self._use(step, scope, given)
+                return use(step, self.theorem_of(step.statement), scope, self.account, given)
             case Arith():
                 return show(to_term(step.claim), given)
             case Average():
                 return _average(step, given)
+            case Likely():
+                return self.account.likely(to_term(step.event), to_term(step.failure), scope, given)
             case Union():
                 return self._union(step, scope, given)
             case Integrate():
@@ -108,30 +112,6 @@ class Derivation:
             case TakeLimit():
                 return _limit(to_term(step.claim), to_term(step.beyond), given)
         raise Rejected(f"{type(step).__name__} is no kind of step")
-
-    def _use(self, step: Use, scope: Scope, given: Given) -> Theorem:
-        theorem, name = self.theorem_of(step.statement), step.statement.id
-        claim, role = theorem.claim, f"a hypothesis of {name}"
-        assert claim is not None
-        chosen = {x.name: value for x, value in step.values.items() if x != value}
-        setting = [d] * (FINITE_DIMENSION in claim.hypotheses)
-        for x in setting + ([] if claim.failure is None else [n, D, S, w_hat]):
-            require(
-                x.name not in chosen or x not in claim.variables,
-                f"{text(x)} has one meaning in {name}, and cannot be set",
-            )
-        values = {x: to_term(chosen[x.name]) for x in _by_name(claim.variables) if x.name in chosen}
-        if claim.failure is None:
-            return detach(
-                rules.instantiate(theorem, [*values], [*values.values()], given), given, role
-            )
-        for x in _by_name(claim.fixed):
-            scope.require_fixed(values.get(x, x), f"{text(x)} of {name}")
-        fixed = {x: value for x, value in values.items() if x in claim.fixed}
-        event = self.account.instance(theorem, fixed, scope, given, role)
-        for x in claim.uniform:
-            event = rules.specialise(event, values.get(x, x), given)
-        return detach(event, given, role)
 
     def _union(self, step: Union, scope: Scope, given: Given) -> Theorem:
         index, inside = to_term(step.index), _index_scope(step, scope)
@@ -161,10 +141,6 @@ class Derivation:
         return [theorem for theorem in found if not aside.account.behind(theorem)]
 
 
-def _by_name(variables: frozenset[Term]) -> list[Term]:
-    return sorted(variables, key=repr)
-
-
 def _index_scope(step: Union, scope: Scope) -> Scope:
     """The scope of a union's inner step, in which the index is fixed."""
     index = to_term(step.index)
@@ -178,7 +154,11 @@ def _index_scope(step: Union, scope: Scope) -> Scope:
 
 
 def _average(step: Average, given: Given) -> Theorem:
-    law, pointwise, bound = to_term(step.law), to_term(step.pointwise), variable_of(step.law)
+    law, pointwise, bound = (
+        to_term(step.law),
+        to_term(step.pointwise),
+        step.over or variable_of(step.law),
+    )
     if bound is None or pointwise.op not in ("<=", ">=", "=="):
         raise Rejected("an average needs a law, and a relation with ≤, ≥ or =")
     x = to_term(bound)
@@ -187,7 +167,13 @@ def _average(step: Average, given: Given) -> Theorem:
             f"{text(x)} is not arbitrary: a hypothesis, a case or a likely fact is about it"
         )
     each = show(pointwise, [rules.assume(support(law, x)), *given], "the pointwise claim")
-    return rules.average(law, x, each, given)
+    averaged = rules.average(law, x, each, given)
+    plain = rewritten(averaged.conclusion, _without_brackets)
+    return averaged if plain is averaged.conclusion else show(plain, [averaged, *given])
+
+
+def _without_brackets(term: Term) -> Term | None:
+    return term.args[0] if term.op == "power" and term.args[1] is number(1) else None
 
 
 def _limit(claim: Term, beyond: Term, given: Given) -> Theorem:

@@ -1,6 +1,6 @@
 """What a step may take for granted, and the small derived rules that steps share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -28,12 +28,19 @@ class Scope:
         known = self.fixed if indices is None else self.fixed - (self.indices - indices)
         return replace(self, hypotheses=tuple(h for h in self.hypotheses if h.free <= known))
 
-    def require_fixed(self, term: Term, role: str) -> None:
-        if late := term.free - self.fixed:
+    def require_fixed(self, term: Term, role: str, *also: Term) -> None:
+        if late := term.free.difference(self.fixed, also):
             name = "the sample" if S in late else min(map(text, late)) + ", which is not"
             raise Rejected(
                 f"{role} must be fixed before the sample, but {text(term)} depends on {name}"
             )
+
+
+def rewritten(term: Term, rule: Callable[[Term], Term | None]) -> Term:
+    """The term with each outermost part replaced for which the rule has a replacement."""
+    if (replacement := rule(term)) is not None:
+        return replacement
+    return Term(term.op, tuple(rewritten(part, rule) for part in term.args), term.label)
 
 
 @contextmanager
@@ -64,12 +71,7 @@ def _with_generalised(goal: Term, given: Sequence[Theorem]) -> list[Theorem]:
     for part in operands("and", goal):
         if part.op == "forall" and part not in known:
             x, body = part.args[0].args
-            try:
-                found.append(rules.arithmetic(part, given))
-            except NotShown:
-                if any(x in h.free for theorem in given for h in theorem.hypotheses):
-                    raise Rejected(
-                        f"{text(x)} is not arbitrary: a hypothesis restricts it"
-                    ) from None
+            is_arbitrary = all(x not in h.free for theorem in given for h in theorem.hypotheses)
+            if is_arbitrary and any(x in fact.free for fact in known):
                 found.append(rules.generalise(x, show(body, given)))
     return found

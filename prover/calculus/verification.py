@@ -82,16 +82,17 @@ def _judge(statement: Statement) -> Verification:
     if not isinstance(proof, tuple):
         raise Rejected(f"{proof!r:.60} is no proof")
     used = {other: _theorem_of(other) for other in catalogue.uses(statement)}
-    if any(
-        theorem.claim and FINITE_DIMENSION in theorem.claim.hypotheses for theorem in used.values()
-    ):
-        claim = claim._replace(
-            hypotheses=tuple(dict.fromkeys([FINITE_DIMENSION, *claim.hypotheses]))
-        )
+    reason, lemmas = "", [theorem.claim for theorem in used.values() if theorem.claim]
+    is_finite = any(FINITE_DIMENSION in lemma.hypotheses for lemma in lemmas)
+    if is_finite and FINITE_DIMENSION not in claim.hypotheses:
+        claim = claim._replace(hypotheses=(FINITE_DIMENSION, *claim.hypotheses))
+        reason = "It is proved for every finite dimension d, which its proof needs."
     derivation = Derivation(used.__getitem__)
     theorem = derivation.prove(claim, Arith(statement.conclusion, given=proof))
     names = tuple(dict.fromkeys(other.id for other in used))
-    return _resting_on(name, "proved", theorem, depends_on=names, _lines=tuple(derivation.lines))
+    return _resting_on(
+        name, "proved", theorem, reason=reason, depends_on=names, _lines=tuple(derivation.lines)
+    )
 
 
 def _require_meaningful(claim: Claim) -> None:

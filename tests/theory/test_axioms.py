@@ -86,7 +86,7 @@ AT = {
             axiom["projection"],
         ),
         *(axiom["lifted-projection"], axiom["orthogonal-projection"], axiom["def-normal-law"]),
-        *(axiom["def-scaling"], axiom["def-kl-normal"]),
+        *(axiom["def-scaling"], axiom["def-kl-normals"]),
     ],
     ids=lambda fact: fact.id,
 )

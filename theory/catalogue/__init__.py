@@ -1,4 +1,4 @@
-"""Every statement of both papers, with its proof or its counterexample."""
+"""Every statement of both papers and from the literature, with its proof or its counterexample."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -7,11 +7,16 @@ from types import MappingProxyType
 from pacmargin.runtime.errors import unknown_name
 from pacmargin.theory.catalogue import (
     beyond,
+    chernoff,
+    gaussians,
     held_out,
     jin_wang,
+    literature,
     mcallester_gibbs,
     mcallester_linear,
+    moments,
     pac_bayes,
+    rates,
     truncation,
     vc,
     voting,
@@ -50,6 +55,7 @@ _IN_THE_PAPERS_ORDER = (
     mcallester_gibbs.equation_1,
     mcallester_gibbs.equation_2,
     mcallester_linear.equation_3,
+    rates.equation_3,
     pac_bayes.equation_4,
     pac_bayes.equation_5,
     pac_bayes.equation_6,
@@ -66,8 +72,11 @@ _IN_THE_PAPERS_ORDER = (
     pac_bayes.remark_kl_repaired,
     mcallester_gibbs.corollary_1,
     mcallester_gibbs.equation_11,
+    rates.equation_11,
     mcallester_gibbs.equation_12,
+    rates.equation_12,
     mcallester_gibbs.equation_13,
+    rates.equation_13,
     truncation.lemma_4,
     truncation.lemma_4_repaired,
     truncation.corollary_2,
@@ -77,15 +86,32 @@ _IN_THE_PAPERS_ORDER = (
     mcallester_linear.theorem_3,
     mcallester_linear.equation_20,
     mcallester_linear.equation_21,
+    rates.equation_21,
     mcallester_linear.equation_22,
+    rates.equation_22,
     pac_bayes.lemma_5,
-    pac_bayes.lemma_6,
+    chernoff.lemma_6,
     pac_bayes.lemma_7,
     pac_bayes.lemma_8,
     pac_bayes.maurer,
     beyond.free_margin,
-    beyond.holdout,
+    chernoff.holdout,
     held_out.holdout_share,
+    literature.hoeffding,
+    literature.quadratic,
+    literature.trade_off,
+    moments.catoni,
+    moments.alquier,
+    moments.bernstein,
+    moments.unexpected_bernstein,
+    literature.split_kl,
+    literature.data_prior,
+    literature.sampled,
+    chernoff.occam,
+    literature.vote,
+    literature.tandem,
+    moments.convex,
+    gaussians.diagonal_kl,
 )
 
 CATALOGUE: Mapping[str, Statement] = MappingProxyType({s.id: s for s in _IN_THE_PAPERS_ORDER})
@@ -110,6 +136,7 @@ def everything() -> Mapping[str, Statement]:
         *map(classifier_bound, CLASSIFIER_METHODS),
         jin_wang.maurer_margin_dimension_free,
         beyond.free_margin_dimension_free,
+        gaussians.log_ratio,
     ]
     for current in waiting:
         if found.setdefault(current.id, current) is current:

@@ -14,10 +14,10 @@ from pacmargin.theory.catalogue.gaussians import (
 from pacmargin.theory.catalogue.lemmas import tail_reflected
 from pacmargin.theory.catalogue.pac_bayes import maurer
 from pacmargin.theory.catalogue.variables import a, b, c, t, x
-from pacmargin.theory.functions import Phi, clopper_pearson, kl_inv, xi
+from pacmargin.theory.functions import Phi, kl_inv, xi
 from pacmargin.theory.risks import at_most, equal, error, gaussian, gibbs_error, prior
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Arith, Average, Cited, Step
+from pacmargin.theory.steps import Arith, Average, Step
 from pacmargin.theory.symbols import d, delta, mu, n, s, theta
 from pacmargin.theory.terms import (
     D,
@@ -131,15 +131,4 @@ free_margin_dimension_free = _free_margin(
     _length / 2,
     1,
     shifted_kl.at(mu=_stretch * mu),
-)
-
-holdout = Statement(
-    "holdout",
-    title="The hold-out bound",
-    source="Clopper and Pearson (1934), one-sided",
-    note="The classifier must be chosen without the n examples that test it.",
-    hypotheses=[delta < 1],
-    failure=delta,
-    conclusion=error(D) <= clopper_pearson(error(S), n, delta),
-    proof=Cited(),
 )

@@ -1,10 +1,10 @@
 """The divergences and losses of Gaussian posteriors, derived from their densities."""
 
-from sympy import And, Lambda, log, sqrt
+from sympy import And, Expr, Lambda, Rational, Sum, log, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.lemmas import log_below_tangent, tail_decreasing, tail_reflected
-from pacmargin.theory.catalogue.variables import a, c, x, y
+from pacmargin.theory.catalogue.variables import a, b, c, i, x, y
 from pacmargin.theory.functions import Phi, Phibar, normal_density
 from pacmargin.theory.risks import (
     at_most,
@@ -17,12 +17,15 @@ from pacmargin.theory.risks import (
 )
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Average, Integrate, Step
-from pacmargin.theory.symbols import d, mu, s, theta
+from pacmargin.theory.symbols import d, m, mu, s, theta
 from pacmargin.theory.terms import (
+    Coordinates,
     Divergence,
     Expect,
     Gaussian,
     Normal,
+    Positive,
+    RealValued,
     W,
     norm,
     score,
@@ -32,22 +35,68 @@ from pacmargin.theory.terms import (
     w_hat,
 )
 
-_normal_kl = log(s) - log(c) + (c**2 + a**2 - s**2) / (2 * s**2)
 
-normal_kl = Statement(
-    "kl-normal",
+def _between_normals(gap: Expr, scale: Expr, prior_scale: Expr) -> Expr:
+    return (
+        log(prior_scale) - log(scale) + (scale**2 + gap**2 - prior_scale**2) / (2 * prior_scale**2)
+    )
+
+
+_normals_kl = _between_normals(a - b, c, s)
+
+normals_kl = Statement(
+    "kl-normals",
     title="The KL divergence between normal laws",
     hypotheses=[c > 0],
-    conclusion=equal(Divergence(Normal(a, c), Normal(0, s)), _normal_kl),
-    quantities={"value": _normal_kl},
+    conclusion=equal(Divergence(Normal(a, c), Normal(b, s)), _normals_kl),
+    quantities={"value": _normals_kl},
     proof=[
-        axiom["def-kl-normal"].at(),
+        axiom["def-kl-normals"].at(),
         Integrate(
-            axiom["def-kl-normal"].conclusion.rhs,
-            _normal_kl * Phi(u) - ((c**2 - s**2) * u + 2 * a * c) / (2 * s**2) * normal_density(u),
+            axiom["def-kl-normals"].conclusion.rhs,
+            _normals_kl * Phi(u)
+            - ((c**2 - s**2) * u + 2 * (a - b) * c) / (2 * s**2) * normal_density(u),
         ),
     ],
 )
+log_ratio = Statement(
+    "def-kl-normal",
+    title="KL is the mean log ratio of the densities, for a prior around 0",
+    hypotheses=[c > 0],
+    conclusion=equal(*(side.xreplace({b: 0}) for side in axiom["def-kl-normals"].conclusion.args)),
+    proof=axiom["def-kl-normals"].at(b=0),
+)
+normal_kl = Statement(
+    "kl-normal",
+    title="The same for a prior around 0",
+    hypotheses=[c > 0],
+    conclusion=equal(Divergence(Normal(a, c), Normal(0, s)), _between_normals(a, c, s)),
+    quantities={"value": _between_normals(a, c, s)},
+    proof=normals_kl.at(b=0),
+)
+
+
+def _diagonal_kl() -> Statement:
+    a, b, c, s = RealValued("a")(i), RealValued("b")(i), Positive("c")(i), Positive("s")(i)
+    each = log(s / c) + (c**2 + (a - b) ** 2) / (2 * s**2) - Rational(1, 2)
+    laws, total = [Lambda(i, Normal(a, c)), Lambda(i, Normal(b, s))], Sum(each, (i, 1, m))
+    return Statement(
+        "kl-diagonal-gaussian",
+        title="The KL divergence between Gaussians with diagonal covariances",
+        source="Cover and Thomas, Elements of Information Theory",
+        note="Coordinate i has the mean a(i) and the deviation c(i), and under the prior b(i) and s(i).",
+        conclusion=equal(Divergence(*(Coordinates(m, law) for law in laws)), total),
+        quantities={"value": total},
+        proof=axiom["kl-of-sequence"].at(
+            Q=Lambda(x, laws[0](x)),
+            P=Lambda(x, laws[1](x)),
+            X=Lambda(x, each.xreplace({i: x})),
+            given=[normals_kl.at(a=a, b=b, c=c, s=s)],
+        ),
+    )
+
+
+diagonal_kl = _diagonal_kl()
 gaussian_kl = Statement(
     "kl-gaussian",
     title="The KL divergence between isotropic Gaussians",

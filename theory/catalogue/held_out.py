@@ -2,7 +2,7 @@
 
 from sympy import Symbol
 
-from pacmargin.theory.catalogue.beyond import holdout
+from pacmargin.theory.catalogue.chernoff import holdout
 from pacmargin.theory.functions import clopper_pearson
 from pacmargin.theory.ranges import Range, Scale
 from pacmargin.theory.risks import error

@@ -30,6 +30,7 @@ def explicit(loss: Expr, budget: Expr) -> Expr:
 
 
 log_increasing = real("log-increasing", log(x) <= log(y), x > 0, x <= y)
+log_strictly_increasing = lemma("log-strictly-increasing", log(x) < log(y), x > 0, x < y)
 log_below_tangent = real("log-below-tangent", log(x) <= x - 1, x > 0)
 exp_increasing = real("exp-increasing", exp(x) <= exp(y), x <= y)
 exp_of_sum = real("exp-of-sum", equal(exp(c), exp(x) * exp(y)), equal(c, x + y))

@@ -46,7 +46,9 @@ from pacmargin.theory.terms import (
 )
 
 margin_error = error(S, gamma)
-_ONLY_THE_LIMIT = "The paper prints the limit plus an O(·) term, whose rate is not proved here."
+_ONLY_THE_LIMIT = (
+    "The paper prints the limit plus an O(·) term, which the statement with -rate proves."
+)
 USUAL = (n >= 2, delta < 1, gamma > 0)
 
 
@@ -134,7 +136,7 @@ theorem_1 = Statement(
     ],
 )
 
-_risk = gibbs_error(D, Truncated(mu_of_gamma, w_hat))
+risk = gibbs_error(D, Truncated(mu_of_gamma, w_hat))
 _loss = margin_error + 1 / (n * gamma**2)
 
 
@@ -142,7 +144,7 @@ def _budget(complexity: Expr) -> Expr:
     return (complexity + Rational(3, 2) * log(n) + log(1 / delta) + 3) / (n - 1)
 
 
-_right_budget = _budget(log_plus(n * gamma**2) / gamma**2)
+right_budget = _budget(log_plus(n * gamma**2) / gamma**2)
 
 theorem_2 = Statement(
     "mca-thm-2",
@@ -153,7 +155,7 @@ theorem_2 = Statement(
     hypotheses=USUAL,
     failure=delta,
     uniform=[gamma, w_hat],
-    conclusion=_risk <= kl_inv(Min(1, _loss), _budget(log_plus(n * gamma**2))),
+    conclusion=risk <= kl_inv(Min(1, _loss), _budget(log_plus(n * gamma**2))),
     repair="mca-thm-2-repaired",
     erratum="typo",
     proof=CoinFlipAtoms(
@@ -164,7 +166,7 @@ theorem_2_repaired = replace(
     theorem_2,
     id="mca-thm-2-repaired",
     note="",
-    conclusion=_risk <= kl_inv(Min(1, _loss), _right_budget),
+    conclusion=risk <= kl_inv(Min(1, _loss), right_budget),
     repair=None,
     erratum=None,
     quantities={"mu": mu_of_gamma},
@@ -174,13 +176,13 @@ theorem_2_repaired = replace(
             q=Min(1, _tail_loss).xreplace({mu: mu_of_gamma}),
             r=_loss,
             c=_tail_budget.xreplace({mu: mu_of_gamma}),
-            b=_right_budget,
+            b=right_budget,
             given=[lemma_2.at(), lemma_3.at()],
         ),
     ],
 )
 
-_explicit = explicit(_loss, _right_budget)
+_explicit = explicit(_loss, right_budget)
 
 corollary_1 = Statement(
     "mca-cor-1",
@@ -190,8 +192,8 @@ corollary_1 = Statement(
     hypotheses=USUAL,
     failure=delta,
     uniform=[gamma, w_hat],
-    conclusion=_risk <= _explicit,
-    proof=[theorem_2_repaired.at(), kl_inv_explicit.at(q=_loss, c=_right_budget)],
+    conclusion=risk <= _explicit,
+    proof=[theorem_2_repaired.at(), kl_inv_explicit.at(q=_loss, c=right_budget)],
 )
 
 _root = sqrt(2 * (er_S + 1 / k) * log_plus(k) / k)
@@ -199,7 +201,7 @@ _root = sqrt(2 * (er_S + 1 / k) * log_plus(k) / k)
 equation_11 = with_leading_terms(
     11,
     "Corollary 1 at fixed k",
-    _risk,
+    risk,
     _explicit,
     er_S + _root + (1 + 2 * log_plus(k)) / k,
     [corollary_1.at()],
@@ -207,12 +209,12 @@ equation_11 = with_leading_terms(
 equation_12 = with_leading_terms(
     12,
     "Corollary 1 at fixed k, with no margin errors",
-    _risk,
-    explicit(1 / (n * gamma**2), _right_budget),
+    risk,
+    explicit(1 / (n * gamma**2), right_budget),
     (1 + sqrt(2 * log_plus(k)) + 2 * log_plus(k)) / k,
     [
         corollary_1.at(),
-        explicit_increasing.at(q=_loss, r=1 / (n * gamma**2), c=_right_budget, b=_right_budget),
+        explicit_increasing.at(q=_loss, r=1 / (n * gamma**2), c=right_budget, b=right_budget),
     ],
     [*USUAL, equal(margin_error, 0)],
 )

@@ -60,8 +60,8 @@ _finite = Divergence(Q, P) < oo
 
 
 def _at_level(level: Expr, count: Expr) -> Basic:
-    budget = (Divergence(Q, P) + log(count * n / delta)) / (n - 1)
-    return gibbs_error(D, Q, level) <= kl_inv(gibbs_error(S, Q, level), budget)
+    spent = (Divergence(Q, P) + log(count * n / delta)) / (n - 1)
+    return gibbs_error(D, Q, level) <= kl_inv(gibbs_error(S, Q, level), spent)
 
 
 equation_18 = Statement(
@@ -107,7 +107,7 @@ _through_half_margin = lemma(
 )
 
 
-def _budget(size: Expr) -> Expr:
+def budget(size: Expr) -> Expr:
     """The budget of (20), with `size` for nγ² wherever that divides."""
     complexity = 4 * n * log_plus(_k / 4) / size
     return (complexity + Rational(7, 2) * log(n) + log(1 / delta) + 3) / (n - 1)
@@ -122,7 +122,7 @@ def _equation_20_proof() -> Step:
         mu=length,
         t=4 / _k,
         c=(Divergence(posterior, prior) + log(n**3 / delta)) / (n - 1),
-        b=_budget(_k),
+        b=budget(_k),
         given=[
             Union(each, i, n * _k, count=n**2, given=[divergence]),
             divergence,
@@ -141,13 +141,13 @@ equation_20 = Statement(
     hypotheses=_ON_GRID,
     failure=delta,
     uniform=[gamma, w_hat],
-    conclusion=error(D) <= kl_inv(Min(1, margin_error + 4 / _k), _budget(_k)) + 4 / _k,
+    conclusion=error(D) <= kl_inv(Min(1, margin_error + 4 / _k), budget(_k)) + 4 / _k,
     proof=_equation_20_proof(),
 )
 
 
 def _value(size: Expr) -> Expr:
-    return explicit(margin_error + 4 / size, _budget(size)) + 4 / size
+    return explicit(margin_error + 4 / size, budget(size)) + 4 / size
 
 
 _leading = er_S + 2 * sqrt(2 * (er_S + 4 / k) * log_plus(k / 4) / k) + 8 * (1 + log_plus(k / 4)) / k
@@ -158,21 +158,19 @@ equation_21 = with_leading_terms(
     error(D),
     _value(_k),
     _leading,
-    [equation_20.at(), kl_inv_explicit.at(q=margin_error + 4 / _k, c=_budget(_k))],
+    [equation_20.at(), kl_inv_explicit.at(q=margin_error + 4 / _k, c=budget(_k))],
     _ON_GRID,
 )
 
 
-def _loosened(loss: Expr, budget: Expr, size: Expr, when: Basic, given: list[Step]) -> Step:
+def _loosened(loss: Expr, spent: Expr, size: Expr, when: Basic, given: list[Step]) -> Step:
     """The explicit bound grows as the loss and the budget rise to their values at `size`."""
     wider = margin_error + 4 / size
-    return explicit_increasing.at(
-        q=loss, c=budget, r=wider, b=_budget(size), when=when, given=given
-    )
+    return explicit_increasing.at(q=loss, c=spent, r=wider, b=budget(size), when=when, given=given)
 
 
 def _vacuous(size: Expr, when: Basic, given: list[Step]) -> Step:
-    signs = Arith(And(size > 0, _budget(size) >= 0))
+    signs = Arith(And(size > 0, budget(size) >= 0))
     return Arith(_value(size) >= 1, when=when, given=[signs, *given])
 
 
@@ -190,7 +188,7 @@ def _equation_22_proof() -> list[Step]:
     below, size, small = sqrt(floor(n * _k)) / n, _k - 1 / n, gamma <= 1
     rounded = floor(n * _k) / n
     between = Arith(And(size <= rounded, rounded <= _k, below <= gamma, size >= 7, below > 0))
-    loss, budget = error(S, below) + 4 / rounded, _budget(_k).xreplace({gamma: below})
+    loss, spent = error(S, below) + 4 / rounded, budget(_k).xreplace({gamma: below})
     fewer = Average(S, at_most(unit_margin, below) <= at_most(unit_margin, gamma), given=[between])
     logs = _log_plus_increasing.at(x=rounded / 4, y=_k / 4, given=[between])
     ratios = [
@@ -199,7 +197,7 @@ def _equation_22_proof() -> list[Step]:
     ]
     return [
         equation_21.at(gamma=below, when=small, given=[between]),
-        _loosened(loss, budget, size, small, [between, fewer, *ratios]),
+        _loosened(loss, spent, size, small, [between, fewer, *ratios]),
         ratios[0],
         Average(S, at_most(unit_margin, gamma) >= 1, when=gamma > 1),
     ]
@@ -225,7 +223,7 @@ def _equation_3_proof() -> list[Step]:
     ]
     return [
         equation_22.at(when=large),
-        _loosened(margin_error + 4 / size, _budget(size), shrunk, large, ratios),
+        _loosened(margin_error + 4 / size, budget(size), shrunk, large, ratios),
         ratios[0],
         _vacuous(shrunk, ~large, [Arith(8 / shrunk >= 1, when=~large)]),
     ]

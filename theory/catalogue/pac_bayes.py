@@ -1,8 +1,9 @@
 """The PAC-Bayes theorem for any prior and any loss in [0, 1], in each of its forms."""
 
-from sympy import And, Expr, Lambda, Max, Min, Rational, exp, log, oo, sqrt
+from sympy import And, Expr, Lambda, Rational, exp, log, oo, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
+from pacmargin.theory.catalogue.chernoff import clipped, lower_tail
 from pacmargin.theory.catalogue.lemmas import (
     exp_increasing,
     exp_of_sum,
@@ -12,14 +13,15 @@ from pacmargin.theory.catalogue.lemmas import (
     log_increasing,
     real,
 )
+from pacmargin.theory.catalogue.measures import change_of_measure, markov_under_prior
 from pacmargin.theory.catalogue.sources import FINITE_KL, JIN_WANG, MCALLESTER
-from pacmargin.theory.catalogue.variables import G, X, Y, epsilon, g, p, q, x
+from pacmargin.theory.catalogue.variables import G, X, Y, p, q, x
 from pacmargin.theory.counterexamples import Point
 from pacmargin.theory.functions import kl, kl_inv, kl_plus, xi
 from pacmargin.theory.risks import at_most, confidence, equal, gibbs_loss
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Arith, Average, Cited, Integrate, Step
-from pacmargin.theory.symbols import delta, er_D, n
+from pacmargin.theory.steps import Arith, Average, Integrate, Step
+from pacmargin.theory.symbols import delta, n
 from pacmargin.theory.terms import (
     Above,
     D,
@@ -44,8 +46,7 @@ _divergence = Divergence(Q, P)
 def _markov_under_the_prior(moment: Expr, bound: Expr, each: Step) -> Step:
     """From E_S[moment] ≤ bound for each w to E_P[moment] ≤ bound/δ with probability 1 − δ."""
     averaged = Average(P, Expect(samples, moment) <= bound, given=[each])
-    swapped = axiom["tonelli-samples"].at(Y=Lambda((w, S), moment))
-    return axiom["markov"].at(Y=Lambda(S, Expect(P, moment)), b=bound, given=[averaged, swapped])
+    return markov_under_prior.at(Y=Lambda((w, S), moment), b=bound, given=[averaged])
 
 
 def _maurer_proof() -> list[Step]:
@@ -53,7 +54,7 @@ def _maurer_proof() -> list[Step]:
     each = axiom["bernoulli-comparison"].at(g=Lambda(z, ell(w, z)))
     likely = _markov_under_the_prior(exp(n * gap), xi(n), each)
     return [
-        axiom["change-of-measure"].at(Y=Lambda(w, gap), c=n, b=xi(n) / delta, given=[likely]),
+        change_of_measure.at(Y=Lambda(w, gap), c=n, b=xi(n) / delta, given=[likely]),
         axiom["jensen"].at(f=Lambda(w, _sample_loss), g=Lambda(w, _true_loss)),
         *(axiom["tonelli"].at(W=data, Y=Lambda((w, z), ell(w, z))) for data in (S, D)),
     ]
@@ -177,16 +178,6 @@ lemma_5 = Statement(
     quantities={"value": n},
     proof=_lemma_5_proof(),
 )
-lemma_6 = Statement(
-    "mca-lem-6",
-    title="Hoeffding's Chernoff bound",
-    source=f"{MCALLESTER}, Lemma 6, after Hoeffding (1963)",
-    hypotheses=[epsilon >= 0, epsilon <= 1],
-    conclusion=Expect(samples, at_most(Expect(S, g(z)), epsilon))
-    <= exp(-n * kl_plus(epsilon, Expect(D, g(z)))),
-    quantities={"value": exp(-n * kl_plus(epsilon, er_D))},
-    proof=Cited(),
-)
 
 
 def _moment(mean: Expr) -> Expr:
@@ -194,17 +185,11 @@ def _moment(mean: Expr) -> Expr:
 
 
 def _lemma_7_proof() -> Step:
-    def clip(value: Expr) -> Expr:
-        return Max(0, Min(1, value))
-
-    tail = [
-        lemma_6.at(g=Lambda(z, ell(w, z)), epsilon=clip(u)),
-        Average(samples, at_most(_sample_loss, u) <= at_most(_sample_loss, clip(u))),
-    ]
-    rate = Lambda(x, kl_plus(clip(x), _true_loss))
-    clipped = lemma_5.at(X=Lambda(S, _sample_loss), G=rate, given=tail)
-    unclipped = Average(samples, equal(_moment(_sample_loss), _moment(clip(_sample_loss))))
-    each = Arith(Expect(samples, _moment(_sample_loss)) <= n, given=[clipped, unclipped])
+    tail = [lower_tail.at(g=Lambda(z, ell(w, z)))]
+    rate = Lambda(x, kl_plus(clipped(x), _true_loss))
+    bounded = lemma_5.at(X=Lambda(S, _sample_loss), G=rate, given=tail)
+    unclipped = Average(samples, equal(_moment(_sample_loss), _moment(clipped(_sample_loss))))
+    each = Arith(Expect(samples, _moment(_sample_loss)) <= n, given=[bounded, unclipped])
     return _markov_under_the_prior(_moment(_sample_loss), n, each)
 
 
@@ -223,7 +208,7 @@ lemma_8 = Statement(
     "mca-lem-8",
     title="Change of measure",
     source=f"{MCALLESTER}, Lemma 8",
-    note="Stated here for functions that are not negative, which is how the paper uses it.",
+    note="Stated here for functions that are not negative, which is how the paper uses it. change-of-measure-signed is for bounded functions of either sign.",
     conclusion=Expect(Q, Y(w)) <= _divergence + log(Expect(P, exp(Y(w)))),
-    proof=Cited(),
+    proof=change_of_measure.at(c=1, b=Expect(P, exp(Y(w))), when=Expect(P, exp(Y(w))) < oo),
 )

@@ -2,7 +2,7 @@
 
 from sympy import Symbol, symbols
 
-from pacmargin.theory.terms import Loss, Nonnegative, RealValued
+from pacmargin.theory.terms import Bounded, Loss, Nonnegative, RealValued
 
 a, b, c, p, q, r, t, x, y = symbols("a b c p q r t x y", real=True)
 beta, epsilon, nu = symbols("beta epsilon nu", real=True)
@@ -11,3 +11,4 @@ i, j = (Symbol(name, integer=True, positive=True) for name in "ij")
 f, g, F = Loss("f"), Loss("g"), Loss("F")
 Y, G = Nonnegative("Y"), Nonnegative("G")
 X = RealValued("X")
+B, C = Bounded("B"), Bounded("C")

@@ -15,7 +15,7 @@ REFUTED = {
     *("jw-eq-7", "jw-prop-2.5", "jw-prop-3.7", "jw-remark-monotone", "jw-eq-12"),
     *("mca-thm-2", "mca-remark-kl", "mca-lem-4", "mca-cor-2"),
 }
-CITED = {"jw-eq-12-repaired", "mca-eq-1", "mca-eq-2", "mca-lem-6", "mca-lem-8", "holdout"}
+CITED = {"jw-eq-12-repaired", "mca-eq-1", "mca-eq-2"}
 PROVED = [name for name in CATALOGUE if name not in REFUTED | CITED]
 
 
@@ -42,12 +42,9 @@ def test_the_stored_proofs_are_current():
 def test_results_rest_on_the_listed_axioms_alone():
     listed = {name for name, fact in FACTS.items() if not fact.is_definition} | set(BUILT_IN)
     used = {name: set(verify(name).axioms) for name in (*PROVED, *REFUTED)}
-    assert {name: found - listed for name, found in used.items() if found - listed} == {
-        "mca-lem-7": {"cited:mca-lem-6"},
-        "holdout-share": {"cited:holdout"},
-    }
+    assert {name: found - listed for name, found in used.items() if found - listed} == {}
     assert set().union(*used.values()) >= listed
-    assert {"markov", "jensen", "change-of-measure", "kl-of-coordinates"} <= used["jw-thm-3.1"]
+    assert {"markov", "jensen", "radon-nikodym", "kl-of-coordinates"} <= used["jw-thm-3.1"]
     assert "union" in used["mca-eq-19"] - used["mca-eq-18"]
 
 

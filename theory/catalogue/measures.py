@@ -1,0 +1,96 @@
+"""Change of measure, and the other general lemmas on means that PAC-Bayes proofs are made of."""
+
+from sympy import And, Expr, Lambda, Max, exp, log, oo
+
+from pacmargin.theory.catalogue.axioms import axiom
+from pacmargin.theory.catalogue.lemmas import exp_increasing, log_increasing, real
+from pacmargin.theory.catalogue.variables import B, C, Y, b, c, x, y
+from pacmargin.theory.risks import equal
+from pacmargin.theory.statements import Statement
+from pacmargin.theory.steps import Average, Step
+from pacmargin.theory.symbols import delta, n
+from pacmargin.theory.terms import D, Density, Divergence, Expect, P, Q, S, samples, w, z
+
+_DONSKER_VARADHAN = (
+    "Donsker and Varadhan (1975), Asymptotic evaluation of certain Markov process expectations"
+)
+_finite, _density = Divergence(Q, P) < oo, Density(Q, P, w)
+_young = real("young-entropy", x * y - x * log(b) <= x * log(x) - x + exp(y) / b, x > 0, b > 0)
+
+tonelli_samples = Statement(
+    "tonelli-samples",
+    title="Expectations over classifiers commute with those over samples",
+    conclusion=equal(Expect(samples, Expect(P, Y(w, S))), Expect(P, Expect(samples, Y(w, S)))),
+    proof=axiom["tonelli"].at(W=samples, Q=P, Y=Lambda((w, S), Y(w, S))),
+)
+
+
+def _under_the_prior(value: Expr, gain: Expr, loss: Expr = 0, scale: Expr = 1) -> list[Step]:
+    """Young's inequality for `value` = scale·gain − loss, with both parts weighted by the density."""
+    definition = axiom["def-kl"].at(
+        when=_finite, why="KL is the prior's mean of ρ·ln ρ, for the density ρ."
+    )
+    entropy = axiom["def-kl"].conclusion.rhs.args[1]
+    densities = [
+        axiom["radon-nikodym"].at(Y=Lambda(w, part), when=_finite)
+        for part in (1, gain, loss)
+        if part != 0
+    ]
+    young = _young.at(x=_density, y=value, when=And(_density > 0, value < oo))
+    left = scale * _density * gain - _density * loss - log(b) * _density
+    averaged = Average(
+        P,
+        left <= entropy - 1 + exp(value) / b,
+        when=_finite,
+        given=[young, *densities],
+        why="Average Young's inequality under the prior.",
+    )
+    return [definition, averaged, *densities]
+
+
+change_of_measure = Statement(
+    "change-of-measure",
+    title="Change of measure",
+    source=_DONSKER_VARADHAN,
+    hypotheses=[b > 0, c > 0, Expect(P, exp(c * Y(w))) <= b],
+    conclusion=c * Expect(Q, Y(w)) <= Divergence(Q, P) + log(b),
+    proof=_under_the_prior(c * Y(w), Y(w), scale=c),
+)
+
+_gain, _loss = Max(0, C(w)), Max(0, -C(w))
+
+signed_change_of_measure = Statement(
+    "change-of-measure-signed",
+    title="Change of measure for a bounded function of either sign",
+    source=_DONSKER_VARADHAN,
+    hypotheses=[b > 0, Expect(P, exp(C(w))) <= b],
+    conclusion=Expect(Q, C(w)) <= Divergence(Q, P) + log(b),
+    proof=[*_under_the_prior(C(w), _gain, _loss), Average(Q, equal(C(w), _gain - _loss))],
+)
+
+markov_under_prior = Statement(
+    "markov-under-prior",
+    title="From a mean over samples for each classifier to one under the prior on this sample",
+    hypotheses=[b > 0, Expect(P, Expect(samples, Y(w, S))) <= b],
+    failure=delta,
+    conclusion=Expect(P, Y(w, S)) <= b / delta,
+    proof=axiom["markov"].at(Y=Lambda(S, Expect(P, Y(w, S))), given=[tonelli_samples.at()]),
+)
+
+_one_draw = Expect(D, exp(B(z)))
+
+moment_of_mean = Statement(
+    "moment-of-mean",
+    title="An exponential moment of one example gives that of the sample's mean",
+    hypotheses=[_one_draw <= exp(c)],
+    conclusion=Expect(samples, exp(n * (Expect(S, B(z)) - c))) <= 1,
+    proof=[
+        axiom["independence"].at(),
+        Average(
+            samples, equal(exp(n * (Expect(S, B(z)) - c)), exp(-n * c) * exp(n * Expect(S, B(z))))
+        ),
+        exp_increasing.at(
+            x=n * log(_one_draw), y=n * c, given=[log_increasing.at(x=_one_draw, y=exp(c))]
+        ),
+    ],
+)

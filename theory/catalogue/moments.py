@@ -1,0 +1,265 @@
+"""PAC-Bayes bounds from other papers that follow from an exponential moment."""
+
+from sympy import E, Expr, Lambda, Symbol, exp, log
+
+from pacmargin.theory.catalogue.axioms import axiom
+from pacmargin.theory.catalogue.chernoff import exp_below_chord
+from pacmargin.theory.catalogue.lemmas import exp_increasing, lemma, real
+from pacmargin.theory.catalogue.literature import bound, empirical, finite, risk
+from pacmargin.theory.catalogue.measures import (
+    change_of_measure,
+    markov_under_prior,
+    moment_of_mean,
+    signed_change_of_measure,
+)
+from pacmargin.theory.catalogue.variables import B, C, a, p, t, x, y
+from pacmargin.theory.derived import Jensen, Linearity
+from pacmargin.theory.risks import equal, gibbs_loss, variance
+from pacmargin.theory.steps import Arith, Average, Step
+from pacmargin.theory.symbols import delta, lambda_, n
+from pacmargin.theory.terms import (
+    Comparator,
+    D,
+    Divergence,
+    Expect,
+    ForAll,
+    P,
+    Q,
+    S,
+    Whole,
+    ell,
+    samples,
+    w,
+    z,
+)
+
+_loss = ell(w, z)
+_seen, _true = Expect(S, _loss), Expect(D, _loss)
+_cost = Divergence(Q, P) + log(1 / delta)
+_swapped = [axiom["tonelli"].at(W=data, Y=Lambda((w, z), _loss)) for data in (S, D)]
+
+exp_above_tangent = real("exp-above-tangent", 1 + x <= exp(x))
+
+
+def _moment_proof() -> list[Step]:
+    gap = n * (Expect(S, -B(w, z)) + C(w))
+    each = moment_of_mean.at(B=Lambda(z, -B(w, z)), c=-C(w), why="The examples are independent.")
+    averaged = Average(P, Expect(samples, exp(gap)) <= 1, given=[each])
+    likely = markov_under_prior.at(Y=Lambda((w, S), exp(gap)), b=1, given=[averaged])
+    return [
+        signed_change_of_measure.at(
+            C=Lambda(w, gap),
+            b=1 / delta,
+            given=[likely],
+            why="Change the measure from the prior to the posterior.",
+        ),
+        Linearity(Expect(Q, gap)),
+    ]
+
+
+moment = bound(
+    "pb-moment",
+    Expect(Q, C(w)) <= Expect(Q, Expect(S, B(w, z))) + _cost / n,
+    ForAll(w, Expect(D, exp(-B(w, z))) <= exp(-C(w))),
+    title="The PAC-Bayes bound from any exponential moment of one example",
+    proof=_moment_proof(),
+)
+
+
+def _cumulant_proof() -> list[Step]:
+    centred = Average(
+        D, equal(exp(-lambda_ * _loss), exp(-lambda_ * _true) * exp(lambda_ * (_true - _loss)))
+    )
+    gain = lambda_ * _true - C(w)
+    each = Arith(Expect(D, exp(-lambda_ * _loss)) <= exp(-gain), given=[centred])
+    return [
+        moment.at(B=Lambda((w, z), lambda_ * _loss), C=Lambda(w, gain), given=[each]),
+        Linearity(Expect(Q, gain)),
+        Linearity(Expect(Q, Expect(S, lambda_ * _loss))),
+        *_swapped,
+    ]
+
+
+cumulant = bound(
+    "pb-cumulant",
+    risk <= empirical + Expect(Q, C(w)) / lambda_ + _cost / (lambda_ * n),
+    ForAll(w, Expect(D, exp(lambda_ * (_true - _loss))) <= exp(C(w))),
+    title="The PAC-Bayes bound from a bound C on the loss's cumulant",
+    proof=_cumulant_proof(),
+)
+
+
+def _chord(rate: Expr) -> Step:
+    each = exp_below_chord.at(a=-rate, x=_loss)
+    return Average(
+        D,
+        exp(-rate * _loss) <= 1 - _loss + exp(-rate) * _loss,
+        given=[each],
+        why="exp lies below its chord.",
+    )
+
+
+def _alquier_proof() -> list[Step]:
+    rate = lambda_ / n
+    hoeffding = real(
+        "hoeffding-lemma", log(1 - p + p * exp(-t)) <= t**2 / 8 - t * p, p >= 0, p <= 1, t > 0
+    )
+    centred = Average(D, equal(exp(rate * (_true - _loss)), exp(rate * _true) * exp(-rate * _loss)))
+    below = exp_increasing.at(
+        x=rate * _true + log(1 - _true + _true * exp(-rate)),
+        y=rate**2 / 8,
+        given=[hoeffding.at(p=_true, t=rate, why="Hoeffding's lemma.")],
+    )
+    each = Arith(
+        Expect(D, exp(rate * (_true - _loss))) <= exp(rate**2 / 8),
+        given=[_chord(rate), centred, below],
+    )
+    return [
+        cumulant.at(lambda_=rate, C=Lambda(w, rate**2 / 8), given=[each]),
+        Linearity(Expect(Q, rate**2 / 8)),
+    ]
+
+
+alquier = bound(
+    "pb-alquier",
+    risk <= empirical + _cost / lambda_ + lambda_ / (8 * n),
+    title="The linear bound, for a fixed λ",
+    source="Alquier, Ridgway and Chopin (2016), On the properties of variational approximations of Gibbs posteriors",
+    proof=_alquier_proof(),
+)
+
+_variance = variance(D, _loss)
+
+
+def _bernstein_proof() -> list[Step]:
+    parabola = real("exp-below-parabola", exp(x) <= 1 + x + (E - 2) * x**2, x <= 1)
+    gap, curved = lambda_ * (_true - _loss), (E - 2) * lambda_**2
+    each = [
+        Average(
+            D,
+            exp(gap) <= 1 + lambda_ * _true - lambda_ * _loss + curved * (_loss - _true) ** 2,
+            given=[parabola.at(x=gap)],
+            why="Below 1, exp lies under a parabola.",
+        ),
+        exp_above_tangent.at(x=curved * _variance),
+    ]
+    return [
+        cumulant.at(C=Lambda(w, curved * _variance), given=each),
+        Average(Q, equal(Whole(curved * _variance), curved * _variance)),
+    ]
+
+
+bernstein = bound(
+    "pb-bernstein",
+    risk <= empirical + (E - 2) * lambda_ * Expect(Q, _variance) + _cost / (lambda_ * n),
+    lambda_ <= 1,
+    title="The PAC-Bayes-Bernstein bound, for a fixed λ",
+    source="Seldin, Laviolette, Cesa-Bianchi, Shawe-Taylor and Auer (2012), PAC-Bayesian inequalities for martingales",
+    names={"variance": Expect(Q, _variance)},
+    proof=_bernstein_proof(),
+)
+
+_weight, _square = -lambda_ - log(1 - lambda_), gibbs_loss(S, Q, _loss**2)
+
+
+def _unexpected_proof() -> list[Step]:
+    fan = real(
+        "log-above-parabola",
+        -lambda_ * x - _weight * x**2 <= log(1 - lambda_ * x),
+        lambda_ < 1,
+        x >= 0,
+        x <= 1,
+    )
+    charged = lambda_ * _loss + _weight * _loss**2
+    below = exp_increasing.at(x=-charged, y=log(1 - lambda_ * _loss), given=[fan.at(x=_loss)])
+    each = [
+        Average(
+            D,
+            exp(-charged) <= 1 - lambda_ * _loss,
+            given=[below],
+            why="With the square taken off, exp lies below a line.",
+        ),
+        exp_above_tangent.at(x=-lambda_ * _true),
+    ]
+    return [
+        moment.at(B=Lambda((w, z), charged), C=Lambda(w, lambda_ * _true), given=each),
+        Linearity(Expect(Q, lambda_ * _true)),
+        Linearity(Expect(Q, Expect(S, charged))),
+        axiom["tonelli"].at(W=S, Y=Lambda((w, z), _loss**2)),
+        *_swapped,
+    ]
+
+
+unexpected_bernstein = bound(
+    "pb-unexpected-bernstein",
+    risk <= empirical + _weight * _square / lambda_ + _cost / (lambda_ * n),
+    lambda_ < 1,
+    title="The unexpected Bernstein bound, for a fixed λ",
+    source="Mhammedi, Grünwald and Guedj (2019), PAC-Bayes un-expected Bernstein inequality",
+    names={"square_S": _square},
+    proof=_unexpected_proof(),
+)
+
+
+def _catoni_proof() -> Step:
+    def spread(share: Expr) -> Expr:
+        return 1 + (exp(lambda_) - 1) * (1 - share)
+
+    gain, paid = lambda_ - log(spread(_true)), lambda_ * empirical + _cost / n
+    convex = Jensen(
+        Q,
+        Lambda(x, -log(x)),
+        spread(_true),
+        where=[x > 0],
+        name="log-is-concave",
+        why="Jensen's inequality for −ln.",
+    )
+    steps = [
+        moment.at(B=Lambda((w, z), lambda_ * _loss), C=Lambda(w, gain), given=[_chord(lambda_)]),
+        Average(Q, equal(Whole(gain), lambda_ + Whole(-log(spread(_true))))),
+        Linearity(Expect(Q, Expect(S, lambda_ * _loss))),
+        Linearity(Expect(Q, spread(_true))),
+    ]
+    solved = lemma(
+        "catoni-solved",
+        p <= (1 - exp(-y)) / (1 - exp(-lambda_)),
+        p <= 1,
+        equal(a, spread(p)),
+        lambda_ - log(a) <= y,
+        by=[exp_increasing.at(x=-y, y=log(a) - lambda_)],
+    )
+    return solved.at(p=risk, y=paid, a=Expect(Q, spread(_true)), given=[*steps, convex, *_swapped])
+
+
+catoni = bound(
+    "pb-catoni",
+    risk <= (1 - exp(-lambda_ * empirical - _cost / n)) / (1 - exp(-lambda_)),
+    finite,
+    title="Catoni's bound, for a fixed λ",
+    source="Catoni (2007), PAC-Bayesian supervised classification",
+    proof=_catoni_proof(),
+)
+
+_distance, _moment = Comparator("Delta"), Symbol("I", positive=True)
+
+
+def _convex_proof() -> list[Step]:
+    gap = _distance(_seen, _true)
+    likely = markov_under_prior.at(Y=Lambda((w, S), exp(n * gap)), b=_moment)
+    return [
+        change_of_measure.at(Y=Lambda(w, gap), c=n, b=_moment / delta, given=[likely]),
+        axiom["jensen-convex"].at(f=Lambda(w, _seen), g=Lambda(w, _true)),
+        *_swapped,
+    ]
+
+
+convex = bound(
+    "pb-convex",
+    _distance(empirical, risk) <= (Divergence(Q, P) + log(_moment / delta)) / n,
+    *axiom["jensen-convex"].hypotheses,
+    Expect(P, Expect(samples, exp(n * _distance(_seen, _true)))) <= _moment,
+    title="The PAC-Bayes theorem for any convex Δ",
+    source="Germain, Lacasse, Laviolette and Marchand (2009), PAC-Bayesian learning of linear classifiers",
+    note="Δ takes values in [0, ∞]. A convex Δ of either sign is bounded below, and adding a constant to it adds the same to both sides.",
+    proof=_convex_proof(),
+)
