@@ -8,7 +8,7 @@ LAYOUT := $(firstword $(shell (find $(FOLDERS) -type f ! -name '*.pyc' | sort; c
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check \
 	--config-settings editable_mode=strict --editable
 
-.PHONY: report test lint manual notebooks generated clean
+.PHONY: report test lint manual docs lessons notebooks generated clean
 
 report: $(VENV)/base-$(LAYOUT)
 	$(BIN)/pacmargin report
@@ -22,12 +22,24 @@ lint: $(VENV)/dev-$(LAYOUT)
 	$(BIN)/mypy -p pacmargin
 	$(BIN)/lint-imports
 
-# The examples in the docs, the notebooks, and the report in a browser.
+# The examples in the docs and docstrings, the notebooks, and the report and the site in a browser.
 manual: $(VENV)/dev-$(LAYOUT)
 	$(BIN)/pytest -n 2 --dist loadfile tests/manual
 
+# The manual as a site that needs no network. A broken link is an error.
+docs: $(VENV)/docs-$(LAYOUT)
+	rm -rf build/site build/sphinx
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site --doctree-dir build/sphinx . build/site
+	@echo "Open build/site/index.html"
+
+# Runs the notebooks and saves their outputs.
+lessons: $(VENV)/dev-$(LAYOUT)
+	$(BIN)/python tests/manual/test_notebooks.py
+
+# Jupyter serves the whole checkout, so that the lessons' links to the manual lead somewhere.
 notebooks: $(VENV)/notebooks-$(LAYOUT)
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab --LabApp.app_settings_dir=notebooks/.jupyter \
+		--LabApp.default_url=/lab/tree/notebooks/README.md
 
 # Run this after changing the catalogue.
 generated: $(VENV)/base-$(LAYOUT)
