@@ -1,5 +1,6 @@
 """A progress bar on standard error, shown only on a terminal or in a notebook."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -14,13 +15,19 @@ NOTEBOOK_DELAY = 3.0  # seconds
 _SCREEN = threading.Lock()
 
 
+def _in_notebook() -> bool:
+    """Rich sees a notebook only while a cell runs, and takes a slider's callback for a terminal."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
 @contextmanager
 def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yield a function that marks so many more of the `total` units as done.
 
     A bar that opens while another is shown does nothing.
     """
-    console = Console(stderr=True)
+    console = Console(stderr=True, force_jupyter=_in_notebook() or None)
     if not ((console.is_terminal or console.is_jupyter) and _SCREEN.acquire(blocking=False)):
         yield lambda units: None
         return

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from pacmargin.runtime.progress import progress
@@ -26,3 +28,13 @@ def test_a_notebook_gets_a_bar_only_for_long_work(monkeypatch, delay, bars):
         advance(1)
         advance(1)
     assert len(started) == bars
+
+
+def test_a_callback_in_a_notebook_is_not_taken_for_a_terminal(monkeypatch, capsys):
+    # A kernel sets FORCE_COLOR, and has `get_ipython` among the builtins only while a cell runs.
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=object()))
+    with progress("work", 1) as advance:
+        advance(1)
+    assert capsys.readouterr().err == ""
