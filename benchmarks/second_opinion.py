@@ -3,12 +3,13 @@
     python benchmarks/second_opinion.py [--derivations 1000000] [--minutes 60]
 
 A derivation is one use of a rule, other than `assume`, that the kernel accepts and that gives a
-theorem new to its run. The exit code is 1 if one fails in a model.
+theorem new to its run. The exit code is 1 if one fails in a model, or a run crashes.
 """
 
 import argparse
 import sys
 import time
+import traceback
 from itertools import count
 from pathlib import Path
 
@@ -39,6 +40,9 @@ def main():
         except Unsound as error:
             failures += 1
             print(f"UNSOUND {error}", flush=True)
+        except Exception:
+            failures += 1
+            print(f"CRASH in {theme} {seed}\n{traceback.format_exc(limit=-3)}", flush=True)
         if done % 50 == 0:
             print(f"{tally.derived.total():,} derivations", file=sys.stderr, flush=True)
         if tally.derived.total() >= options.derivations or time.monotonic() > deadline:
@@ -49,7 +53,7 @@ def main():
         print(f"{rule:<16}" + "".join(f"{column[rule]:>10,}" for column in columns))
     print(f"{'all':<16}" + "".join(f"{column.total():>10,}" for column in columns))
     print(f"{tally.by_z3:,} needed z3, and {tally.refused:,} more proposals were refused.")
-    print(f"{failures} failed in a model. It took {time.process_time():.0f} CPU seconds.")
+    print(f"{failures} runs failed. It took {time.process_time():.0f} CPU seconds.")
     return int(failures > 0)
 
 

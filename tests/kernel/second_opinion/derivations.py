@@ -45,17 +45,20 @@ THEMES = {
     ),
     "arithmetic": Theme(_ARITHMETIC, 40),
     "identities": Theme(_IDENTITIES, 40, [x, y, x, y, k, v], 12),
-    "infinities": Theme(_ARITHMETIC | _IDENTITIES, 40, [x, y, *EXTENDED]),
+    "infinities": Theme(_ARITHMETIC | _IDENTITIES | {"confine": 12}, 40, [x, y, *EXTENDED]),
     "means": Theme(
-        {"average": 6, "union": 3, "axiom": 0.5, "instantiate": 2, "deduce": 1, "bound": 1},
+        {"average": 6, "union": 3, "instantiate": 2, "deduce": 1, "bound": 1},
         30,
         [x, *RANDOM],
         12,
     ),
+    "axioms": Theme(
+        {"axiom": 2, "retype": 3, "instantiate": 3, "detach": 2, "assume": 1}, 30, [x, *RANDOM], 4
+    ),
     "countable unions": Theme({"countable_union": 1}, 10, RANDOM, models=8, trusting=True),
     "limits": Theme({"limit": 1}, 15, models=6),
     "integrals": Theme({"integrate": 2, "average_on_a_line": 1}, 6, models=2),
-    "inequalities": Theme({"inequality": 1}, 10),
+    "inequalities": Theme({"inequality": 1}, 12, models=16),
 }
 
 

@@ -69,6 +69,9 @@ FAULTS = {
     "what holds at one point is averaged": Fault(
         "means", "theorems:average", "[*kept, measure]", "[measure]"
     ),
+    "hypotheses keep their old sorts": Fault(
+        "axioms", "theorems:retype", "not theorem.hypotheses", "True"
+    ),
     "a union pays for one event": Fault(
         "means", "theorems:union", "for bound in bounds]", "for bound in bounds[:1]]"
     ),

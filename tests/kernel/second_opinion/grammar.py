@@ -29,6 +29,7 @@ exp, log, sqrt, absolute, floor = (
 REALS = [x, x, x, y, y, k, a, v, p, n]
 EXTENDED = [G(x), G(y), INFINITY, Y(z), -Y(z), call("kl", p, 1), call("divergence", Q, P)]
 RANDOM = [f(z), f(z), X(z), X(z), Y(z), g(w, z), call("margin", w_hat, z), call("score", w, z)]
+RANDOM += [call("mass", D, z), call("density", Q, P, w)]
 _HALVED = call("lambda", v, sqrt(v) / 2)
 _CAREFUL = [op for op, record in FUNCTIONS.items() if record.parameters]
 _EXPONENTS = [2, 2, 3, -1, -1, -2, HALF, HALF, -HALF, Fraction(1, 3), Fraction(3, 2), 0, 66]
@@ -119,7 +120,9 @@ class Grammar:
 
     def measure(self):
         """A law and a variable for it."""
-        return self.pick([(D, z), (D, z), (S, z), (Q, w), (M, x), (call("samples", D, 2), S)])
+        part = call(self.pick(["head", "tail"]), S, self.pick([1, n, k]))
+        drawn = call("samples", D, self.pick([2, 2, k]))
+        return self.pick([(D, z), (D, z), (S, z), (part, z), (Q, w), (M, x), (drawn, S)])
 
     def mean(self, depth):
         return mean(*self.measure(), self.real(depth - 1))

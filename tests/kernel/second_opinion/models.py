@@ -31,14 +31,14 @@ def free(term):
 
 
 @lru_cache
-def numbers_in(sort):
+def numbers_in(sort, numbers):
     def fits(x):
         try:
             return within(x, sort) is x
         except Undefined:
             return False
 
-    return [x for x in (*NUMBERS, *[4] * sort.whole, INF) if fits(x)]
+    return [x for x in (*numbers, *[4] * sort.whole, INF) if fits(x)]
 
 
 class World:
@@ -47,8 +47,8 @@ class World:
     If `trusting`, what holds at all probes or to many digits counts as true.
     """
 
-    def __init__(self, seed, trusting=False):
-        self.seed, self.trusting = seed, trusting
+    def __init__(self, seed, trusting=False, numbers=NUMBERS):
+        self.seed, self.trusting, self.numbers = seed, trusting, numbers
         self._probes = {}
         self.doubts = 0  # grows whenever a result is right only if its term is defined
 
@@ -69,18 +69,20 @@ class World:
         }
 
     def probes(self, sort):
-        if sort.name == "real" or sort.name in _POINTS:
-            return numbers_in(sort) if sort.name == "real" else self.points[sort.name]
-        if sort not in self._probes:
-            self._probes[sort] = [
-                self._compound(sort, Random(f"{self.seed} {i}")) for i in range(3)
-            ]
-        return self._probes[sort]
+        if (found := self._probes.get(sort)) is None:
+            if sort.name == "real":
+                found = numbers_in(sort, self.numbers)
+            elif sort.name in _POINTS:
+                found = self.points[sort.name]
+            else:
+                found = [self.draw(sort, f"probe {i}") for i in range(3)]
+            self._probes[sort] = found
+        return found
 
     def draw(self, sort, key):
         rng = Random(f"{self.seed} {key}")
         if sort.name == "function":
-            return self._function(sort.parts[-1], key)
+            return self._function(sort, key, rng)
         if sort.name == "real" or sort.name in _POINTS:
             return rng.choice(self.probes(sort))
         return self._compound(sort, rng)
@@ -90,14 +92,21 @@ class World:
             return tuple(rng.choice(self.probes(part)) for part in sort.parts)
         if sort.name == "sequence":
             return tuple(rng.choices(NUMBERS, k=rng.randint(1, 3)))
-        if rng.random() < 0.2:
-            return laws.sample(tuple(rng.choices(self.probes(sort.parts[0]), k=rng.randint(1, 3))))
-        points = rng.sample(self.probes(sort.parts[0]), rng.choice([1, 2, 2, 3, 3]))
+        # Laws share their few points, or a divergence would seldom be finite.
+        shared = Random(self.seed).sample(self.probes(sort.parts[0]), 3)
+        if rng.random() < 0.15:
+            return laws.sample(tuple(rng.choices(shared, k=rng.randint(1, 3))))
+        points = rng.sample(shared, rng.choice([1, 2, 2, 3, 3, 3]))
         weights = [rng.choice([1, 1, 2, 5]) for _ in points]
         return Finite((x, Fraction(k, sum(weights))) for x, k in zip(points, weights, strict=True))
 
-    def _function(self, value, key):
-        table = {}
+    def _function(self, sort, key, rng):
+        """A table, or at times a convex function of numbers."""
+        (*inputs, value), table = sort.parts, {}
+        is_numeric = all(part.name == "real" for part in sort.parts)
+        if is_numeric and value.extended and rng.random() < 0.3:
+            shift, *slopes = rng.choices(NUMBERS, k=1 + len(inputs))
+            return lambda *point: reals.power(add(shift, *map(mul, slopes, point)), 2)
 
         def lookup(*arguments):
             if (cell := tuple(map(_cell, arguments))) not in table:
@@ -308,8 +317,8 @@ FORMS = {
 SYMBOLS = {*FUNCTIONS, *RELATIONS, *FORMS}
 
 
-def models(seed, count, trusting=False):
-    return [Model(World(f"{seed}/{i}", trusting)) for i in range(count)]
+def models(seed, count, *options):
+    return [Model(World(f"{seed}/{i}", *options)) for i in range(count)]
 
 
 def judge(hypotheses, conclusion, model):

@@ -15,7 +15,7 @@ from pacmargin.kernel.logic.definedness import definedness
 from pacmargin.kernel.logic.forms import extent, may_be_infinite
 from pacmargin.kernel.logic.normal_forms import normal
 from pacmargin.kernel.primitives import FUNCTIONS
-from pacmargin.kernel.sorts import COUNT, REAL, TRUTH
+from pacmargin.kernel.sorts import CLASSIFIER, COUNT, EXAMPLE, REAL, TRUTH, law, pair
 from pacmargin.kernel.terms import (
     INFINITY,
     call,
@@ -40,7 +40,7 @@ FINITE_AXIOMS = [
 _QUICK_AXIOMS = [
     name
     for name in FINITE_AXIOMS
-    if not any(u.op in ("normal", "above") for u in parts(FACTS[name].claim.formula))
+    if not any(u.op in ("normal", "above", "forall") for u in parts(FACTS[name].claim.formula))
 ]
 
 
@@ -158,6 +158,10 @@ class Moves(Grammar):
         )
         values = [self.value_for(u) for u in chosen]
         return rules.instantiate(theorem, chosen, values, self.given(*values))
+
+    def retype(self):
+        points = [EXAMPLE, CLASSIFIER, REAL, law(EXAMPLE), pair(CLASSIFIER, CLASSIFIER)]
+        return rules.retype(self.theorem(), self.pick(points), self.pick(points))
 
     # Arithmetic.
 
@@ -309,11 +313,13 @@ class Moves(Grammar):
 
     def inequality(self):
         """A curve against its value at one point, by a random proof tree."""
-        term, start = self.curve(self.pick([1, 2])), self.pick([number(0), number(1)])
+        term, start = self.curve(self.pick([1, 1, 2])), self.pick([number(0), number(1)])
         term = substitute(term, {u: self.pick([x, number(2)]) for u in (a, v, y, k)})
         term = term - self.pick([0, 0, x, x / 2, x**2])
         where = [call(self.pick([">", ">=", ">=", "<="]), x, start)]
-        claim = self.tight(term, substitute(term, {x: start}), where, ("<", "<=", ">", ">="))
+        claim = call(
+            self.pick(["<=", ">=", "<=", ">=", "<", ">"]), term, substitute(term, {x: start})
+        )
         defined, true = (
             [self._tree(goal, start, 2) for goal in goals] for goals in read_claim(claim, where)
         )
@@ -323,7 +329,7 @@ class Moves(Grammar):
         )
 
     def _tree(self, goal, start, depth):
-        end = {"side": self.pick([1, 1, -1]), "at": start, "limit": self.chance(0.2)}
+        end = {"side": self.pick([1, 1, 1, -1]), "at": start, "limit": self.chance(0.2)}
         steps = [
             {"rule": "monotone", "variable": "x", "start": end, "strict": self.chance(0.2)},
             self.pick(
@@ -340,7 +346,7 @@ class Moves(Grammar):
                 ]
             ),
         ]
-        for step in [{"rule": "algebra"}, *(self.rng.sample(steps, 2) if depth else [])]:
+        for step in [{"rule": "algebra"}, *steps[:depth]]:
             with suppress(Rejected):
                 goals = apply_step(goal, step)
                 return step | {"then": [self._tree(rest, start, depth - 1) for rest in goals]}
@@ -373,16 +379,16 @@ class Moves(Grammar):
         return rules.specialise(rules.assume(forall(point, formula)), point, [])
 
     def union(self):
-        law, point = self.measure()
+        measure, point = self.measure()
         events = [self.event(point) for _ in range(self.pick([0, 1, 2, 2, 3]))]
-        laws = [law if law is not D or self.chance(0.85) else S for _ in events]
+        laws = [measure if measure is not D or self.chance(0.85) else S for _ in events]
         chances = [
             chance_of_failure(u, point, event) for u, event in zip(laws, events, strict=True)
         ]
         bounds = [rules.assume(u <= self.pick([u, u, self.nearby(u)])) for u in chances]
         known = events + [self.event(point)] * self.chance(0.2)
         theorem = rules.arithmetic(call("and", *known), [rules.assume(u) for u in known])
-        return rules.union(law, point, bounds, theorem, [])
+        return rules.union(measure, point, bounds, theorem, [])
 
     def event(self, point):
         candidates = (self.relation(self.pick([0, 0, 1])) for _ in range(10))
@@ -390,13 +396,13 @@ class Moves(Grammar):
 
     def countable_union(self):
         """Only the first two events can fail, so the probes of a `forall` cover all that matter."""
-        (law, point), i = self.measure(), variable("i", COUNT)
+        (measure, point), i = self.measure(), variable("i", COUNT)
         first, second = self.event(point), self.event(point)
         event = call("and", i.equals(1).implies(first), i.equals(2).implies(second))
-        shares = [chance_of_failure(law, point, u) for u in (first, second)]
+        shares = [chance_of_failure(measure, point, u) for u in (first, second)]
         tail = call("if", i <= 1, shares[0], 0) + call("if", i <= 2, shares[1], 0)
         tail = tail - self.pick([0, 0, HALF])
         paid = self.pick([tail - substitute(tail, {i: i + 1})] * 3 + [number(1)])
         sign = self.pick([tail >= 0, tail >= 0, tail >= -1])
-        both = call("and", chance_of_failure(law, point, event) <= paid, sign)
+        both = call("and", chance_of_failure(measure, point, event) <= paid, sign)
         return rules.countable_union(i, tail, self._everywhere(i, both))
