@@ -11,6 +11,7 @@ from pacmargin.runtime import lazy as _lazy
 if TYPE_CHECKING:
     from pacmargin.classifiers import CertifiedClassifier, CertifiedSVC, certify, certify_margins
     from pacmargin.numerics import (
+        compare,
         crossover,
         enclose,
         evaluate,
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "classifiers": "CertifiedClassifier CertifiedSVC certify certify_margins",
-    "numerics": "crossover enclose evaluate kl kl_inv kl_inv_lower lambdify optimise sample_size",
+    "numerics": "compare crossover enclose evaluate kl kl_inv kl_inv_lower lambdify optimise "
+    "sample_size",
     "prover": "prove verify",
     "runtime.errors": "PacMarginError",
     "simulate": "coverage sample_posterior",
@@ -42,6 +44,7 @@ __all__ = [
     "PacMarginError",
     "certify",
     "certify_margins",
+    "compare",
     "coverage",
     "crossover",
     "enclose",

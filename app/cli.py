@@ -19,6 +19,7 @@ COMMANDS = (
     "list",
     "show",
     "eval",
+    "compare",
     "prove",
     "verify",
     "simulate",

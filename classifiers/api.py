@@ -7,7 +7,7 @@ import numpy as np
 from pacmargin.classifiers.certificate import Certificate
 from pacmargin.classifiers.evidence import gather
 from pacmargin.classifiers.inputs import checked_vector
-from pacmargin.classifiers.methods import Plan, checked_delta, checked_method
+from pacmargin.classifiers.methods import Method, Plan, checked_delta, checked_method
 from pacmargin.classifiers.models import model_margins
 from pacmargin.classifiers.pipelines import scaling_warnings, unwrap
 from pacmargin.classifiers.space import checked_dimension
@@ -21,7 +21,7 @@ def certify(
     y: Any,
     *,
     delta: Any = 0.05,
-    method: str = "best",
+    method: Method = "best",
     fixed_beforehand: bool = False,
     intercept: float | None = None,
     intercept_scale: float = 1.0,
@@ -41,8 +41,8 @@ def certify(
         Independent rows (dense, sparse, pandas or polars) and their labels.
     delta : float or str
         The probability with which the bound may fail.
-    method : str
-        "best", or the id of a bound such as "jw-thm-3.1".
+    method : str or Statement
+        "best", the id of a bound such as "jw-thm-3.1", or a proved statement of your own.
     fixed_beforehand : bool
         States that the pipeline's fitted steps, gamma="scale" and any searched kernel came from
         rows other than these. Without it they are refused.
@@ -93,7 +93,7 @@ def certify(
 
 
 def certify_margins(
-    margins: Any, d: Any, *, delta: Any = 0.05, method: str = "best"
+    margins: Any, d: Any, *, delta: Any = 0.05, method: Method = "best"
 ) -> Certificate:
     """Bound the true error of a linear classifier w in `d` dimensions from its margins.
 
@@ -105,8 +105,8 @@ def certify_margins(
         The dimension of the whole feature space, never a rank of the sample. inf is always safe.
     delta : float or str
         The probability with which the bound may fail.
-    method : str
-        "best", or the id of a bound such as "jw-thm-3.1".
+    method : str or Statement
+        "best", the id of a bound such as "jw-thm-3.1", or a proved statement of your own.
 
     Returns
     -------

@@ -100,12 +100,13 @@ class Certificate(_Proven):
     """
 
     def __init__(self, margins: Margins, evidence: Evidence, assumptions: Sequence[str]) -> None:
-        super().__init__(evidence.proven_bound(with_slack=True), assumptions)
+        own = ["No row of the distribution is zero."] * evidence.plan.is_own
+        super().__init__(evidence.proven_bound(with_slack=True), [*assumptions, *own])
         self._margins, self._evidence = margins, evidence
 
     @property
     def method(self) -> str:
-        return self._evidence.plan.method
+        return self._evidence.plan.name
 
     @property
     def statement(self) -> str:

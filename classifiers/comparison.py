@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pacmargin.classifiers.evidence import Evidence, gather
-from pacmargin.classifiers.methods import BEST, METHODS, PAPER, Plan, bound_of
-from pacmargin.numerics.margins import Floats, Margins, loss_at
+from pacmargin.classifiers.methods import BEST, METHODS, PAPER, Method, Plan, bound_of
+from pacmargin.numerics.margins import Floats, Margins
+from pacmargin.numerics.optimisation import falling_loss
+from pacmargin.numerics.refinement import read_point
 from pacmargin.numerics.rounding import float_up, places_up
 from pacmargin.numerics.search import objective_on
 from pacmargin.runtime.errors import InputError
@@ -34,12 +36,14 @@ def table(margins: Margins, evidence: Evidence) -> pd.DataFrame:
                     known[key] = _row(margins, evidence, method)
                 rows[method] = known[key]
             advance(1)
+    if evidence.plan.is_own:
+        rows[evidence.plan.name] = _row(margins, evidence, evidence.plan.method)
     columns = ["bound", "vacuous", "mu", "theta", "gamma", "status"]
     frame = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
     return frame.rename_axis("method").sort_values("bound", kind="stable")
 
 
-def _row(margins: Margins, evidence: Evidence, method: str) -> list[object]:
+def _row(margins: Margins, evidence: Evidence, method: Method) -> list[object]:
     other = gather(margins, _with_method(evidence, method), evidence.chosen, evidence.space)
     # Six decimals are what pandas shows, so it has nothing left to round down.
     bound = places_up(other.proven_bound(), 6)
@@ -57,7 +61,7 @@ def figure(margins: Margins, evidence: Evidence, bound: float) -> "Figure":
     points = np.linspace(low, high, 400)
     centre = values.get("mu", 1 / values.get("gamma", 1))
     mu = np.geomspace(min(0.5, centre / 2), max(30 * centre, 100), 120)
-    curves = {}
+    curves, setting = {}, evidence.share.setting(margins.n, evidence.dimension)
     for method in _PLOTTED:
         # The certified point lies on its own statement's curve, at its own share of δ.
         own = method == evidence.share.statement
@@ -65,14 +69,9 @@ def figure(margins: Margins, evidence: Evidence, bound: float) -> "Figure":
         curves[method] = mu, _curve(margins, plan, evidence.chosen, method, mu)
     return margins_and_bounds(
         finite,
-        (
-            points,
-            loss_at(evidence.formula.loss, values | {"n": margins.n, "d": evidence.dimension})(
-                points
-            ),
-        ),
+        (points, falling_loss(evidence.formula, read_point(setting | evidence.values))(points)),
         curves,
-        (evidence.plan.method, values.get("mu"), bound),
+        (evidence.plan.name, values.get("mu"), bound),
         margins.errors / margins.n,
     )
 
@@ -90,5 +89,5 @@ def _curve(margins: Margins, plan: Plan, chosen: int, statement: str, mu: Floats
     return np.asarray(values.min(axis=(0, 2)))
 
 
-def _with_method(evidence: Evidence, method: str) -> Plan:
+def _with_method(evidence: Evidence, method: Method) -> Plan:
     return Plan(method, evidence.plan.delta, evidence.plan.candidates)

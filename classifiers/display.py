@@ -54,7 +54,7 @@ def _headline(delta: Fraction, bound: Decimal) -> str:
 
 def margin_facts(evidence: Evidence, bound: Decimal, assumptions: Sequence[str]) -> Facts:
     plan, grid, d = evidence.plan, evidence.grid, evidence.dimension
-    source = plan.method
+    source = plan.name
     if evidence.share.statement != source:
         source += f", through {evidence.share.statement}"
     values = ", ".join(
@@ -65,7 +65,7 @@ def margin_facts(evidence: Evidence, bound: Decimal, assumptions: Sequence[str])
         space = f"{evidence.space}; {space}"
     groups = groupby(plan.account, key=lambda share: (share.kernel, share.statement))
     return [
-        ("method", [f"{source} at {values}"]),
+        ("method", [f"{source} at {values}" if values else source]),
         ("rows", [f"{grid.n:,}"]),
         ("training error", [f"{grid.errors / grid.n:.4f}"]),
         ("feature space", [space]),

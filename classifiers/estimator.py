@@ -22,7 +22,7 @@ from pacmargin.classifiers.inputs import (
     signs_of,
     target_labels,
 )
-from pacmargin.classifiers.methods import Candidate, Plan, checked_delta, checked_method
+from pacmargin.classifiers.methods import Candidate, Method, Plan, checked_delta, checked_method
 from pacmargin.classifiers.models import model_margins
 from pacmargin.classifiers.pilot import Columns, categorical_columns, default_pilot_size, learn_map
 from pacmargin.classifiers.pipelines import scaling_warnings
@@ -111,7 +111,7 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
         degrees: int | Sequence[int] = (2, 3),
         C: float | Sequence[float] = 1.0,
         delta: float | str = 0.05,
-        method: str = "best",
+        method: Method = "best",
         pilot_size: int | None = None,
         n_features: int | None = None,
         missing: str = "refuse",

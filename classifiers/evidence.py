@@ -11,15 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from pacmargin.classifiers.methods import BEST, PAPER, Plan, Share, bound_of, checked_delta
+from pacmargin.classifiers.methods import BEST, PAPER, Plan, Share, checked_delta
 from pacmargin.classifiers.space import Dimension, FeatureSpace
 from pacmargin.numerics.arrays import array_function
-from pacmargin.numerics.formulas import Formula, names_in
-from pacmargin.numerics.margins import Floats, Margins, loss_at
-from pacmargin.numerics.optimisation import proven_bound
+from pacmargin.numerics.conditions import with_conditions_checked
+from pacmargin.numerics.formulas import Formula, limits_of, names_in
+from pacmargin.numerics.margins import Floats, Margins
+from pacmargin.numerics.optimisation import falling_loss, proven_bound
 from pacmargin.numerics.refinement import needs_quadrature, read_point
 from pacmargin.numerics.rounding import decimal_down
 from pacmargin.numerics.search import LARGEST, objective_on, search
+from pacmargin.numerics.trends import falls_with_margins, trends_in_means
 from pacmargin.runtime.errors import InputError
 
 # The margins are rounded down to a grid, so that a proof needs thousands of losses, not millions.
@@ -45,7 +47,7 @@ class Evidence:
 
     @property
     def formula(self) -> Formula:
-        return bound_of(self.share.statement, self.dimension)
+        return self.plan.bound(self.share.statement, self.dimension)
 
     @property
     def values(self) -> dict[str, Fraction]:
@@ -62,6 +64,14 @@ class Evidence:
                         f"zero row, but one is {float(point):g}"
                     )
         point = read_point(self.share.setting(self.grid.n, self.dimension) | dict(self.parameters))
+        if self.plan.is_own and self.grid.zero_rows:
+            raise InputError(f"a row is zero, which {self.plan.name} does not cover; use 'best'")
+        if not falls_with_margins(with_conditions_checked(self.formula, point), point):
+            raise InputError(
+                f"margins are rounded down, and it is not shown that this can only raise "
+                f"{self.plan.name}: each loss must fall with the margin, the bound must grow with "
+                "its mean, and no hypothesis may mention that mean"
+            )
         bound, _ = proven_bound(self.formula, self.grid, point, with_slack=with_slack)
         return Fraction(int(bound.p), int(bound.q))
 
@@ -83,12 +93,14 @@ def choose(margins: Margins, plan: Plan, chosen: int) -> Choice:
     """The candidate's share of δ, and the free parameters, that give the lowest bound."""
     dimension = plan.candidates[chosen].dimension
     groups = groupby(plan.shares(chosen), key=lambda share: share.statement)
-    choices = [_best_share(margins, dimension, list(shares)) for _, shares in groups]
+    choices = [_best_share(margins, plan, dimension, list(shares)) for _, shares in groups]
     return min(choices, key=lambda choice: choice.estimate)
 
 
-def _best_share(margins: Margins, dimension: Dimension, shares: Sequence[Share]) -> Choice:
-    bound = bound_of(shares[0].statement, dimension)
+def _best_share(
+    margins: Margins, plan: Plan, dimension: Dimension, shares: Sequence[Share]
+) -> Choice:
+    bound = plan.bound(shares[0].statement, dimension)
     largest = LARGEST_WITH_QUADRATURE if needs_quadrature(bound.loss) else LARGEST
     if dimension >= 10 * margins.n:  # the KL term is then about μ²/2, which must stay near n
         largest = min(largest, 4 * math.sqrt(margins.n))
@@ -104,7 +116,7 @@ def _best_share(margins: Margins, dimension: Dimension, shares: Sequence[Share])
 
 def gather(margins: Margins, plan: Plan, chosen: int, space: FeatureSpace | None) -> Evidence:
     choice, dimension = choose(margins, plan, chosen), plan.candidates[chosen].dimension
-    bound = bound_of(choice.share.statement, dimension)
+    bound = plan.bound(choice.share.statement, dimension)
     tolerance = min(GRID_COST, RELATIVE_GRID_COST * choice.estimate)
     if needs_quadrature(bound.loss):
         tolerance = GRID_COST_WITH_QUADRATURE
@@ -115,12 +127,17 @@ def gather(margins: Margins, plan: Plan, chosen: int, space: FeatureSpace | None
     exact = choice.share.setting(margins.n, dimension) | dict(choice.parameters)
     values = {name: float(x) for name, x in exact.items()}
 
+    point, (mean, *others) = read_point(exact), bound.losses
+    is_usual = not others and trends_in_means(bound, point)[mean] == 1
+
     def is_close(mean_losses: Floats) -> bool:
-        found = array_function(bound.uncapped)(er_S=mean_losses.clip(0, 1), **values)
-        at_best, at_worst = np.minimum(found, 1)
+        if not is_usual:  # their sum does not tell the bound, so allow for a steep one
+            return bool(np.ptp(mean_losses) <= tolerance / 10)
+        means = {mean: mean_losses.clip(*limits_of(bound.inputs[mean]))}
+        at_best, at_worst = np.minimum(array_function(bound.uncapped)(**means, **values), 1)
         return bool(at_worst - at_best <= tolerance)
 
-    cells = margins.lowered(loss_at(bound.loss, values), is_close, MAX_CELLS)
+    cells = margins.lowered(falling_loss(bound, point), is_close, MAX_CELLS)
     counts: Counter[str] = Counter()
     for value, count in zip(cells.values.tolist(), cells.weights.tolist(), strict=True):
         counts[decimal_down(value, GRID_DIGITS)] += int(count)

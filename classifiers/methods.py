@@ -20,6 +20,9 @@ from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.theory.catalogue import CATALOGUE, CLASSIFIER_METHODS, classifier_bound
 from pacmargin.theory.catalogue.classifier_bounds import CITED_METHODS
 from pacmargin.theory.numbers import exact_number, shortened
+from pacmargin.theory.statements import Statement
+
+Method = str | Statement  # a statement is a user's own
 
 BEST = "best"
 PAPER = "jw-thm-3.1"
@@ -57,22 +60,34 @@ class Candidate:
 class Plan:
     """All that is settled before the certified rows are seen."""
 
-    method: str
+    method: Method
     delta: Fraction
     candidates: tuple[Candidate, ...]
 
     @classmethod
-    def single(cls, method: str, delta: Fraction, name: str | None, d: Dimension) -> "Plan":
+    def single(cls, method: Method, delta: Fraction, name: str | None, d: Dimension) -> "Plan":
         return cls(method, delta, (Candidate(name, d),))
+
+    @property
+    def name(self) -> str:
+        return self.method if isinstance(self.method, str) else self.method.id
+
+    @property
+    def is_own(self) -> bool:
+        return isinstance(self.method, Statement)
+
+    def bound(self, statement: str, dimension: Dimension) -> Formula:
+        return bound_of(self.method if self.is_own else statement, dimension)
 
     def shares(self, place: int) -> tuple[Share, ...]:
         """The shares of one candidate."""
         candidate, budget = self.candidates[place], self.delta / len(self.candidates)
-        weights = BEST_WEIGHTS if self.method == BEST else {self.method: Fraction(1)}
+        d = candidate.dimension
+        weights = BEST_WEIGHTS if self.method == BEST else {self.name: Fraction(1)}
         return tuple(
             Share(candidate.name, statement, fixed, budget * weight / len(settings))
             for statement, weight in weights.items()
-            for settings in [_values_paid_for(statement, candidate.dimension)]
+            for settings in [_values_paid_for(self.bound(statement, d), d)]
             for fixed in settings
         )
 
@@ -82,8 +97,15 @@ class Plan:
 
 
 @lru_cache(maxsize=256)
-def bound_of(method: str, dimension: Dimension) -> Formula:
+def bound_of(method: Method, dimension: Dimension) -> Formula:
     """The bound on the error of ŵ that a certificate by this method rests on."""
+    if isinstance(method, Statement):
+        from pacmargin.classifiers.own_methods import needs_finite_dimension  # z3 is slow to load
+
+        if dimension == math.inf and needs_finite_dimension(method):
+            raise InputError(f"{method.id} is proved for a finite d, but d is inf; use 'best'")
+        bound = formula(method)
+        return bound.at_infinite_dimension if dimension == math.inf else bound
     statement = classifier_bound(method)
     bound = formula(statement)
     if dimension == math.inf:
@@ -93,14 +115,20 @@ def bound_of(method: str, dimension: Dimension) -> Formula:
     return replace(bound, name=method)
 
 
-def _values_paid_for(method: str, dimension: Dimension) -> list[dict[str, Fraction]]:
-    bound = bound_of(method, dimension)
+def _values_paid_for(bound: Formula, dimension: Dimension) -> list[dict[str, Fraction]]:
     fixed = [name for name in bound.parameters if name not in bound.uniform]
     lists = [bound.parameters[name].values_paid_for(dimension) for name in fixed]
     return [dict(zip(fixed, values, strict=True)) for values in product(*lists)]
 
 
-def checked_method(method: object) -> str:
+def checked_method(method: object) -> Method:
+    if isinstance(method, Statement):
+        from pacmargin.classifiers.own_methods import check_own  # z3 is slow to load
+
+        if method.id in CATALOGUE and CATALOGUE[method.id].claim == method.claim:
+            return checked_method(method.id)
+        check_own(method)
+        return method
     if isinstance(method, str) and method in METHODS:
         return method
     if not (isinstance(method, str) and method in CATALOGUE):

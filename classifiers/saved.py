@@ -55,6 +55,11 @@ def share_entry(share: Share) -> dict[str, Any]:
 
 def document_body(evidence: Evidence, bound: Decimal, assumptions: Sequence[str]) -> dict[str, Any]:
     plan, grid, space = evidence.plan, evidence.grid, evidence.space
+    if plan.is_own:
+        raise InputError(
+            f"a certificate by {plan.name} cannot be saved, since `check` knows only the methods "
+            "of the catalogue; keep to_dict(), and save the proof with verify(statement).save"
+        )
     return {
         "bound": str(bound),
         "method": plan.method,

@@ -9,6 +9,7 @@ from pacmargin.runtime import lazy as _lazy
 
 if TYPE_CHECKING:
     from pacmargin.numerics.bernoulli import kl, kl_inv, kl_inv_lower
+    from pacmargin.numerics.comparison import Comparison, compare
     from pacmargin.numerics.enclosures import Enclosure, enclose, evaluate
     from pacmargin.numerics.lambdification import lambdify
     from pacmargin.numerics.optimisation import Optimum, optimise
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "bernoulli": "kl kl_inv kl_inv_lower",
+    "comparison": "Comparison compare",
     "enclosures": "Enclosure enclose evaluate",
     "lambdification": "lambdify",
     "optimisation": "Optimum optimise",
@@ -23,9 +25,11 @@ _HOMES = {
 }
 
 __all__ = [
+    "Comparison",
     "Crossover",
     "Enclosure",
     "Optimum",
+    "compare",
     "crossover",
     "enclose",
     "evaluate",

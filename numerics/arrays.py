@@ -72,6 +72,12 @@ def array_function(tree: Basic) -> Callable[..., Any]:
     return function
 
 
+@lru_cache(maxsize=4096)
+def term_function(term: Term) -> Node:
+    """A function of float64 arrays by name, to call with NumPy's warnings off."""
+    return _compile(accurate(term))
+
+
 def _compile(term: Term) -> Node:
     op, args = term.op, term.args
     match op:

@@ -10,6 +10,7 @@ from pacmargin.kernel.balls.evaluation import Node, applied, compiled
 from pacmargin.kernel.balls.numbers import number
 from pacmargin.kernel.terms import Term
 from pacmargin.numerics.patterns import accurate_term, definition
+from pacmargin.numerics.sequences import over_columns
 
 __all__ = ["Node", "ball_function", "compile_exact"]
 
@@ -32,4 +33,4 @@ def compile_exact(tree: Basic) -> Node:
 
 def _by_routine(term: Term) -> Node | None:
     routine = definition(term).proven if term.op == "defined" else None
-    return applied(term, routine, _by_routine) if routine else None
+    return applied(term, routine, _by_routine) if routine else over_columns(term, _by_routine)

@@ -31,6 +31,17 @@ _SMALLEST = 2.0**-1074
 def kl(q: ArrayLike, p: ArrayLike) -> Any:
     """kl(q‖p) between Bernoulli laws, within 1e-13 relative. It broadcasts, and may be infinite.
 
+    Parameters
+    ----------
+    q, p : array_like
+        In [0, 1].
+
+    Returns
+    -------
+    float or ndarray
+
+    Examples
+    --------
     >>> float(kl(0.3, 0.3))
     0.0
     """
@@ -42,12 +53,45 @@ def kl_inv(q: ArrayLike, c: ArrayLike) -> Any:
 
     If q is an empirical risk and c a PAC-Bayes budget, the true risk is at most this. It
     broadcasts, and takes each entry at its exact binary value.
+
+    Parameters
+    ----------
+    q : array_like
+        In [0, 1].
+    c : array_like
+        From 0 to infinity.
+
+    Returns
+    -------
+    float or ndarray
+
+    Examples
+    --------
+    >>> kl_inv([0, 0.1], 0.01).round(6).tolist()
+    [0.00995, 0.147631]
     """
     return _blockwise(_upper, q, c, "c", np.inf)
 
 
 def kl_inv_lower(q: ArrayLike, c: ArrayLike) -> Any:
-    """The smallest p with kl(q‖p) ≤ c: never above the truth, and within 1e-13 relative."""
+    """The smallest p with kl(q‖p) ≤ c: never above the truth, and within 1e-13 relative.
+
+    Parameters
+    ----------
+    q : array_like
+        In [0, 1].
+    c : array_like
+        From 0 to infinity.
+
+    Returns
+    -------
+    float or ndarray
+
+    Examples
+    --------
+    >>> kl_inv_lower([0, 0.1], 0.01).round(6).tolist()
+    [0.0, 0.063]
+    """
     return _blockwise(_lower, q, c, "c", np.inf)
 
 

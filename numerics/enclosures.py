@@ -2,6 +2,7 @@
 
 import html
 import math
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -10,9 +11,10 @@ from typing import Any
 import mpmath
 from flint import fmpq
 
+from pacmargin.numerics.columns import read_with_columns
 from pacmargin.numerics.conditions import with_conditions_checked
 from pacmargin.numerics.formulas import formula
-from pacmargin.numerics.refinement import SPARE_BITS, SPARE_QUADRATURE_BITS, narrow, read_point
+from pacmargin.numerics.refinement import SPARE_BITS, SPARE_QUADRATURE_BITS, narrow
 from pacmargin.numerics.rounding import decimal_down, decimal_nearest, decimal_up, mpf_ends
 from pacmargin.runtime.arguments import is_count
 from pacmargin.runtime.errors import InputError
@@ -27,9 +29,25 @@ MAX_QUADRATURE_DIGITS = 100
 class Enclosure:
     """A proven interval: lower ≤ the true value ≤ upper.
 
-    `assumed` lists the hypotheses that numbers cannot check. `vacuous` marks a risk bound of 1.
-    `read_as` is the expression in plain text, if it was typed otherwise.
     mpmath prints 15 digits unless told otherwise, so print the enclosure, or use `decimals`.
+
+    Attributes
+    ----------
+    lower, upper, value : mpmath.mpf
+        The ends, and the number to quote.
+    digits : int
+        How many digits were asked for.
+    assumed : tuple of str
+        The hypotheses that numbers cannot check. It says so if the statement is not proved.
+    vacuous : bool
+        Whether it is a bound of 1 on a risk.
+    read_as : str or None
+        The expression in plain text, if it was typed otherwise.
+
+    Examples
+    --------
+    >>> enclose("sqrt(2)", digits=5).decimals()
+    {'value': '1.4142', 'lower': '1.4142', 'upper': '1.4143'}
     """
 
     lower: mpmath.mpf
@@ -40,6 +58,7 @@ class Enclosure:
     _safe_side: int = field(default=0, compare=False)
     _rational: tuple[int, int] | None = field(default=None, compare=False)
     read_as: str | None = field(default=None, compare=False)
+    _unproved: bool = field(default=False, compare=False)
 
     @property
     def value(self) -> mpmath.mpf:
@@ -67,7 +86,8 @@ class Enclosure:
         return {"value": value, "lower": lower, "upper": upper}
 
     def __str__(self) -> str:
-        return "[{lower}, {upper}]".format(**self.decimals()) + " (vacuous)" * self.vacuous
+        remarks = " (vacuous)" * self.vacuous + " (the statement is not proved)" * self._unproved
+        return "[{lower}, {upper}]".format(**self.decimals()) + remarks
 
     def __repr__(self) -> str:
         subject = f" of {self.read_as}" if self.read_as else ""
@@ -91,15 +111,30 @@ class Enclosure:
 def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int = 15) -> Enclosure:
     """A proven interval around an expression or a bound, of relative width ≤ 10^(1−digits).
 
-    `source` is a catalogue id, `id:quantity`, a statement, a text or a SymPy expression. Values
-    are exact, and a float means the decimal that it prints as. A statement's conditions are
-    checked. If the value may be exactly zero, it raises UndecidedError and says so.
+    A statement's conditions are checked. If the value may be exactly zero, it raises
+    UndecidedError and says so.
 
+    Parameters
+    ----------
+    source : str, Statement or SymPy expression
+        A catalogue id, `id:quantity`, a statement, or an expression.
+    values : dict
+        A value for each variable. Values are exact, and a float means the decimal that it prints
+        as. A function that is summed over, such as a(i), takes an array.
+    digits : int
+        From 1 to 10,000.
+
+    Returns
+    -------
+    Enclosure
+
+    Examples
+    --------
     >>> print(enclose("kl_inv(q, c) - q", {"q": "0.1", "c": "1e-60"}, digits=6))
     [4.24264e-31, 4.24265e-31]
     """
-    point = read_point(values)
-    chosen = formula(source, point)
+    chosen = formula(source, list(map(str, values)) if isinstance(values, Mapping) else ())
+    point = read_with_columns(chosen, values)
     bits = bits_for(digits, MAX_QUADRATURE_DIGITS if chosen.needs_quadrature else MAX_DIGITS)
     chosen.check_names(point)
     chosen = with_conditions_checked(chosen, point)
@@ -108,26 +143,44 @@ def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int
 
     lower, upper = mpf_ends(value, bits + 8)
     tree = chosen.expression
-    if (chosen.is_bound or getattr(tree, "is_probability", False)) and upper > 1:
+    if (chosen.is_capped or getattr(tree, "is_probability", False)) and upper > 1:
         upper = mpmath.mpf(1)
     return Enclosure(
         lower,
         upper,
         int(digits),
         chosen.assumptions(point),
-        chosen.is_bound and upper == 1,
+        chosen.is_capped and upper == 1,
         chosen.safe_side or {kl_inv: 1, kl_inv_lower: -1}.get(type(tree), 0),
         (int(value.p), int(value.q)) if type(value) is fmpq else None,
         chosen.read_as,
+        bool(chosen.unproved),
     )
 
 
 def evaluate(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int = 15) -> Any:
     """The value that `enclose` encloses, as an mpmath number with `digits` digits correct.
 
-    A bound errs upwards. Use `mpmath.nstr(value, digits)` to see all the digits.
+    Parameters
+    ----------
+    source, values, digits
+        As for `enclose`.
+
+    Returns
+    -------
+    mpmath.mpf
+        A bound errs upwards. Use `mpmath.nstr(value, digits)` to see all the digits. There is a
+        warning if the statement is not proved.
+
+    Examples
+    --------
+    >>> mpmath.nstr(evaluate("Phibar(40)", digits=20), 20)
+    '3.6558935409150297037e-350'
     """
-    return enclose(source, values, digits=digits).value
+    found = enclose(source, values, digits=digits)
+    if found._unproved:
+        warnings.warn(found.assumed[-1], stacklevel=2)
+    return found.value
 
 
 def bits_for(digits: Any, limit: int) -> int:

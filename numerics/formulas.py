@@ -1,26 +1,30 @@
 """What an id or an expression stands for: a tree, and the conditions under which it applies."""
 
 import re
+import warnings
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Ge, Gt, Le, Lt, Min, oo, true
+from sympy import Basic, Eq, Expr, Ge, Gt, Le, Lt, Min, Symbol, Tuple, oo, true
 
+from pacmargin.kernel.logic.forms import extent
 from pacmargin.numerics.balls import Node, compile_exact
 from pacmargin.numerics.refinement import needs_quadrature
 from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name
 from pacmargin.theory import symbols
+from pacmargin.theory.conversion import to_term
 from pacmargin.theory.functions import indicator, integer
 from pacmargin.theory.limits import at_infinite_dimension
 from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import shortened
-from pacmargin.theory.ranges import Range
+from pacmargin.theory.ranges import USUAL_RANGES, Range, Scale, range_within
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.texts import assumed_conditions, parse_expression, read_as
 
+_SIZES = frozenset({"n", "d", "delta"})
 _ID = re.compile(r"[A-Za-z]{2,}[a-z]*(-[\w.]+)*(:\w*)?")
 
 
@@ -33,16 +37,25 @@ class Formula:
     safe_side: int = 0  # 1 if it must be rounded up, and −1 if down
     statement: Statement | None = None  # if the formula is its bound
     read_as: str | None = None  # in plain text, if it was typed otherwise
+    origin: Statement | None = None  # if it is that, or one of its quantities
+    inputs: Mapping[str, Expr] = field(default_factory=dict)  # the terms that names stand for
 
-    @property
-    def is_bound(self) -> bool:
-        """Whether it is an upper bound on a risk, and so never reported above 1."""
-        return self.statement is not None
+    @cached_property
+    def is_capped(self) -> bool:
+        """Whether it bounds a risk that is at most 1, and so is never reported above 1."""
+        bound = self.statement and self.statement.bound
+        return bool(bound and limits_of(bound.risk)[1] <= 1)
+
+    @cached_property
+    def losses(self) -> Mapping[str, Expr]:
+        """The function of `margin` behind each input that is the sample mean of one."""
+        return self.statement.bound.losses if self.statement and self.statement.bound else {}
 
     @cached_property
     def loss(self) -> Expr:
-        """The function of `margin` whose mean over the sample is er_S, if there is one."""
-        return self.statement and self.statement.bound and self.statement.bound.loss
+        """The one such function, all of them as a tuple if there are several, or None."""
+        losses = list(self.losses.values())
+        return Tuple(*losses) if losses[1:] else next(iter(losses), None)
 
     @cached_property
     def threshold(self) -> str | None:
@@ -53,20 +66,36 @@ class Formula:
 
     @cached_property
     def parameters(self) -> dict[str, Range]:
-        """The variables of a bound and its loss for which its statement has a range."""
-        ranges = self.statement.ranges if self.statement else {}
-        used = self.required if self.loss is None else self.required | names_in(self.loss)
-        return {name: ranges[name] for name in ranges if name in used}
+        """The variables of a bound and its losses, but for n, d, δ and the inputs."""
+        if self.statement is None:
+            return {}
+        used = self.required.union(*map(names_in, self.losses.values()))
+        used -= _SIZES | {"margin", *self.inputs}
+        names = dict.fromkeys([*self.statement.ranges, *sorted(used)])
+        return {name: self._range(name, self.statement) for name in names if name in used}
+
+    def _range(self, name: str, statement: Statement) -> Range:
+        """The declared one, unless the statement uses a shared symbol in a way of its own."""
+        declared, allowed = statement.ranges.get(name), range_within(name, self.conditions)
+        if declared is None or name not in map(str, statement.uniform):
+            return declared or allowed
+        if declared.scale in (Scale.MARGIN, Scale.PER_MARGIN):
+            return declared if self.losses else allowed
+        inside = [x for x in declared.scanned if allowed.low < x < allowed.high]
+        is_apt = inside[1:] and (self.losses or declared is not USUAL_RANGES.get(name))
+        return declared if is_apt else allowed
 
     @cached_property
     def uniform(self) -> tuple[str, ...]:
-        """The parameters that may be chosen after the sample is seen."""
-        free = {symbol.name for symbol in self.statement.uniform} if self.statement else set()
-        return tuple(name for name in self.parameters if name in free)
+        """The parameters that may be chosen after the inputs are seen."""
+        bound = self.statement and self.statement.bound
+        if not self.statement or not bound or bound.draws:  # the draws come after them too
+            return ()
+        return tuple(name for name in self.parameters if name in map(str, self.statement.uniform))
 
     @cached_property
     def expression(self) -> Expr:
-        if not self.is_bound or getattr(self.uncapped, "is_probability", False):
+        if not self.is_capped or getattr(self.uncapped, "is_probability", False):
             return self.uncapped
         return Min(1, self.uncapped, evaluate=False)
 
@@ -86,24 +115,46 @@ class Formula:
     def allowed(self) -> frozenset[str]:
         return self.required.union(*map(names_in, self.conditions))
 
+    @property
+    def unproved(self) -> str | None:
+        """A sentence that says so, if it comes from a statement that is not proved."""
+        if self.origin is None:
+            return None
+        from pacmargin.theory.standing import doubt  # it builds the catalogue
+
+        reason = doubt(self.origin)
+        return reason and f"{self.origin.id} is not proved: {reason}"
+
+    def warn_if_unproved(self) -> None:
+        """For a result that has no room to say so."""
+        if self.unproved:
+            warnings.warn(self.unproved, stacklevel=3)
+
     def assumptions(self, given: Collection[str]) -> tuple[str, ...]:
         """The hypotheses that these variables cannot check, less the plain ranges of others."""
+        stated = self.statement.hypotheses if self.statement else ()
+        means = {name for name, term in self.inputs.items() if any(h.has(term) for h in stated)}
         unchecked = [
             text(condition)
             for condition in self.conditions
             if (missing := names_in(condition).difference(given))
-            and (missing != names_in(condition) or isinstance(condition, Eq))
+            and (missing != names_in(condition) or isinstance(condition, Eq) or missing & means)
+            and condition not in _between(symbols.er_S, 0, 1)
         ]
-        return (*self.assumed, *unchecked)
+        return (*self.assumed, *unchecked, *filter(None, [self.unproved]))
 
     def check_names(self, given: Collection[str], also: frozenset[str] = frozenset()) -> None:
         if missing := (self.required | also).difference(given):
             self._suspect_misspelt_id(given)
+        unusual = sorted(missing & self.inputs.keys() - {"er_S", "KL"})
+        legend = "".join(f"; {name} is {text(self.inputs[name])}" for name in unusual)
         for name in given:
             if name not in self.allowed and name not in also:
-                raise unknown_name("variable", name, missing or self.allowed)
+                raise InputError(
+                    f"{unknown_name('variable', name, missing or self.allowed)}{legend}"
+                )
         if missing:
-            raise InputError(f"{self.name} needs a value for {', '.join(sorted(missing))}")
+            raise InputError(f"{self.name} needs a value for {', '.join(sorted(missing))}{legend}")
 
     def _suspect_misspelt_id(self, given: Collection[str]) -> None:
         word = self.name.strip("'").replace("_", "-")
@@ -138,6 +189,13 @@ class Formula:
 @lru_cache(maxsize=4096)
 def names_in(tree: Basic) -> frozenset[str]:
     return frozenset(symbol.name for symbol in tree.free_symbols)
+
+
+@lru_cache(maxsize=512)
+def limits_of(term: Expr) -> tuple[float, float]:
+    """The least and the greatest value that the form of a mean allows."""
+    sort = extent(to_term(term))
+    return sort.low, sort.high
 
 
 def _parts_without_d(tree: Basic) -> list[Basic]:
@@ -199,8 +257,8 @@ def _of_statement(statement: Statement, quantity: str | None, given: frozenset[s
     choices = dict(statement.quantities)
     if statement.bound is not None:
         choices["bound"] = statement.bound.value
-        if statement.bound.loss is not None:
-            choices.setdefault("loss", statement.bound.loss)
+        for mean, loss in statement.bound.losses.items():
+            choices.setdefault("loss" if mean == "er_S" else f"loss_{mean}", loss)
     name = statement.id if quantity is None else f"{statement.id}:{quantity}"
     if quantity is None:
         preferred = ("leading",) * in_k + ("bound", "value", "leading")
@@ -217,8 +275,12 @@ def _of_statement(statement: Statement, quantity: str | None, given: frozenset[s
     # n, d and δ describe the problem, so they may be given to a bound that does not use them.
     variables = tree.free_symbols | {symbols.n, symbols.d, symbols.delta}
     conditions = [c for x in sorted(variables, key=str) for c in symbols.domain(x)]
-    if symbols.er_S in tree.free_symbols:
-        conditions += [Ge(symbols.er_S, 0, evaluate=False), Le(symbols.er_S, 1, evaluate=False)]
+    bound = statement.bound if quantity == "bound" else None
+    for x in sorted(tree.free_symbols, key=str):
+        if bound and x.name in bound.inputs:
+            conditions += _between(x, *limits_of(bound.inputs[x.name]))
+        elif x == symbols.er_S and not bound:
+            conditions += _between(x, 0, 1)
     conditions += statement.conditions
     if symbols.gamma.name in given and not in_k:
         tree = tree.xreplace({symbols.k: symbols.n * symbols.gamma**2})
@@ -226,11 +288,25 @@ def _of_statement(statement: Statement, quantity: str | None, given: frozenset[s
     assumed = tuple(map(text, statement.assumed))
     if quantity == "leading":
         assumed += ("the O(·) term is negligible; these leading terms alone are no bound",)
+    if bound and bound.draws:
+        total, chance = text(statement.failure + bound.draws.chance), text(bound.draws.chance)
+        assumed += (
+            "the classifiers were drawn independently, after the posterior was chosen; the draws "
+            f"cost {chance}, so the total chance of failure is {total}",
+        )
+        conditions += [c for x in bound.draws.chance.free_symbols for c in symbols.domain(x)]
+    if bound and statement.failure != symbols.delta and not bound.draws:
+        assumed += (f"the chance of failure is {text(statement.failure)}",)
     side = -1 if quantity != "bound" and _is_safer_low(choices[quantity], statement) else 1
-    if quantity == "loss" or quantity in statement.ranges:  # these bound nothing
+    if quantity.partition("_")[0] == "loss" or quantity in statement.ranges:  # these bound nothing
         side = 0
-    bounded = statement if quantity == "bound" else None
-    return Formula(name, tree, tuple(dict.fromkeys(conditions)), assumed, side, bounded)
+    found = Formula(name, tree, tuple(dict.fromkeys(conditions)), assumed, side, origin=statement)
+    return replace(found, statement=statement, inputs=bound.inputs) if bound else found
+
+
+def _between(x: Symbol, low: float, high: float) -> list[Basic]:
+    ends = ((Ge, low), (Le, high))
+    return [relation(x, end, evaluate=False) for relation, end in ends if abs(end) < oo]
 
 
 def _is_safer_low(quantity: Expr, statement: Statement) -> bool:

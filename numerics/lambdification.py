@@ -1,7 +1,7 @@
 """An expression or a bound as a NumPy function that checks its input."""
 
 import pickle
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,35 @@ from pacmargin.numerics.arrays import array_function
 from pacmargin.numerics.bernoulli import real_array
 from pacmargin.numerics.enclosures import enclose
 from pacmargin.numerics.formulas import Formula, formula, names_in
+from pacmargin.numerics.gradients import gradient
 from pacmargin.runtime.errors import InputError, PacMarginError
 from pacmargin.theory.numbers import shortened
 
 
-def lambdify(source: Any, variables: Sequence[Any] | None = None) -> Callable[..., Any]:
+def lambdify(source: Any, variables: Sequence[Any] | None = None) -> "_Lambdified":
     """An expression or id as a float64 function that broadcasts, for plots and searches.
 
-    It takes the variables by keyword, or by position in the order of `variables` (alphabetical
-    unless given), which it keeps as an attribute. Where the value is undefined or a statement's
-    condition fails, it raises. Its rounding has no safe side: publish digits from `enclose`.
-    It can be pickled, and so sent to other processes.
+    Its rounding has no safe side: publish digits from `enclose`.
 
+    Parameters
+    ----------
+    source : str, Statement or SymPy expression
+        As for `enclose`. There is a warning if the statement is not proved.
+    variables : list of str, optional
+        The order of positional arguments, which is otherwise alphabetical.
+
+    Returns
+    -------
+    callable
+        It takes the `variables`, which it keeps as an attribute, by keyword or by position. Where
+        the value is undefined or a statement's condition fails, it raises. Its method `gradient`
+        takes the same, and gives a dict with the slope in each variable that is no integer. It can
+        be pickled, and so sent to other processes.
+
+    Examples
+    --------
+    >>> float(lambdify("kl_inv(q, c)").gradient(q=0, c=1)["c"].round(6))  # exp(−c)
+    0.367879
     >>> float(lambdify("log(Phibar(x))")(x=40).round(3))
     -804.608
     """
@@ -32,7 +49,9 @@ def lambdify(source: Any, variables: Sequence[Any] | None = None) -> Callable[..
         raise InputError(f"variables is {shortened(variables)}; expected a list of names")
     if variables is not None and len(set(map(str, variables))) < len(variables):
         raise InputError(f"variables is {shortened(variables)}; expected each name once")
-    return _Lambdified(source, None if variables is None else tuple(map(str, variables)))
+    function = _Lambdified(source, None if variables is None else tuple(map(str, variables)))
+    function._formula.warn_if_unproved()
+    return function
 
 
 class _Lambdified:
@@ -44,12 +63,21 @@ class _Lambdified:
         self.__doc__ = f"{subject} as a function of {', '.join(self.variables)}."
 
     def __call__(self, /, *positional: Any, **named: Any) -> Any:
+        return _call(self._source, self._formula, self._arrays(positional, named))
+
+    def gradient(self, /, *positional: Any, **named: Any) -> dict[str, Any]:
+        """The slope in each variable that is no integer, by name. It may be infinite."""
+        values = self._arrays(positional, named)
+        shape = np.shape(_call(self._source, self._formula, values))  # which checks the values
+        return gradient(self._formula, {x: np.broadcast_to(v, shape) for x, v in values.items()})
+
+    def _arrays(self, positional: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
         chosen, order = self._formula, self.variables
         if len(positional) > len(order) or named.keys() & order[: len(positional)]:
             raise InputError(f"{chosen.name} takes one value for each of: {', '.join(order)}")
         given = dict(zip(order, positional, strict=False)) | named
         chosen.check_names(given)
-        return _call(self._source, chosen, {name: real_array(x, name) for name, x in given.items()})
+        return {name: real_array(x, name) for name, x in given.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         if isinstance(self._source, sympy.Basic):

@@ -1,20 +1,20 @@
-"""A bound on a set of margins: proven at given parameters, or at the best that a search finds."""
+"""A bound on margins or on given numbers: proven at some parameters, or at the best found."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from flint import arb, fmpq
-from sympy import Expr, Tuple
+from sympy import Expr
 
 from pacmargin.kernel.balls.numbers import ONE, Number, ends, number
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.numerics.balls import compile_exact
 from pacmargin.numerics.conditions import is_lattice, with_conditions_checked
-from pacmargin.numerics.formulas import Formula, formula, names_in, statement_of
-from pacmargin.numerics.margins import Margins, loss_at
+from pacmargin.numerics.formulas import Formula, formula, limits_of, names_in, statement_of
+from pacmargin.numerics.margins import Loss, Margins, loss_at
 from pacmargin.numerics.refinement import (
     Point,
     floats_at,
@@ -25,10 +25,9 @@ from pacmargin.numerics.refinement import (
 )
 from pacmargin.numerics.rounding import decimal_up, float_up, upper_end
 from pacmargin.numerics.search import search
+from pacmargin.numerics.trends import Trend, falls_with_margins, trends_in_means
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.progress import progress
-from pacmargin.theory.posteriors import GAUSSIAN
-from pacmargin.theory.symbols import margin
 
 _PROVEN_POINTS, _PROVEN_INTEGRALS = 20_000, 300
 _LOSS_BITS, _INTEGRAL_BITS, _SUM_BITS = 64, 24, 192
@@ -37,96 +36,221 @@ _LEAST_MEAN = fmpq(1, 2**1074)
 
 @dataclass(frozen=True, repr=False)
 class Optimum:
-    """`bound` is proven, and rounded up, at `parameters` and the empirical loss `er_S`."""
+    """A bound at the best parameters that `optimise` found.
+
+    Attributes
+    ----------
+    statement : str
+        The statement's id.
+    bound : float
+        Proven at `parameters`, and rounded up.
+    parameters : dict
+        The value found for each parameter that was searched.
+    er_S : float or None
+        The empirical loss there, if the bound has one of that name.
+    means : dict
+        Each mean that was computed from the margins, by name.
+    assumed : tuple of str
+        What numbers cannot check. It says so if the statement is not proved.
+    vacuous : bool
+        Whether the bound says nothing.
+
+    Examples
+    --------
+    >>> best = optimise("jw-thm-2.2", [0.4] * 1000, {"delta": 0.05})
+    >>> best.bound < 0.05, sorted(best.parameters)
+    (True, ['mu'])
+    """
 
     statement: str
     bound: float
     parameters: Mapping[str, float | Fraction]
-    er_S: float
+    er_S: float | None
     assumed: tuple[str, ...]
-
-    @property
-    def vacuous(self) -> bool:
-        return self.bound >= 1
+    means: Mapping[str, float] = field(default_factory=dict)
+    vacuous: bool = False
+    _unproved: bool = False
 
     def __repr__(self) -> str:
         place = "".join(f", {name}={value}" for name, value in self.parameters.items())
         bound = "1 (vacuous)" if self.vacuous else decimal_up(self.bound, 6)
-        return f"<Optimum of {self.statement}: {bound}{place}>"
+        return f"<Optimum of {self.statement}{' (not proved)' * self._unproved}: {bound}{place}>"
 
 
 def optimise(
-    source: Any, margins: Any, values: Mapping[Any, Any] | None = None, *, weights: Any = None
+    source: Any,
+    margins: Any = None,
+    values: Mapping[Any, Any] | None = None,
+    *,
+    weights: Any = None,
 ) -> Optimum:
-    """Minimise a statement's bound over the parameters, such as μ, for which it holds uniformly.
+    """Minimise a statement's bound over the parameters for which it holds uniformly.
 
-    `margins` are y⟨ŵ,x⟩/‖x‖, with −inf for a zero row, and `weights` count the rows that have
-    each. `values` gives δ, d and whatever must be fixed before the sample. The bound is on the
-    statement's own risk: for Theorem 3.1, that of the Gibbs classifier. It may have several
-    local minima, so the whole range of μ is scanned.
+    The bound is on the statement's own risk: for Theorem 3.1, that of the Gibbs classifier. It may
+    have several local minima, so the whole range of each parameter is scanned.
+
+    Parameters
+    ----------
+    source : str or Statement
+        A bound, or its id.
+    margins : array_like, optional
+        y⟨ŵ,x⟩/‖x‖ for each row, with −inf for a zero row. They give n and each sample mean.
+        Without them, `values` gives those too, and may stand in this place.
+    values : dict
+        δ, d and whatever must be fixed before the sample. A uniform parameter that is given here
+        is not searched.
+    weights : array_like, optional
+        How many rows have each margin.
+
+    Returns
+    -------
+    Optimum
+
+    Examples
+    --------
+    >>> values = {"d": 10, "delta": 0.05}
+    >>> optimise("jw-thm-3.1", [-0.1, 0.05, 0.4], values, weights=[10, 90, 900])
+    <Optimum of jw-thm-3.1: 0.0657187, mu=46.954>
     """
     statement = statement_of(source)
-    if statement.bound is None or statement.bound.loss is None:
-        raise InputError(f"{statement.id} is no bound in terms of margins; try jw-thm-3.1")
-    sample, point = Margins.read(margins, weights), read_point(values)
-    if "er_S" in point or point.setdefault("n", number(sample.n)) != number(sample.n):
-        raise InputError("er_S and n come from the margins; leave them out of values")
-    bound = formula(statement)
-    free = [x for x in bound.uniform if x not in point and bound.parameters[x].can_be_searched]
-    if fixed := bound.parameters.keys() - point.keys() - set(free):
-        raise InputError(f"{statement.id} needs a value for {min(fixed)}, fixed before the sample")
-    bound.check_names([*point, *free, "er_S"], also=names_in(bound.loss) - {"margin"})
-    if "d" in names_in(bound.loss) and type(point["d"]) is float:
-        raise InputError(f"d is inf; {statement.id} needs a finite dimension")
-
+    if isinstance(margins, Mapping) and values is None:
+        margins, values = None, margins
+    if statement.bound is None:
+        raise InputError(f"{statement.id} is no bound on a risk; try jw-thm-3.1 or pb-lambda")
+    point = read_point(values)
+    if margins is None:
+        if weights is not None:
+            raise InputError("weights count the rows at each margin, so they need margins")
+        return optimum_at(formula(statement, point), point)
+    if not statement.bound.losses:
+        raise InputError(
+            f"{statement.id} is no bound in terms of margins; try jw-thm-3.1, or leave the margins "
+            "out and give its inputs in values"
+        )
+    sample = Margins.read(margins, weights)
     sample = Margins.merged(sample.values, sample.weights) if weights is None else sample
-    searched = with_conditions_checked(bound, point)
-    found = search(searched, sample, [floats_at(point)], free, polish=True).parameters
-    point |= read_point(found)
-    value, er_S = proven_bound(bound, _charged(sample, bound, floats_at(point)), point)
+    return _optimum_on(formula(statement), sample, point)
+
+
+def optimum_at(bound: Formula, point: Point) -> Optimum:
+    """From the values of all the inputs."""
+    free = _free_parameters(bound, point)
+    bound.check_names([*point, *free])
+    checked, found = with_conditions_checked(bound, point), {}
+    if free:
+        unused = Margins(np.ones(1), np.ones(1))
+        found = search(checked, unused, [floats_at(point)], free, polish=True).parameters
+    point = point | read_point(found)
+    value = upper_end(narrow(with_conditions_checked(bound, point).node, point, _LOSS_BITS))
+    return _optimum(bound, value, found, point)
+
+
+def _optimum_on(bound: Formula, sample: Margins, point: Point) -> Optimum:
+    n = number(sample.n)
+    if point.keys() & bound.losses.keys() or point.setdefault("n", n) != n:
+        names = ", ".join(bound.losses)
+        raise InputError(f"{names} and n come from the margins; leave them out of values")
+    free = _free_parameters(bound, point)
+    if fixed := bound.parameters.keys() - point.keys() - set(free):
+        raise InputError(f"{bound.name} needs a value for {min(fixed)}, fixed before the sample")
+    bound.check_names([*point, *free, *bound.losses], also=names_in(bound.loss) - {"margin"})
+    if "d" in names_in(bound.loss) and type(point["d"]) is float:
+        raise InputError(f"d is inf; {bound.name} needs a finite dimension")
+    checked = with_conditions_checked(bound, point)
+    found = search(checked, sample, [floats_at(point)], free, polish=True).parameters
+    point = point | read_point(found)
+    value, means = proven_bound(bound, _charged(sample, checked, point), point)
+    return _optimum(bound, value, found, point | means, {x: float_up(means[x]) for x in means})
+
+
+def _free_parameters(bound: Formula, point: Point) -> list[str]:
+    """Those to search. An input that is given as a number pins the parameters inside it."""
+    free = [name for name in bound.uniform if name not in point]
+    for given in sorted(point.keys() & bound.inputs.keys()):
+        if pinned := names_in(bound.inputs[given]).intersection(free):
+            raise InputError(
+                f"{given} depends on {min(pinned)}, so give the {min(pinned)} that it was found "
+                "at" + ", or give the margins in its place" * (given in bound.losses)
+            )
+    return free
+
+
+def _optimum(
+    bound: Formula,
+    value: Number,
+    found: Mapping[str, Fraction],
+    point: Point,
+    means: Mapping[str, float] = {},
+) -> Optimum:
     # A point of a grid such as the multiples of 1/n is no float.
     exact = bound.threshold if any(map(is_lattice, bound.conditions)) else None
-    parameters = {name: x if name == exact else float(x) for name, x in found.items()}
-    assumed = bound.assumptions([*point, "er_S"])
-    return Optimum(statement.id, float_up(value), parameters, float_up(er_S), assumed)
+    vacuous = bound.is_capped and bool(value >= 1)
+    return Optimum(
+        bound.name,
+        1.0 if vacuous else float_up(value),
+        {name: x if name == exact else float(x) for name, x in found.items()},
+        means.get("er_S", floats_at(point).get("er_S")),
+        bound.assumptions(point),
+        dict(means),
+        vacuous,
+        bool(bound.unproved),
+    )
 
 
-def _charged(sample: Margins, bound: Formula, values: Mapping[str, float]) -> Margins:
-    """The margins at which the loss is proven: lower ones, and fewer if there are many."""
+def _charged(sample: Margins, bound: Formula, point: Point) -> Margins:
+    """The margins at which the losses are proven: lower ones, and fewer if there are many."""
     most = _PROVEN_INTEGRALS if needs_quadrature(bound.loss) else _PROVEN_POINTS
     if bound.threshold:  # the float 0.1 is above 1/10, but must tie with a threshold of 0.1
         sample = Margins(np.nextafter(sample.values, -np.inf), sample.weights)
-    elif sample.values.size <= most or not _falls_with_margin(bound.loss):
+    if (not bound.threshold and sample.values.size <= most) or not falls_with_margins(bound, point):
         return sample
-    return sample.lowered(loss_at(bound.loss, values), lambda means: False, 2 * most)
+    return sample.lowered(falling_loss(bound, point), lambda means: False, 2 * most)
 
 
-def _falls_with_margin(loss: Expr) -> bool:
-    found = GAUSSIAN.parameters(loss)
-    return bool(found and found[0].is_nonnegative and not Tuple(*found).has(margin))
+def falling_loss(bound: Formula, point: Point) -> Loss:
+    """The sum of the losses, each with the sign of its effect on the bound."""
+    sides, values = trends_in_means(bound, point), floats_at(point)
+    parts = [(sides[mean] or 0, loss_at(loss, values)) for mean, loss in bound.losses.items()]
+    return lambda margins: np.sum([side * loss(margins) for side, loss in parts], axis=0)
 
 
 def proven_bound(
     bound: Formula, margins: Margins, point: Point, *, with_slack: bool = False
-) -> tuple[Number, Number]:
-    """Exact numbers that are not below the bound and the mean loss, and not above 1.
+) -> tuple[Number, dict[str, Number]]:
+    """An exact number that is not below the bound at these margins, and the means that gave it.
 
-    The bound must grow with er_S. Slack leaves room for another release to enclose the same
-    losses less tightly.
+    Slack leaves room for another release to enclose the same losses less tightly.
     """
     bound = with_conditions_checked(bound, point)
-    losses = _enclosed_losses(bound.loss, margins.finite.tolist(), point)
-    counts = margins.weights[margins.first_finite :].tolist()
-    with working_precision(_SUM_BITS):
-        total = sum(int(count) * loss for count, loss in zip(counts, losses, strict=True))
-        mean = (total + number(margins.zero_rows)) / margins.n
-        if with_slack and type(mean) is arb:
-            mean += 2 * mean.rad()
-        # The floor keeps a loss of e^(−10²⁰) from becoming a fraction of that length.
-        er_S = mean if mean == 0 else min(max(ends(mean)[1], _LEAST_MEAN), ONE)
-    point = point | {"er_S": er_S}
-    value = narrow(with_conditions_checked(bound, point).node, point, _SUM_BITS)
-    return min(upper_end(value), ONE), er_S
+    counts, means = margins.weights[margins.first_finite :].tolist(), {}
+    for name, side in trends_in_means(bound, point).items():
+        low, high = limits_of(bound.inputs[name])
+        if margins.zero_rows and not (high <= 1 and side in (0, 1)):
+            raise InputError(f"a zero row counts as loss 1, which need not be the worst for {name}")
+        losses = _enclosed_losses(bound.losses[name], margins.finite.tolist(), point)
+        with working_precision(_SUM_BITS):
+            total = sum(int(count) * loss for count, loss in zip(counts, losses, strict=True))
+            mean = (total + number(margins.zero_rows)) / margins.n
+            if with_slack and type(mean) is arb:
+                mean += 2 * (side or 0) * mean.rad()
+            means[name] = _at_worst(mean, side, low, high)
+    point = point | means
+    has_balls = any(type(mean) is arb and not mean.is_exact() for mean in means.values())
+    node = with_conditions_checked(bound, point).node
+    with working_precision(_SUM_BITS):  # no precision would narrow the means' own enclosures
+        value = upper_end(node(numbers_at(point)) if has_balls else narrow(node, point, _SUM_BITS))
+    return min(value, ONE) if bound.is_capped else value, means
+
+
+def _at_worst(mean: Number, side: Trend, low: float, high: float) -> Number:
+    """The end of an enclosure at which the bound is higher, or all of it if that is not known."""
+    if side is None or type(mean) is not arb:
+        return mean
+    end = ends(mean, low, high)[side >= 0]
+    # This keeps a loss of e^(−10²⁰) from becoming a fraction of that length.
+    if 0 < end < _LEAST_MEAN:
+        return _LEAST_MEAN if side >= 0 else fmpq(0)
+    return end
 
 
 def _enclosed_losses(loss: Expr, margins: list[Any], point: Point) -> list[Number]:

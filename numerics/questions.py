@@ -40,6 +40,21 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
     That n reaches the target and n − 1 does not is proven. Since a bound need not fall with n,
     smaller sizes are ruled out by a scan in float64.
 
+    Parameters
+    ----------
+    source : str, Statement or SymPy expression
+        As for `enclose`. There is a warning if the statement is not proved.
+    values : dict
+        Every variable but n. They are held fixed.
+    target : number
+        The bound to reach.
+
+    Returns
+    -------
+    int
+
+    Examples
+    --------
     >>> sample_size("sqrt(log(1/delta)/(2*n))", {"delta": 0.05}, target=0.01)
     14979
     """
@@ -48,11 +63,12 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
         raise InputError("values has n; sample_size finds n, so leave it out")
     goal = read_value(target, "target")
     chosen = _varying(formula(source, point), "n", point)
+    chosen.warn_if_unproved()
     if "n" not in chosen.required:
         raise InputError(f"{chosen.name} does not depend on n")
     rough = floats_at(point | {"the target": goal})
     rough_goal = rough.pop("the target")
-    if chosen.is_bound and not 0 < rough_goal < 1:
+    if chosen.is_capped and not 0 < rough_goal < 1:
         raise InputError(f"target is {shortened(target)}; expected a risk between 0 and 1")
     lattice = [c for c in checkable(chosen, point | {"n": 1}) if is_lattice(c)]
     chosen = replace(chosen, conditions=tuple(c for c in chosen.conditions if c not in lattice))
@@ -109,14 +125,29 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
 class Crossover:
     """Where two bounds change order.
 
-    `points` lists every change found. Just above the last one, `value`, and to the end of the
-    range searched, `smaller` is the smaller bound. Without a change, `value` is None.
+    Attributes
+    ----------
+    variable : str
+    points : tuple
+        Every change found.
+    value : number or None
+        The last of them.
+    smaller : str or None
+        The smaller bound from there to the end of the range searched.
+    unproved : tuple of str
+        A sentence for each statement that is not proved.
+
+    Examples
+    --------
+    >>> float(crossover("k", "4", "k"))
+    4.0
     """
 
     variable: str
     points: tuple[Any, ...]
     smaller: str | None
     digits: int
+    unproved: tuple[str, ...] = ()
 
     @property
     def value(self) -> Any:
@@ -128,6 +159,9 @@ class Crossover:
         return float(self.value)
 
     def __str__(self) -> str:
+        return "; ".join([self._finding(), *self.unproved])
+
+    def _finding(self) -> str:
         if not self.points:
             return (
                 f"{self.smaller or 'neither'} is smaller over the range of {self.variable} searched"
@@ -157,6 +191,23 @@ def crossover(
     evenly spaced ones, so two crossings closer than that may be missed. In `k`, an id stands for
     its leading terms. An integer variable gives the first integer with the new order.
 
+    Parameters
+    ----------
+    first, second : str, Statement or SymPy expression
+        As for `enclose`.
+    variable : str or Symbol
+    values : dict
+        The other variables of both.
+    between : pair of numbers
+    digits : int
+        Of each crossing, up to 1,000.
+
+    Returns
+    -------
+    Crossover
+
+    Examples
+    --------
     >>> print(crossover("1/k", "1/sqrt(100*k)", "k", digits=5))
     '1/k' is smaller from k = 100.00
     """
@@ -195,7 +246,8 @@ def crossover(
         if old != new
     ]
     smaller = pair[ordered[-1][1] > 0].name if ordered else None
-    return Crossover(name, tuple(points), smaller, int(digits))
+    unproved = tuple(sentence for f in pair if (sentence := f.unproved))
+    return Crossover(name, tuple(points), smaller, int(digits), unproved)
 
 
 def _change(

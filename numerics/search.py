@@ -1,4 +1,4 @@
-"""Finds the parameters that give the lowest bound on a set of margins, in float64.
+"""Finds the parameters that give the lowest bound, in float64.
 
 Nothing here is trusted: a poor choice gives a loose bound, never a wrong one. A bound may have
 several minima, so each parameter is scanned over its range, and the best places are zoomed in on.
@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pacmargin.numerics.conditions import is_lattice
-from pacmargin.numerics.formulas import Formula, names_in
+from pacmargin.numerics.conditions import is_lattice, is_whole
+from pacmargin.numerics.formulas import Formula, limits_of, names_in
 from pacmargin.numerics.lambdification import where_it_applies
 from pacmargin.numerics.margins import Floats, Margins, loss_at
 from pacmargin.numerics.refinement import needs_quadrature
 from pacmargin.numerics.rounding import decimal_down
+from pacmargin.runtime.errors import InputError
 from pacmargin.theory.ranges import Scale
 
 LARGEST = 1e141  # of a parameter that multiplies margins: its square must not overflow
@@ -24,6 +25,7 @@ _LOG_STEP, _MOST_LOG_STEPS = 1 / 3, 150
 _DIPS, _ZOOMS, _ZOOMS_WITH_QUADRATURE = 3, 10, 4
 _STENCIL = np.linspace(-1, 1, 5)
 _DIGITS = 6
+_MOST_FREE, _SCANNED_POINTS = 4, 3000
 
 Values = Mapping[str, Any]
 # Of the place of a setting in its list, and the searched parameters' values. It broadcasts.
@@ -36,11 +38,11 @@ class Found(NamedTuple):
 
 
 class _Axis(NamedTuple):
-    """Where a parameter is scanned. On a logarithmic axis, all are logarithms of its values."""
+    """Where a parameter is scanned, in a coordinate of which `value` gives the parameter."""
 
     name: str
     points: Floats
-    logarithmic: bool
+    value: Callable[[Any], Any]
     low: float = -math.inf
     high: float = 350
 
@@ -63,8 +65,11 @@ def objective_on(margins: Margins, bound: Formula, settings: Sequence[Values]) -
 
     def objective(places: Any, searched: Values) -> Floats:
         values = {name: column[places] for name, column in columns.items()} | dict(searched)
-        er_S = np.clip(margins.total(loss_at(bound.loss, values), 2**15) / margins.n, 0, 1)
-        return rough(values | {"er_S": er_S})
+        for mean, loss in bound.losses.items():
+            if mean not in columns:
+                total = margins.total(loss_at(loss, values), 2**15)
+                values[mean] = np.clip(total / margins.n, *limits_of(bound.inputs[mean]))
+        return rough(values)
 
     return objective
 
@@ -82,6 +87,8 @@ def search(
 
     A scan ends at `largest`. To `polish` takes longer, and gains about a millionth of the bound.
     """
+    if len(free) > _MOST_FREE:
+        raise InputError(f"at most {_MOST_FREE} of {', '.join(free)} can be searched; set the rest")
     if bound.threshold in free:
         found = [_search_thresholds(bound, margins, setting, free) for setting in settings]
         place = min(range(len(found)), key=lambda place: found[place][0])
@@ -93,27 +100,47 @@ def search(
     sizes = np.abs(margins.sketch.finite)
     low, high = math.log(0.3), math.log(10 / max(sizes[sizes > 0].min(initial=1), 10 / largest))
     logs = np.linspace(low, high, min(math.ceil((high - low) / _LOG_STEP), _MOST_LOG_STEPS) + 1)
-    axes = [_axis(bound, name, logs) for name in free]
+    axes = [_axis(bound, name, logs, len(free)) for name in free]
     zooms = _ZOOMS_WITH_QUADRATURE if needs_quadrature(bound.loss) else _ZOOMS
     places, ends, values = _descend(objective, len(settings), axes, _lowest_dips, zooms)
     place, end = int(places[values.argmin()]), [x[values.argmin()] for x in ends]
     if polish:
-        return Found(place, _polished(bound, margins, settings[place], axes, end))
+        end = _polished(bound, margins, settings[place], axes, end)
     best = _decoded(axes, end)
-    return Found(place, {name: Fraction(decimal_down(x, _DIGITS)) for name, x in best.items()})
+    for digits in range(_DIGITS, 16, 3):  # rounding must not cross the edge of a condition
+        texts = {
+            name: f"{x:.{digits}g}" if polish else decimal_down(float(x), digits)
+            for name, x in best.items()
+        }
+        if objective(place, {name: float(x) for name, x in texts.items()}) < np.inf:
+            break
+    return Found(place, {name: Fraction(x) for name, x in texts.items()})
 
 
-def _axis(bound: Formula, name: str, logs: Floats) -> _Axis:
+def _axis(bound: Formula, name: str, logs: Floats, axes: int) -> _Axis:
     """`logs` is the scan of a parameter that multiplies margins."""
     declared = bound.parameters[name]
     if declared.scale is Scale.LINEAR:
-        return _Axis(name, np.array(declared.scanned, float), False, declared.low, declared.high)
-    return _Axis(name, logs if declared.scale is Scale.PER_MARGIN else -logs, True)
+        scanned = np.array(declared.scanned, float)
+        return _Axis(name, scanned, np.asarray, declared.low, declared.high)
+    if declared.scale is not Scale.LOGARITHMIC:
+        points = logs if declared.scale is Scale.PER_MARGIN else -logs
+        return _Axis(name, points, lambda x: np.exp(np.minimum(x, 350)))
+    rounded = np.rint if is_whole(name, bound.conditions) else np.asarray
+    points = np.linspace(-24, 24, min(round(_SCANNED_POINTS ** (1 / axes)), 96) + 1)
+    return _Axis(name, points, lambda x: rounded(between(x, declared.low, declared.high)))
+
+
+def between(x: Any, low: float, high: float) -> Any:
+    """Maps the line into an interval, so that x is about the logarithm of a distance."""
+    distance = np.exp(np.clip(x, -350, 350))
+    if math.isinf(high):
+        return distance - 1 / distance if math.isinf(low) else low + distance
+    return high - 1 / distance if math.isinf(low) else low + (high - low) / (1 + 1 / distance)
 
 
 def _decoded(axes: Sequence[_Axis], coordinates: Any) -> dict[str, Any]:
-    pairs = zip(axes, coordinates, strict=True)
-    return {a.name: np.exp(np.minimum(x, a.high)) if a.logarithmic else x for a, x in pairs}
+    return {axis.name: axis.value(x) for axis, x in zip(axes, coordinates, strict=True)}
 
 
 def _descend(
@@ -150,7 +177,7 @@ def _lowest_of_each(profiles: Floats) -> Any:
 
 def _polished(
     bound: Formula, margins: Margins, setting: Values, axes: Sequence[_Axis], start: Any
-) -> dict[str, Fraction]:
+) -> Any:
     """The nearest minimum on a finer sketch. It may lie outside the ranges that were scanned."""
     from scipy import optimize  # slow to import
 
@@ -165,7 +192,7 @@ def _polished(
             method="Nelder-Mead",
             options={"initial_simplex": simplex, "xatol": 1e-6, "fatol": np.inf},
         )
-    return {name: Fraction(f"{x:.{_DIGITS}g}") for name, x in _decoded(axes, end.x).items()}
+    return end.x
 
 
 def _search_thresholds(
@@ -177,18 +204,19 @@ def _search_thresholds(
     below = np.append(margins.values[margins.values > 1e-150], 1.0) * (1 - 1e-12)
     levels = np.unique(np.maximum(np.floor(below * n), 1) / n if on_lattice else below)
     errors = margins.weight_up_to(levels) / n
-    axes = [_axis(bound, other, np.linspace(-5, 4, 28)) for other in free if other != name]
+    axes = [_axis(bound, x, np.linspace(-5, 4, 28), len(free)) for x in free if x != name]
+    (mean,) = bound.losses
 
     def scaled(searched: Values, level: Floats) -> dict[str, Any]:
         """A parameter that multiplies margins matters through its product with the threshold."""
-        units = {Scale.LINEAR: 1, Scale.MARGIN: level, Scale.PER_MARGIN: 1 / level}
-        return {x: value * units[bound.parameters[x].scale] for x, value in searched.items()}
+        units = {Scale.MARGIN: level, Scale.PER_MARGIN: 1 / level}
+        return {x: v * units.get(bound.parameters[x].scale, 1) for x, v in searched.items()}
 
     def least(levels: Floats, errors: Floats) -> tuple[Floats, dict[str, Floats]]:
         """The least bound for each pair, and the other parameters that give it."""
 
         def objective(places: Any, searched: Values) -> Floats:
-            here = {name: levels[places], "er_S": errors[places]}
+            here = {name: levels[places], mean: errors[places]}
             return rough(fixed | here | scaled(searched, levels[places]))
 
         if not axes:

@@ -1,4 +1,4 @@
-"""Figures of the two KL terms, and of where a bound applies."""
+"""Figures of the two KL terms, of where a bound applies, and of bounds side by side."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from pacmargin.plots.style import GREY, ORANGE, SKY, panels
+from pacmargin.plots.style import BLUE, GREY, ORANGE, SKY, panels
 
 Array = NDArray[Any]
 
@@ -49,4 +49,26 @@ def region(n: Array, d: Array, applies: Array, excess: Array) -> Figure:
     axes.clabel(lines, fmt="+%g", fontsize="small")
     patches = [Patch(color=colour, alpha=0.55, label=name) for name, colour in kinds.items()]
     axes.legend(handles=patches, loc="upper left", fontsize="small", framealpha=1)
+    return figure
+
+
+def compared(
+    groups: Mapping[str, Mapping[str, tuple[float, float]]], empirical: float | None
+) -> Figure:
+    """For each risk and id, the bound at all of δ and at an equal share of it."""
+    names = [name for risk, bounds in groups.items() for name in (risk, *bounds)]
+    figure, (axes,) = panels(size=(7, 1.5 + 0.27 * len(names)))
+    rows = np.array([(names.index(x), *group[x]) for group in groups.values() for x in group])
+    places, bounds, chosen = rows.T
+    axes.barh(places, bounds, 0.62, color=SKY, label="Bound, if chosen beforehand")
+    axes.plot(chosen, places, "|", color=BLUE, markersize=11, mew=2, label="After choosing")
+    if empirical is not None:
+        axes.axvline(empirical, color="k", linestyle="--", linewidth=1, label="Empirical risk")
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    for label in axes.get_yticklabels():
+        label.set_fontweight("bold" if label.get_text() in groups else "normal")
+    axes.set(xlabel="Upper bound on the true risk", ylim=(len(names) - 0.4, -0.6))
+    axes.tick_params(axis="y", length=0)
+    axes.grid(False, axis="y")
+    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")
     return figure

@@ -4,14 +4,17 @@ A range claims nothing. What a parameter must satisfy stands in its statement's 
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from fractions import Fraction
 
+from sympy import And, Basic
+
 
 class Scale(Enum):
     LINEAR = auto()
+    LOGARITHMIC = auto()  # in its distance from each finite end
     MARGIN = auto()  # it is compared with margins
     PER_MARGIN = auto()  # it multiplies margins, so it matters over many decades
 
@@ -19,7 +22,8 @@ class Scale(Enum):
 @dataclass(frozen=True)
 class Range:
     """On a linear scale, a search starts from the evenly spaced values `scanned`, and zooms in
-    between `low` and `high`. On the other scales it takes its cue from the sample's margins.
+    between `low` and `high`. On a logarithmic one it scans all between those. On the others it
+    takes its cue from the sample's margins.
 
     The simulator sets a fixed parameter to `usual`, and tries a uniform linear one at `simulated`.
     A certificate pays for each value that `paid_for` lists under the first dimension not below
@@ -40,6 +44,18 @@ class Range:
 
     def values_paid_for(self, dimension: float) -> tuple[Fraction, ...]:
         return self.paid_for[min(limit for limit in self.paid_for if dimension <= limit)]
+
+
+def range_within(name: str, conditions: Iterable[Basic]) -> Range:
+    """The range that conditions such as λ < 2 leave. Those with other variables are passed over."""
+    low, high = -math.inf, math.inf
+    for condition in (part for whole in conditions for part in And.make_args(whole)):
+        if getattr(condition, "rel_op", "") in ("<", "<=", ">", ">="):
+            if str(condition.lts) == name and condition.gts.is_number:
+                high = min(high, float(condition.gts))
+            if str(condition.gts) == name and condition.lts.is_number:
+                low = max(low, float(condition.lts))
+    return Range(Scale.LOGARITHMIC, low, high)
 
 
 SCORE_THRESHOLD = Range(

@@ -21,7 +21,7 @@ from pacmargin.theory.ranges import USUAL_RANGES, Range
 from pacmargin.theory.readings import Bound, Reading
 from pacmargin.theory.steps import Axiom, Cited, Open, RealInequality, Step, Use, as_term
 from pacmargin.theory.symbols import d, n
-from pacmargin.theory.terms import D, S
+from pacmargin.theory.terms import D, S, is_plain
 
 Proof = (
     Step
@@ -80,6 +80,7 @@ class Statement:
             raise unknown_name("kind of erratum", self.erratum, KINDS)
         self._check_formulas()
         self._check_variables()
+        self._check_names()
 
     def _check_formulas(self) -> None:
         for formula in (*self.hypotheses, self.conclusion):
@@ -108,6 +109,18 @@ class Statement:
             raise InputError(f"{self.id}: uniform names {min(map(str, stray))}, which is not used")
         if late := self.failure.free_symbols - set(self.fixed):
             raise InputError(f"{self.id}: failure depends on {min(map(str, late))}, not yet fixed")
+
+    def _check_names(self) -> None:
+        if not isinstance(self.names, Mapping):
+            raise InputError(f"{self.id}: names must be a dict from names to terms")
+        taken = {"n", "d", "delta", "margin", *(x.name for x in self.variables if self.names)}
+        for name, term in self.names.items():
+            if not (isinstance(name, str) and name.isidentifier()) or name in taken:
+                raise InputError(f"{self.id}: names has {shortened(name)}, which is no free name")
+            if not isinstance(term, Expr) or is_plain(term):
+                raise InputError(f"{self.id}: {name} is {shortened(term)}; expected a mean")
+        if len(set(self.names.values())) < len(self.names):
+            raise InputError(f"{self.id}: names gives one term two names")
 
     @cached_property
     def variables(self) -> tuple[Symbol, ...]:
@@ -139,12 +152,17 @@ class Statement:
 
     @cached_property
     def _reading(self) -> Reading:
-        return Reading(self.hypotheses, self.conclusion)
+        return Reading.numbered(self.hypotheses, self.conclusion, self.names)
 
     @property
     def bound(self) -> Bound | None:
         """The upper bound on a true risk that the conclusion gives, if it gives one."""
         return self._reading.bound if self.failure is not None else None
+
+    @property
+    def meanings(self) -> dict[str, Expr]:
+        """The term that each name in its bound and its conditions stands for."""
+        return {symbol.name: term for term, symbol in self._reading.symbols.items()}
 
     @property
     def conditions(self) -> tuple[Basic, ...]:

@@ -2,9 +2,14 @@
 
 import json
 from enum import IntEnum
+from pathlib import Path
 from typing import Any
 
 import click
+
+from pacmargin.runtime.errors import InputError
+
+_PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
 class Exit(IntEnum):
@@ -40,3 +45,40 @@ scheduler_option = click.option(
 
 def print_json(result: Any) -> None:
     click.echo(json.dumps(result, indent=2, allow_nan=False))
+
+
+def _plot_path(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path is not None and path.suffix.lower() not in _PLOT_FORMATS:
+        raise InputError(f"--plot is {path}; it must end in " + ", ".join(_PLOT_FORMATS))
+    return path
+
+
+plot_option = click.option(
+    "--plot",
+    type=click.Path(path_type=Path),
+    callback=_plot_path,
+    metavar="FILE",
+    help="Save the figure as .png, .svg or .pdf.",
+)
+
+
+def save_plot(figure: Any, path: Path) -> None:
+    from pacmargin.plots.style import image_bytes
+    from pacmargin.runtime.files import write_atomically
+
+    write_atomically(path, image_bytes(figure, 130, path.suffix[1:].lower()))
+
+
+def assigned_values(assignments: tuple[str, ...]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for assignment in assignments:
+        name, equals, value = (part.strip() for part in assignment.partition("="))
+        if not (name and equals and value):
+            raise InputError(
+                f"{assignment[:80]!r} is not of the form name=value; "
+                "put an expression with spaces in quotes"
+            )
+        if name in values:
+            raise InputError(f"{name} is given twice; expected one value for each name")
+        values[name] = value
+    return values

@@ -2,8 +2,7 @@
 
 import click
 
-from pacmargin.commands.common import Exit, json_option, print_json
-from pacmargin.runtime.errors import InputError
+from pacmargin.commands.common import Exit, assigned_values, json_option, print_json
 
 
 # An expression may start with a minus sign, and must not be read as options: -theta has -h.
@@ -33,7 +32,7 @@ def command(source: str, assignments: tuple[str, ...], digits: int, as_json: boo
     for argument in (source, *assignments):
         if argument.startswith("--"):
             raise click.NoSuchOption(argument, possibilities=["--digits", "--json"])
-    values = _values(assignments)
+    values = assigned_values(assignments)
 
     from pacmargin.numerics import enclose
 
@@ -53,18 +52,3 @@ def command(source: str, assignments: tuple[str, ...], digits: int, as_json: boo
     for hypothesis in enclosure.assumed:
         click.echo(f"assumed: {hypothesis}")
     return Exit.HOLDS
-
-
-def _values(assignments: tuple[str, ...]) -> dict[str, str]:
-    values: dict[str, str] = {}
-    for assignment in assignments:
-        name, equals, value = (part.strip() for part in assignment.partition("="))
-        if not (name and equals and value):
-            raise InputError(
-                f"{assignment[:80]!r} is not of the form name=value; "
-                "put an expression with spaces in quotes"
-            )
-        if name in values:
-            raise InputError(f"{name} is given twice; expected one value for each name")
-        values[name] = value
-    return values

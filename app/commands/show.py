@@ -48,9 +48,11 @@ def _values(statement: "Statement") -> str:
     lines = []
     if bound := statement.bound:
         lines.append(f"eval {statement.id} bounds {text(bound.risk)} by {text(bound.value)}")
-        if bound.empirical is not None:
-            loss = "" if bound.loss is None else f", the sample mean of {text(bound.loss)}"
-            lines.append(f"    where er_S is {text(bound.empirical)}{loss}")
+        for name, term in bound.inputs.items():
+            loss = (
+                f", the sample mean of {text(bound.losses[name])}" if name in bound.losses else ""
+            )
+            lines.append(f"    where {name} is {text(term)}{loss}")
         if bound.loss is not None:
             lines.append(f"eval {statement.id}:loss is that loss at one margin")
     lines += [f"eval {statement.id}:{k} is {text(v)}" for k, v in statement.quantities.items()]

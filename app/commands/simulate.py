@@ -11,7 +11,9 @@ from pacmargin.commands.common import (
     Exit,
     jobs_option,
     json_option,
+    plot_option,
     print_json,
+    save_plot,
     scheduler_option,
     seed_option,
 )
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
 _PATH = click.Path(path_type=Path)
 _SIZES = ("n", "d", "trials", "draws")
 _PLAIN = ("budget", "distribution", "learner", "delta", "seed", "sampled")
-_PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
 @click.command("simulate")
@@ -58,7 +59,7 @@ _PLOT_FORMATS = (".png", ".svg", ".pdf")
 @scheduler_option
 @click.option("--resume", is_flag=True, help="Go on from where the same command was stopped.")
 @click.option("--checkpoint", type=_PATH, metavar="DIR", help="Keep finished batches here.")
-@click.option("--plot", type=_PATH, metavar="FILE", help="Save the figure as .png, .svg or .pdf.")
+@plot_option
 @json_option
 def command(**given: Any) -> Exit:
     """Count how often the statement ID, or a conjectured --budget, fails.
@@ -76,7 +77,7 @@ def command(**given: Any) -> Exit:
     else:
         click.echo(result.summary())
     if given["plot"] is not None:
-        _save_plot(result, given["plot"])
+        save_plot(result.plot(), given["plot"])
     return Exit.FAILS if result.verdict == "violated" else Exit.HOLDS
 
 
@@ -88,8 +89,6 @@ def _check_combination(given: dict[str, Any]) -> None:
     for option, needed in (("label", "table"), ("positive", "table"), ("draws", "sampled")):
         if given[option] and not given[needed]:
             raise InputError(f"--{option} applies only with --{needed}")
-    if given["plot"] is not None and given["plot"].suffix.lower() not in _PLOT_FORMATS:
-        raise InputError(f"--plot is {given['plot']}; it must end in " + ", ".join(_PLOT_FORMATS))
 
 
 def _count(name: str, text: str) -> int:
@@ -180,11 +179,3 @@ def _with_table_command(result: "Coverage", given: dict[str, Any], source: list[
     words[place : place + 2] = source
     scenario = result.scenario | {"distribution": source[1]}
     return replace(result, scenario=scenario, command=shlex.join(words))
-
-
-def _save_plot(result: "Coverage", path: Path) -> None:
-
-    from pacmargin.plots.style import image_bytes
-    from pacmargin.runtime.files import write_atomically
-
-    write_atomically(path, image_bytes(result.plot(), 130, path.suffix[1:].lower()))

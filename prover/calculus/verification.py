@@ -20,6 +20,7 @@ from pacmargin.runtime.progress import progress
 from pacmargin.theory import catalogue
 from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.counterexamples import Counterexample
+from pacmargin.theory.standing import VERDICTS
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith, Axiom, Cited, Open, RealInequality
 
@@ -34,6 +35,13 @@ def verify(statement: Statement | str) -> Verification:
     """
     if not isinstance(statement, Statement):
         statement = catalogue.statement(statement)
+    result = _verified(statement)
+    cited = [x.removeprefix("cited:") for x in result.axioms if x.startswith("cited:")]
+    VERDICTS[statement] = result.verdict, cited
+    return result
+
+
+def _verified(statement: Statement) -> Verification:
     if statement not in _verdicts:
         try:
             _verdicts[statement] = _judge(statement)

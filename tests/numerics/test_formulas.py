@@ -87,6 +87,7 @@ BOUNDS = [s for s in everything().values() if s.bound is not None and not s.repa
 @pytest.mark.parametrize("source", [s.id for s in BOUNDS if s.bound.value.has(symbols.d)])
 def test_infinite_dimension_is_the_limit(source):
     values = CHECK | {"theta": 1, "s": 2, "gamma": 0.5, "KL": 3}
+    values |= {"t": 1, "er_D2": "0.01"}
     values = {name: values[name] for name in formula(source).required}
     limit, far = (pm.evaluate(f"{source}:bound", values | {"d": d}) for d in (np.inf, 1e40))
     assert abs(limit - far) < 1e-15

@@ -165,7 +165,7 @@ def test_only_variables_can_be_set():
 
 def test_a_mean_of_either_sign_is_read_as_one():
     assert verdict(Ge(Abs(Expect(D, unit_margin)), 0, evaluate=False), Point({}, {-1: 1})) == "open"
-    assert claim(error(D) <= 1 + Abs(Expect(S, unit_margin)), failure=delta).bound is None
+    assert claim(error(D) <= 1 + Abs(Expect(S, unit_margin)), failure=delta).bound.value.has(Abs)
     jump = indicator(error(D) > Rational(1, 2))
     assert claim(error(D) + jump <= error(S), failure=delta).bound is None
     reversed_vote = gibbs_error(D, Truncated(mu, -w_hat)) >= Rational(1, 2)
