@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from sympy import Rational
-
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.numerics.formulas import Formula, formula, names_in
 from pacmargin.numerics.optimisation import Optimum, optimum_at
@@ -16,9 +14,9 @@ from pacmargin.runtime.errors import InputError, PacMarginError, unknown_name
 from pacmargin.theory.catalogue import CATALOGUE
 from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import shortened
-from pacmargin.theory.risks import at_most, gibbs_loss
+from pacmargin.theory.risks import gibbs_loss, vote_error
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.terms import Classifier, D, Expect, Law, Q, Sorted, ell, w, z
+from pacmargin.theory.terms import D, Expect, Law, Q, Sorted, ell, h, w, z
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,8 +24,8 @@ if TYPE_CHECKING:
 DIGITS = 10
 _RISKS = {
     gibbs_loss(D, Q, ell(w, z)): "Risk of the Gibbs classifier",
-    Expect(D, ell(Classifier("h"), z)): "Risk of the one classifier",
-    Expect(D, at_most(Rational(1, 2), Expect(Q, ell(w, z)))): "Error of the majority vote",
+    Expect(D, ell(h, z)): "Risk of the one classifier",
+    vote_error(D): "Error of the majority vote",
 }
 
 
@@ -213,9 +211,8 @@ def _sampling_sizes(bound: Formula) -> set[str]:
 
 def _obstacle(bound: Formula, point: Point, marks: set[str]) -> str | None:
     if missing := sorted(bound.required.difference(point, bound.uniform)):
-        fixed = [name for name in missing if name in bound.parameters]
-        remark = f"; {' and '.join(fixed)} must be fixed beforehand" * bool(fixed)
-        return f"needs {', '.join(missing)}{remark}"
+        names = (x + " (fixed beforehand)" * (x in bound.parameters) for x in missing)
+        return "needs " + ", ".join(names)
     if others := marks - _sampling_sizes(bound):
         return f"does not hold for inputs that were found with {min(others)}"
     return None

@@ -1,6 +1,6 @@
 """A bound on margins or on given numbers: proven at some parameters, or at the best found."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -134,7 +134,7 @@ def optimise(
 
 def optimum_at(bound: Formula, point: Point) -> Optimum:
     """From the values of all the inputs."""
-    free = _free_parameters(bound, point)
+    free = _free_parameters(bound, point, computed=())
     bound.check_names([*point, *free])
     checked, found = with_conditions_checked(bound, point), {}
     if free:
@@ -150,9 +150,7 @@ def _optimum_on(bound: Formula, sample: Margins, point: Point) -> Optimum:
     if point.keys() & bound.losses.keys() or point.setdefault("n", n) != n:
         names = ", ".join(bound.losses)
         raise InputError(f"{names} and n come from the margins; leave them out of values")
-    free = _free_parameters(bound, point)
-    if fixed := bound.parameters.keys() - point.keys() - set(free):
-        raise InputError(f"{bound.name} needs a value for {min(fixed)}, fixed before the sample")
+    free = _free_parameters(bound, point, computed=bound.losses)
     bound.check_names([*point, *free, *bound.losses], also=names_in(bound.loss) - {"margin"})
     if "d" in names_in(bound.loss) and type(point["d"]) is float:
         raise InputError(f"d is inf; {bound.name} needs a finite dimension")
@@ -163,15 +161,18 @@ def _optimum_on(bound: Formula, sample: Margins, point: Point) -> Optimum:
     return _optimum(bound, value, found, point | means, {x: float_up(means[x]) for x in means})
 
 
-def _free_parameters(bound: Formula, point: Point) -> list[str]:
-    """Those to search. An input that is given as a number pins the parameters inside it."""
+def _free_parameters(bound: Formula, point: Point, computed: Collection[str]) -> list[str]:
+    """Those to search. An input that is not `computed` from margins pins its parameters."""
     free = [name for name in bound.uniform if name not in point]
-    for given in sorted(point.keys() & bound.inputs.keys()):
+    for given in sorted(bound.inputs.keys() - set(computed)):
         if pinned := names_in(bound.inputs[given]).intersection(free):
             raise InputError(
                 f"{given} depends on {min(pinned)}, so give the {min(pinned)} that it was found "
                 "at" + ", or give the margins in its place" * (given in bound.losses)
             )
+    needed = bound.parameters.keys() if computed else bound.required
+    if fixed := (bound.parameters.keys() & needed) - point.keys() - set(free):
+        raise InputError(f"{bound.name} needs a value for {min(fixed)}, fixed before the sample")
     return free
 
 

@@ -101,7 +101,7 @@ def search(
     low, high = math.log(0.3), math.log(10 / max(sizes[sizes > 0].min(initial=1), 10 / largest))
     logs = np.linspace(low, high, min(math.ceil((high - low) / _LOG_STEP), _MOST_LOG_STEPS) + 1)
     axes = [_axis(bound, name, logs, len(free)) for name in free]
-    zooms = _ZOOMS_WITH_QUADRATURE if needs_quadrature(bound.loss) else _ZOOMS
+    zooms = _ZOOMS_WITH_QUADRATURE if _is_slow(bound) else _ZOOMS
     places, ends, values = _descend(objective, len(settings), axes, _lowest_dips, zooms)
     place, end = int(places[values.argmin()]), [x[values.argmin()] for x in ends]
     if polish:
@@ -115,6 +115,10 @@ def search(
         if objective(place, {name: float(x) for name, x in texts.items()}) < np.inf:
             break
     return Found(place, {name: Fraction(x) for name, x in texts.items()})
+
+
+def _is_slow(bound: Formula) -> bool:
+    return any(map(needs_quadrature, bound.losses.values()))
 
 
 def _axis(bound: Formula, name: str, logs: Floats, axes: int) -> _Axis:
@@ -181,7 +185,7 @@ def _polished(
     """The nearest minimum on a finer sketch. It may lie outside the ranges that were scanned."""
     from scipy import optimize  # slow to import
 
-    most, bins_per_octave = (512, 24) if needs_quadrature(bound.loss) else (8192, 128)
+    most, bins_per_octave = (512, 24) if _is_slow(bound) else (8192, 128)
     sketch = margins if margins.values.size <= most else margins.binned(bins_per_octave)
     objective = objective_on(sketch, bound, [setting])
     simplex = start + np.vstack([np.zeros(len(axes)), np.diag([axis.step / 4 for axis in axes])])

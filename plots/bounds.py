@@ -13,6 +13,8 @@ from pacmargin.plots.style import BLUE, GREY, ORANGE, SKY, panels
 
 Array = NDArray[Any]
 
+_AT_THE_EDGE: dict[str, Any] = {"ha": "right", "va": "center", "fontsize": "small"}
+
 
 def kl_against_mu(mu: Array, free: Array, by_dimension: Mapping[int, Array]) -> Figure:
     figure, (axes,) = panels()
@@ -68,6 +70,10 @@ def compared(
     for label in axes.get_yticklabels():
         label.set_fontweight("bold" if label.get_text() in groups else "normal")
     axes.set(xlabel="Upper bound on the true risk", ylim=(len(names) - 0.4, -0.6))
+    if (bounds >= 1).any() and (bounds < 1).any():  # a vacuous bound must not dwarf the others
+        axes.set_xlim(0, 1.1 * chosen[bounds < 1].max())
+    for place in places[bounds == 1]:
+        axes.annotate("vacuous ", (1, place), xycoords=("axes fraction", "data"), **_AT_THE_EDGE)
     axes.tick_params(axis="y", length=0)
     axes.grid(False, axis="y")
     figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")

@@ -128,6 +128,8 @@ class Reading:
     def _fresh_name(self, term: Basic) -> str | None:
         if isinstance(term, Divergence) and isinstance(term.args[0], terms.ClassifierLaw):
             name = KL.name
+        elif isinstance(term, terms.Mass):
+            name = "mass"
         elif (data := data_of(term)) is not None and (data.is_Symbol or data.has(S)):
             name = er_S.name if data.has(S) else f"er_{data}"
         else:
