@@ -12,8 +12,8 @@ from pacmargin.theory.parser import condition, expression
 
 # The details of a step that are expressions, unless the rule says otherwise.
 _EXPRESSIONS = {"on", "of", "value", "meaning", "inverse", "term", "nonnegative", "by", "below"}
-_EXPRESSIONS |= {"left", "at"}
-_WORDS = {("sign", "of"), ("compare", "by")}
+_EXPRESSIONS |= {"left", "at", "low", "high", "total", "times"}
+_WORDS = {("sign", "of"), ("compare", "by"), ("concave", "low"), ("concave", "high")}
 
 
 class Checked(NamedTuple):

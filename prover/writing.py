@@ -2,7 +2,9 @@
 
 from math import lcm, prod
 
-from pacmargin.kernel.algebra.quotients import Atom, Quotient, number
+from pacmargin.kernel.algebra.functions import substitute
+from pacmargin.kernel.algebra.quotients import Atom, Quotient, number, places, variable
+from pacmargin.kernel.algebra.regions import Region
 
 
 def text(term: Quotient) -> str:
@@ -37,6 +39,10 @@ def _power(atom: Atom, k: int) -> str:
             written = f"sqrt({arguments[0]})"
         case "power":
             written = f"(({arguments[0]})**({arguments[1]}))"
+        case "sum":
+            index = next(x for x in (*"kji", *map("k{}".format, range(len(atom.variables)))) if x not in atom.variables)
+            term = summand(Region(), atom, variable(index))
+            written = f"sum({text(term)}, {index}, {arguments[0]}, {arguments[1]})"
         case "lambert":
             written = f"LambertW({text(atom.args[0] / Atom('exp', number(1)).term)})"
         case "variable" | "pi":
@@ -44,6 +50,11 @@ def _power(atom: Atom, k: int) -> str:
         case _:
             written = f"{atom.kind}({', '.join(arguments)})"
     return written if k == 1 else f"{written}**{k}"
+
+
+def summand(region: Region, atom: Atom, index: Quotient) -> Quotient:
+    assert atom.body
+    return substitute(region, atom.body, places(index, *atom.args[2:]))
 
 
 def sides(term: Quotient) -> tuple[Quotient, Quotient]:

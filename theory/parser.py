@@ -9,7 +9,8 @@ import re
 from functools import lru_cache
 
 from pacmargin.kernel.primitives import FUNCTIONS
-from pacmargin.kernel.terms import Term, call, joined, number, variable
+from pacmargin.kernel.sorts import INTEGER
+from pacmargin.kernel.terms import Term, call, joined, number, substitute, variable
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.theory.definitions import DEFINITIONS, apply, parameters
 from pacmargin.theory.numbers import NUMBER, exact_number, refuse_huge_constants, shortened
@@ -156,6 +157,8 @@ class _Reader:
     def call(self, name: str, arguments: list[ast.expr], depth: int) -> Term:
         if re.fullmatch(NUMBER, name):
             raise self.error(f"write {name}*(...) for a product")
+        if name in ("sum", "O"):
+            return self.special(name, [self.expression(item, depth + 1) for item in arguments])
         known = {*_RESERVED, *DEFINITIONS, *(x for x in FUNCTIONS if FUNCTIONS[x].enclose)} - {"pi"}
         if name not in known:
             raise unknown_name("function", name[:60], known)
@@ -166,3 +169,12 @@ class _Reader:
             raise self.error(f"{name} takes {wanted}{more} argument(s), not {len(arguments)}")
         parts = [self.expression(item, depth + 1) for item in arguments]
         return apply("log" if name == "ln" else name, *parts)
+
+    def special(self, name: str, parts: list[Term]) -> Term:
+        match name, parts:
+            case "O", [size]:
+                return call("big_o", size)
+            case "sum", [term, k, first, last] if k.op == "variable":
+                index = variable(k.name, INTEGER)
+                return call("sum", first, last, call("lambda", index, substitute(term, {k: index})))
+        raise self.error("write O(size)" if name == "O" else "write sum(term, k, first, last)")

@@ -4,13 +4,14 @@ from typing import Any
 
 from flint import arb, arb_series, fmpz
 
-from pacmargin.kernel.algebra.quotients import Atom, Quotient
+from pacmargin.kernel.algebra.quotients import Atom, Quotient, places
 from pacmargin.kernel.balls.evaluation import is_in
 from pacmargin.kernel.balls.numbers import Imprecise, Undefined
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.primitives import FUNCTIONS, Primitive
 
 PRECISIONS = (128, 512, 4096, 32768)
+MAX_TERMS = 20_000
 
 # The values of the variables, as balls or as Taylor series. Other atoms are added when computed.
 Values = dict[Atom, Any]
@@ -76,12 +77,23 @@ def _function(atom: Atom, *arguments: Any) -> Any:
         return arb(0) if u == 0 else arb(0).union(u.abs_upper().root(atom.index))
     if any(isinstance(x, arb_series) for x in arguments):
         raise ValueError(f"{atom.kind} has no Taylor series")
+    if atom.body:
+        return _sum(atom.body, *arguments)
     if record:
         return _inside_domain(record, arguments)
     exponent = arguments[1]
     if u == 0 and (exponent > 0 or exponent == 0):
         return arb(0 if exponent > 0 else 1)
     return (exponent * u.log()).exp()
+
+
+def _sum(body: Quotient, first: arb, last: arb, *others: arb) -> arb:
+    if not (abs(first) < 1e100 and abs(last - first) < MAX_TERMS):
+        return arb.nan()
+    low, high = first.unique_fmpz(), last.unique_fmpz()
+    if low is None or high is None:
+        return arb.nan()
+    return sum((enclosure(body, places(arb(k), *others)) for k in range(low, high + 1)), arb(0))
 
 
 def _inside_domain(record: Primitive, arguments: tuple[arb, ...]) -> arb:

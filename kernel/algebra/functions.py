@@ -10,7 +10,7 @@ from flint import fmpq, fmpz
 
 from pacmargin.kernel.algebra.enclosures import constant_floor, constant_sign
 from pacmargin.kernel.algebra.facts import Fact
-from pacmargin.kernel.algebra.quotients import MAX_MONOMIALS, Atom, Quotient, number
+from pacmargin.kernel.algebra.quotients import MAX_MONOMIALS, Atom, Quotient, number, places
 from pacmargin.kernel.algebra.regions import Region
 from pacmargin.kernel.balls.functions import MAX_FACTORIAL
 from pacmargin.kernel.errors import Meaningless, Rejected, require
@@ -20,6 +20,7 @@ from pacmargin.kernel.sorts import Sort
 ZERO, ONE, PI = number(0), number(1), Atom("pi").term
 # Beyond these sizes, a power is an atom of its own and not a power of a common atom.
 SMALL = 12
+SHORT = 40  # a sum of up to so many terms is written out
 MAX_EXACT_BITS = 400_000
 # cos(π/q)², by q
 _SQUARED_COSINES = {1: fmpq(1), 2: fmpq(0), 3: fmpq(1, 4), 4: fmpq(1, 2), 6: fmpq(3, 4)}
@@ -199,6 +200,22 @@ def floor(region: Region, u: Quotient) -> Quotient:
     return u if u == whole else whole + Atom("floor", u - whole).term
 
 
+def indices(region: Region, first: Quotient, last: Quotient) -> list[Quotient] | None:
+    """Those of a short sum."""
+    gap = (last - first).rational
+    if gap is None:
+        return [] if region.sign(first - last) == 1 else None
+    return [first + i for i in range(max(int(gap.floor()) + 1, 0))] if gap < SHORT else None
+
+
+def total(
+    region: Region, body: Quotient, first: Quotient, last: Quotient, *others: Quotient
+) -> Quotient:
+    if (short := indices(region, first, last)) is None:
+        return Atom("sum", first, last, *others, body=body).term
+    return sum((substitute(region, body, places(k, *others)) for k in short), ZERO)
+
+
 _BUILDERS: dict[str, Callable[..., Quotient]] = {
     "exp": exp,
     "sqrt": lambda region, u: root(region, u, 2),
@@ -243,6 +260,8 @@ def _rebuilt(region: Region, atom: Atom, values: tuple[tuple[Atom, Quotient], ..
         return exp(region, args[0] / atom.index)
     if atom.kind == "root":
         return root(region, args[0], atom.index)
+    if atom.body:
+        return total(region, atom.body, *args)
     return call(region, atom.kind, *args)
 
 

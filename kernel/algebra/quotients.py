@@ -23,11 +23,14 @@ _lock = threading.RLock()
 class Atom:
     """A variable, pi, or a function's value. `index` is the k of u**(1/k) and of exp(u/k).
 
+    A "sum" adds its `body` as "$0" runs from the first argument to the second, with "$1", "$2", …
+    standing for the others. It is defined where the ends are integers and each term is defined.
     Equal atoms are one object, which makes them quick to compare.
     """
 
     kind: str
     args: tuple["Quotient", ...]
+    body: "Quotient | None"
     index: int
     name: str
     family: str
@@ -35,12 +38,21 @@ class Atom:
     variables: frozenset[str]
     _living: ClassVar[WeakValueDictionary[tuple[str, int], "Atom"]] = WeakValueDictionary()
 
-    def __new__(cls, kind: str, *args: "Quotient", index: int = 1, name: str = "") -> "Atom":
+    def __new__(
+        cls,
+        kind: str,
+        *args: "Quotient",
+        index: int = 1,
+        name: str = "",
+        body: "Quotient | None" = None,
+    ) -> "Atom":
         family = f"{kind}:{name}" if name else f"{kind}({','.join(u.key for u in args)})"
+        family += f"{{{body.key}}}" if body else ""
         if known := cls._living.get((family, index)):
             return known
         self = super().__new__(cls)
         self.kind, self.args, self.index, self.name, self.family = kind, args, index, name, family
+        self.body = body
         self.depth = max((a.depth + 1 for u in args for a in u.atoms), default=len(args))
         self.variables = frozenset([name] if name else []).union(*(u.variables for u in args))
         with _lock:
@@ -166,10 +178,8 @@ class Quotient:
         if atoms == self.atoms:
             return self.top, self.bottom
         ring = _ring(len(atoms))
-        places: Any = {i: atoms.index(atom) for i, atom in enumerate(self.atoms) if atom in atoms}
-        return self.top.project_to_context(ring, places), self.bottom.project_to_context(
-            ring, places
-        )
+        moves: Any = {i: atoms.index(atom) for i, atom in enumerate(self.atoms) if atom in atoms}
+        return self.top.project_to_context(ring, moves), self.bottom.project_to_context(ring, moves)
 
     def _pair(self, other: "Operand") -> tuple[Any, ...]:
         other = other if isinstance(other, Quotient) else number(other)
@@ -228,6 +238,11 @@ def number(value: int | fmpz | fmpq) -> Quotient:
 
 def variable(name: str) -> Quotient:
     return Atom("variable", name=name).term
+
+
+def places(*values: Any) -> dict[Atom, Any]:
+    """The values of a sum's index and further arguments, by the variables of its body."""
+    return {Atom("variable", name=f"${i}"): value for i, value in enumerate(values)}
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache, reduce
+from itertools import compress, count
 from math import prod
 
 from flint import fmpq
@@ -10,7 +11,7 @@ from flint import fmpq
 from pacmargin.kernel.algebra import functions as fn
 from pacmargin.kernel.algebra.facts import Fact
 from pacmargin.kernel.algebra.goals import Goal, region_of, unsettled
-from pacmargin.kernel.algebra.quotients import Atom, Quotient, number, variable
+from pacmargin.kernel.algebra.quotients import Atom, Quotient, number, places, variable
 from pacmargin.kernel.algebra.regions import Region
 from pacmargin.kernel.errors import Rejected, require
 from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
@@ -49,6 +50,8 @@ class Reader:
             return unknown(term) if self.values is None else self.values[term.name]
         if op == "defined":
             return self._defined(term.args[0], [self.term(part) for part in term.args[1:]])
+        if op == "sum":
+            return self._sum(self.term(term.args[0]), self.term(term.args[1]), term.args[2])
         ranges = FUNCTIONS[op].parameters.values() if op in FUNCTIONS else []
         if op not in (*ARITHMETIC, *FUNCTIONS) or any(sort.whole for sort in ranges):
             raise Rejected(f"the prover does not know the function {op}")
@@ -84,6 +87,32 @@ class Reader:
             self.strict += inner.strict
         return value
 
+    def _sum(self, first: Quotient, last: Quotient, function: Term) -> Quotient:
+        region, (k, body), others = self.region, function.args, sorted(function.free, key=repr)
+        names, args = [x.name for x in (k, *others)], [self.term(x) for x in others]
+        require(len(set(names)) == len(names), "two variables have one name")
+        are_whole = [region.shows(Fact(u, "integer")) for u in (first, last, *args)]
+        require(all(are_whole[:2]), "the limits of a sum are not known to be integers")
+
+        def term_at(region: Region, index: Quotient) -> Quotient:
+            inner = Reader(region, dict(zip(names, (index, *args), strict=True)))
+            value = inner.term(body)
+            # They may be about the index, so none may pass for a fact about the variables.
+            self.needs += inner.needs
+            self.strict += inner.needs
+            return value
+
+        if (short := fn.indices(region, first, last)) is not None:
+            return sum((term_at(region, index) for index in short), fn.ZERO)
+        taken = region.variables.union(*(u.variables for u in (first, last, *args)))
+        name = k.name if k.name.isidentifier() else "k"
+        index = variable(next(x for i in count() if (x := f"{name}{i or ''}") not in taken))
+        term_at(region_of(*region.facts, *between(first, index, last)), index)
+        slots = [atom.term for atom in places(*names)]
+        whole = region_of(*(Fact(u, "integer") for u in compress(slots, are_whole[1:])))
+        shape = Reader(whole, dict(zip(names, slots, strict=True))).term(body)
+        return Atom("sum", first, last, *args, body=shape).term
+
     def _need_within(self, args: list[Quotient], ranges: Iterable[Sort]) -> None:
         for u, sort in zip(args, ranges, strict=True):
             for fact in fn.within(u, sort):
@@ -112,6 +141,10 @@ class Reader:
         self.needs.append(Goal(region_of(*region.facts, given) if given else region, u, relation))
         if strict:
             self.strict.append(self.needs[-1])
+
+
+def between(first: Quotient, index: Quotient, last: Quotient) -> list[Fact]:
+    return [Fact(index, "integer"), Fact(index - first, ">="), Fact(last - index, ">=")]
 
 
 @lru_cache(maxsize=1_000)

@@ -8,7 +8,7 @@ from pacmargin.kernel.algebra.quotients import Quotient
 from pacmargin.kernel.algebra.reading import Reader
 from pacmargin.kernel.algebra.regions import Region
 from pacmargin.kernel.errors import Rejected, require
-from pacmargin.kernel.terms import Term, operands
+from pacmargin.kernel.terms import Term, operands, subterms
 
 
 def read_claim(claim: Term, where: Sequence[Term]) -> tuple[list[Goal], list[Goal]]:
@@ -22,6 +22,7 @@ def read_claim(claim: Term, where: Sequence[Term]) -> tuple[list[Goal], list[Goa
     others: list[Fact] = []
     implicit: list[Goal] = []
     for formula in (part for hypothesis in where for part in operands("and", hypothesis)):
+        require(all(x.op != "sum" for x in subterms(formula)), "a hypothesis may hold no sum")
         reader = Reader(Region())
         facts = [reader.fact(formula), *(n.fact for n in reader.needs if n not in reader.strict)]
         (others if reader.strict else plain).extend(facts)

@@ -10,12 +10,13 @@ from pacmargin.kernel.algebra import functions as fn
 from pacmargin.kernel.algebra.facts import Fact, contradictory
 from pacmargin.kernel.algebra.goals import Goal, goal_in, region_of, unsettled
 from pacmargin.kernel.algebra.limits import limit
-from pacmargin.kernel.algebra.quotients import Atom, Quotient
+from pacmargin.kernel.algebra.quotients import Atom, Quotient, places
 from pacmargin.kernel.algebra.quotients import variable as named
-from pacmargin.kernel.algebra.reading import Reader
+from pacmargin.kernel.algebra.reading import Reader, between
 from pacmargin.kernel.algebra.regions import Region
 from pacmargin.kernel.errors import OutOfEffort, Rejected, require
 from pacmargin.kernel.inequalities.claims import read_claim
+from pacmargin.kernel.inequalities.classical import CLASSICAL
 from pacmargin.kernel.inequalities.intervals import count_boxes
 from pacmargin.kernel.terms import Term, operands
 
@@ -99,6 +100,20 @@ def invert(goal: Goal, *, value: Term, new: str) -> list[Goal]:
     known = [Fact(y - q, ">="), Fact(1 - y, ">"), Fact(fn.kl(Region(), q, y) - c, "==")]
     needs = [*reader.needs, Goal(goal.region, 1 - q, ">")]
     return [*unsettled(needs), _replaced(goal, atom, y, known)]
+
+
+def unfold(goal: Goal, *, value: Term, new: str) -> list[Goal]:
+    """Let `new` stand for a floor or for Lambert's function, with the facts that define it."""
+    reader = Reader(goal.region)
+    atom, y = reader.term(value).atom, _fresh(goal, new)
+    if not atom or atom.kind not in ("floor", "lambert") or not atom.variables <= goal.variables:
+        raise Rejected("the value is not a floor or a LambertW in the goal's variables")
+    (u,) = atom.args
+    if atom.kind == "floor":
+        known = [Fact(y, "integer"), Fact(u - y, ">="), Fact(y + 1 - u, ">")]
+    else:
+        known = [Fact(y + 1, ">="), Fact(y * fn.exp(Region(), y + 1) - u, "==")]
+    return [*unsettled(reader.needs), _replaced(goal, atom, y, known)]
 
 
 def name(goal: Goal, *, new: str, meaning: Term, term: Term) -> list[Goal]:
@@ -188,6 +203,53 @@ def lemma(goal: Goal, *, claim: Term, where: list[Term], values: dict[str, Term]
     require(implies and (term - goal.term).is_zero, "the goal is not this instance of the lemma")
     defined, true = read_claim(claim, where)
     return unsettled(outer.needs + reader.needs + needs) + defined + true
+
+
+def classical(goal: Goal, *, fact: str, values: dict[str, Term], times: Term) -> list[Goal]:
+    """Subtract a multiple of an instance of a classical fact."""
+    _inequality(goal)
+    region, outer, (claim, where) = goal.region, Reader(goal.region), CLASSICAL[fact]
+    reader = Reader(region, {name: outer.term(value) for name, value in values.items()})
+    (gap, relation), weight = reader.fact(claim), outer.term(times)
+    needs = [Goal(region, *reader.fact(hypothesis)) for hypothesis in where]
+    needs += [] if relation == "==" else [Goal(region, weight, ">=")]
+    is_strict = relation == ">" and region.sign(weight) == 1
+    rest = goal_in(region, goal.term - weight * gap, ">=" if is_strict else goal.relation)
+    return [*unsettled(outer.needs + needs + reader.needs), rest]
+
+
+def induction(goal: Goal, *, new: str, low: Term, high: Term, total: Term) -> list[Goal]:
+    """Cut the sums that end at `high` off at `low`, and bound what is lost by a telescoping sum.
+
+    For each integer `new` in (low, high], their terms there, weighted as in the goal, are at least
+    total(new) - total(new - 1). With no such sum, this is that `total` does not grow.
+    """
+    _inequality(goal)
+    region, reader, k = goal.region, Reader(goal.region), _fresh(goal, new)
+    start, end = reader.term(low), reader.term(high)
+    for u in (start, end):
+        is_whole = region.shows(Fact(u, "integer")) and u.variables <= goal.variables
+        require(is_whole, "the ends of an induction must be integers in the goal's variables")
+    inner = region_of(*region.facts, *between(start + 1, k, end))
+    needs = [*reader.needs, Goal(region, end - start, ">=")]
+
+    def total_at(region: Region, index: Quotient) -> Quotient:
+        reader = Reader(region, {x: named(x) for x in goal.variables} | {new: index})
+        value = reader.term(total)
+        needs.extend(reader.needs)
+        return value
+
+    step = total_at(inner, k - 1) - total_at(inner, k)
+    rest = goal.term + total_at(region, end) - total_at(region, start)
+    for atom in goal.term.atoms:
+        if atom.body and atom.args[1] == end:
+            (first, _, *others), weight = atom.args, goal.term.partial(atom)
+            needs.append(Goal(region, start + 1 - first, ">="))
+            step += weight * fn.substitute(inner, atom.body, places(k, *others))
+            rest += weight * (fn.total(region, atom.body, first, start, *others) - atom.term)
+    for name in sorted(goal.variables - step.variables):  # a wider region, which is simpler
+        inner = region_of(*inner.without(name))
+    return [*unsettled(needs), goal_in(inner, step, ">="), goal_in(region, rest, goal.relation)]
 
 
 def monotone(
@@ -303,7 +365,7 @@ RULES: dict[str, Callable[..., list[Goal]]] = {
         rule.__name__: rule
         for rule in (
             *(intervals, sign, cases, integers, substitute, change, invert, name, have, contrapose),
-            *(divide, bound, compare, lemma, monotone, concave),
+            *(divide, bound, compare, lemma, monotone, concave, unfold, classical, induction),
         )
     },
 }

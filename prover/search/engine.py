@@ -11,12 +11,15 @@ from pacmargin.kernel.algebra.goals import Goal
 from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.inequalities import rules
 from pacmargin.kernel.inequalities.intervals import count_boxes
+from pacmargin.prover.search.factorials import by_factorials
+from pacmargin.prover.search.integers import by_integers, by_rounding, one_by_one
 from pacmargin.prover.search.lemmas import by_lemmas, by_naming
-from pacmargin.prover.search.plans import Plan, hard_atoms, plan
+from pacmargin.prover.search.plans import Plan, hard_atoms, has, plan
 from pacmargin.prover.search.points import looks_false, survey
 from pacmargin.prover.search.rewriting import by_changing, by_comparing, by_contraposition
 from pacmargin.prover.search.slopes import by_slopes, directly, is_safe_end
-from pacmargin.prover.search.tidying import by_factors, by_integers, by_turning, opening, tidying
+from pacmargin.prover.search.sums import by_sums
+from pacmargin.prover.search.tidying import by_factors, by_turning, opening, tidying
 from pacmargin.prover.trees import apply_step
 from pacmargin.runtime.errors import InputError
 
@@ -122,6 +125,8 @@ def _plans(goal: Goal) -> Iterator[Plan | int]:
     """The plans, best first. A number says that those after it need at least that much slack."""
     with suppress(Rejected):
         yield from tidying(goal)
+        yield from one_by_one(goal)
+        yield from by_sums(goal)
         yield from by_naming(goal)
         yield from directly(goal)
         yield from by_factors(goal)
@@ -133,6 +138,11 @@ def _plans(goal: Goal) -> Iterator[Plan | int]:
             yield from by_contraposition(goal)
             yield from by_turning(goal)
             return
+        if has(goal.term, "sum"):
+            yield from opening(goal, goal.variables)
+            return
+        yield from by_rounding(goal)
+        yield from by_factorials(goal)
         if not sample.points or any(relation == "==" for _, relation in goal.region.facts):
             yield from by_contraposition(goal)
         yield from by_integers(goal)

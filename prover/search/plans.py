@@ -40,6 +40,14 @@ def fresh_name(goal: Goal) -> str:
     return next(name for name in names if name not in goal.variables)
 
 
+def fresh_index(goal: Goal) -> str:
+    return next((name for name in "kji" if name not in goal.variables), fresh_name(goal))
+
+
+def has(term: Quotient, *kinds: str) -> bool:
+    return any(atom.kind in kinds and atom.variables for atom in term.all_atoms)
+
+
 def hard_atoms(term: Quotient, name: str | None = None) -> list[Atom]:
     """The transcendental atoms, at any depth, that vary (with the variable, if one is named)."""
     varying = (a for a in term.all_atoms if (name in a.variables if name else a.variables))

@@ -17,12 +17,23 @@ from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.errors import Rejected
 
 BITS = 384
+FEW_TERMS = 120
 Point = dict[Atom, arb]
 Range = tuple[arb | None, arb | None]
 
 
 def atom_of(name: str) -> Atom:
     return variable(name).atoms[0]
+
+
+def estimate(term: Quotient, values: Values, longest: int = FEW_TERMS) -> arb:
+    """An enclosure, or NaN where a sum is too long to be worth adding up."""
+    for atom in term.all_atoms:
+        if atom.body and atom not in values:
+            first, last = (enclosure(end, values) for end in atom.args[:2])
+            values.update({} if last - first < longest else {atom: arb.nan()})
+    ball: arb = enclosure(term, values)
+    return ball
 
 
 def simplest_between(low: fmpq, high: fmpq) -> fmpq:
@@ -95,7 +106,7 @@ class Space:
         for x, value in self.solved.items():
             values[x] = enclosure(value, values)
         for term, relation in self.region.facts:
-            ball = enclosure(term, values)
+            ball = estimate(term, values)
             if relation == "integer":
                 holds = ball.contains_integer()
             elif relation in (">", "!="):
@@ -228,7 +239,7 @@ class Survey:
         if term not in self._signs:
             points = self.points
             with working_precision(BITS):
-                self._signs[term] = [_sign(enclosure(term, point), point) for point in points]
+                self._signs[term] = [_sign(estimate(term, point), point) for point in points]
         return self._signs[term]
 
     def sign(self, term: Quotient) -> int:
@@ -237,7 +248,7 @@ class Survey:
             return self.space.region.weak_sign(term)
         if term not in self._signs:  # most terms show both signs early
             with working_precision(BITS):
-                early = {_sign(enclosure(term, point), point) for point in self.points[::9]}
+                early = {_sign(estimate(term, point), point) for point in self.points[::9]}
             if early >= {1, -1}:
                 return 0
         signs = self.signs(term)
@@ -249,7 +260,7 @@ class Survey:
         with working_precision(BITS):
             for point in self.points[:: len(self.points) // 8 + 1]:
                 moved = {y: v for y, v in point.items() if y.name} | {x: enclosure(value, point)}
-                signs.add(_sign(enclosure(term, moved), moved))
+                signs.add(_sign(estimate(term, moved), moved))
         return signs - {None} == {0}
 
 

@@ -9,7 +9,7 @@ from itertools import chain, count, islice
 from flint import arb, arb_mat, fmpq
 
 from pacmargin.kernel.algebra import functions as fn
-from pacmargin.kernel.algebra.enclosures import Values, enclosure
+from pacmargin.kernel.algebra.enclosures import MAX_TERMS, Values, enclosure
 from pacmargin.kernel.algebra.facts import Fact
 from pacmargin.kernel.algebra.goals import Goal, goal_in, region_of
 from pacmargin.kernel.algebra.quotients import Atom, Quotient, number
@@ -19,9 +19,11 @@ from pacmargin.kernel.errors import Rejected
 from pacmargin.prover.search.closed_forms import Exact, closed_forms
 from pacmargin.prover.search.plans import is_awkward
 from pacmargin.prover.search.points import (
+    FEW_TERMS,
     Point,
     Space,
     atom_of,
+    estimate,
     grid,
     landmarks,
     simplest_between,
@@ -109,7 +111,7 @@ class _Hunt:
     """Minimises the term relative to the size of its parts, and notes where it may fail."""
 
     def __init__(self, goal: Goal, names: frozenset[str]) -> None:
-        self.bits = BITS
+        self.bits, self.longest = BITS, FEW_TERMS
         self.goal, self.space = goal, Space(goal.region, names)
         self.suspects: list[Values] = []
 
@@ -125,12 +127,14 @@ class _Hunt:
                 self.bits = FAR_BITS if powers is _FAR else BITS
                 yield None
                 self.along({}, free[0], powers)
+            yield from self.far_along_sums(rng)
             return
         for turn in count():
             reach = (1, 3, 6, 12, 25, 3, 60, 6)[turn % 8]
             points = list(filter(None, (self.space.draw(rng, reach) for _ in range(40))))
             points.sort(key=lambda point: self.gap(point).mid())
             yield None
+            yield from self.far_along_sums(rng) if turn == 12 else ()
             # Drawing is cheap, so every scale is tried before any point is refined.
             if points and (self.space.solved or (turn > 7 and turn % 3 == 0)):
                 point = points[int(len(points) * rng.random() ** 2)]
@@ -140,9 +144,21 @@ class _Hunt:
                 if turn % 2:
                     self.newton(point)
 
+    def far_along_sums(self, rng: random.Random) -> Iterator[None]:
+        """A slowly growing sum passes its bound late, where each point is costly."""
+        sums = [atom for atom in self.goal.term.all_atoms if atom.body]
+        ends = [x for x in self.space.free if any(x.name in a.args[1].variables for a in sums)]
+        for size in (300, 2_000, MAX_TERMS) if ends else ():
+            yield None
+            self.bits, self.longest = BITS, MAX_TERMS
+            for point in islice(filter(None, (self.space.draw(rng, 1) for _ in range(50))), 1):
+                self.gap(point | dict.fromkeys(ends, arb(size - 1)))
+            yield None
+            self.longest = FEW_TERMS
+
     def value(self, point: Point) -> tuple[arb, Values | None]:
         values = self.space.completed(point)
-        return (arb.nan() if values is None else enclosure(self.goal.term, values)), values
+        return (arb.nan() if values is None else estimate(self.goal.term, values, self.longest)), values
 
     def gap(self, point: Point) -> arb:
         """In [-1, 1], or 2 where nothing is known. The goal fails where it is negative."""

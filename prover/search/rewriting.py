@@ -47,6 +47,15 @@ def by_comparing(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
             yield score, as_detours(plans) if detour else plans
 
 
+def by_logs(goal: Goal) -> Iterator[Plan]:
+    """Logs of both sides, where the parts of the term have evident signs."""
+    term, sample = goal.term, survey(goal)
+    parts = [key * value / term.denominator for key, value in groups(term).items()]
+    left = total([part for part in parts if sample.sign(part) > 0])
+    if not left.is_zero and left != term:
+        yield from _comparisons(goal, "log", left)
+
+
 def _sides(goal: Goal) -> Iterator[tuple[str, Quotient]]:
     term, sample = goal.term, survey(goal)
     parts = groups(term)

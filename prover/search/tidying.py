@@ -8,6 +8,7 @@ from pacmargin.kernel.algebra.goals import Goal, region_of
 from pacmargin.kernel.algebra.quotients import Quotient, variable
 from pacmargin.kernel.algebra.regions import linear
 from pacmargin.kernel.balls.precision import working_precision
+from pacmargin.prover.search.integers import whole_bounds
 from pacmargin.prover.search.lemmas import by_weakening
 from pacmargin.prover.search.plans import (
     Plan,
@@ -24,7 +25,7 @@ from pacmargin.prover.search.solving import special_values, zeros
 
 def tidying(goal: Goal) -> Iterator[Plan]:
     yield from _equations(goal, hard=False)
-    for steps in (_whole_bounds, _curved_facts, _kinks, by_weakening):
+    for steps in (whole_bounds, _curved_facts, _kinks, by_weakening):
         yield from steps(goal)
     yield from _equations(goal, hard=True)
 
@@ -44,29 +45,6 @@ def _equations(goal: Goal, *, hard: bool) -> Iterator[Plan]:
                 found.append((len(line[0].atoms), inside, name, -line[1] / line[0]))
     for *_, name, value in sorted(found, key=lambda choice: choice[:3]):
         yield plan("substitute", variable=name, value=value)
-
-
-def _whole_bounds(goal: Goal) -> Iterator[Plan]:
-    """For integers, n > 0 is n >= 1, and m > n is m >= n + 1."""
-    region = goal.region
-    whole = [t for t, relation in region.facts if relation == "integer" and t.atom and t.variables]
-    for n in whole:
-        for end, side, strict in region.bounds(n.atoms[0].name):
-            if end in whole and strict:
-                of, after = side * (n - end), 0
-            elif (floor := _floor(side * end)) is not None and (
-                strict or end.rational != side * floor
-            ):
-                of, after = side * n, floor
-            else:
-                continue
-            if not region.shows(Fact(of - after - 1, ">=")):
-                yield plan("integers", of=of, after=after)
-
-
-def _floor(term: Quotient) -> int | None:
-    floor = None if term.variables else constant_floor(term)
-    return None if floor is None else int(floor)
 
 
 def _curved_facts(goal: Goal) -> Iterator[Plan]:
@@ -94,8 +72,8 @@ def _cases_by_factor(goal: Goal, term: Quotient) -> Iterator[Plan]:
 def _kinks(goal: Goal) -> Iterator[Plan]:
     region = goal.region
     terms = [goal.term, *(fact.term for fact in region.facts)]
-    for atom in (atom for term in terms for atom in term.all_atoms if atom.variables):
-        if atom.kind in ("abs", "power", "kl", "kl_inv"):
+    for atom in (atom for term in terms for atom in term.all_atoms):
+        if atom.kind in ("abs", "power", "kl", "kl_inv") and atom.variables:
             u = atom.args[0]
             edges = {"kl": [u, 1 - u], "kl_inv": [1 - u], "power": list(atom.args)}
             undecided = [e for e in edges.get(atom.kind, [u]) if e.variables and not region.sign(e)]
@@ -103,6 +81,8 @@ def _kinks(goal: Goal) -> Iterator[Plan]:
                 yield from _cases_by_factor(goal, undecided[0])
             elif atom.kind == "kl_inv":
                 yield plan("invert", value=atom.term, new=fresh_name(goal))
+        elif atom.kind == "lambert":
+            yield plan("unfold", value=atom.term, new=fresh_name(goal))
 
 
 def by_factors(goal: Goal) -> Iterator[Plan]:
@@ -154,20 +134,3 @@ def by_turning(goal: Goal) -> Iterator[Plan]:
         ]
         gaps = {value: goal.term * (variable(name) - value) for value in values}
         yield from splits_at(goal, name, [v for v in values if survey(goal).sign(gaps[v])])
-
-
-def by_integers(goal: Goal) -> Iterator[Plan]:
-    """If the goal fails between integers, split the integers there."""
-    whole = [fact for fact in goal.region.facts if fact.relation == "integer"]
-    if not whole:
-        return
-    real = region_of(*(fact for fact in goal.region.facts if fact not in whole))
-    sample = survey(Goal(real, goal.term, goal.relation))
-    failing = [p for p, s in zip(sample.points, sample.signs(goal.term), strict=True) if s == -1]
-    for n, _ in whole if failing else ():
-        with working_precision(BITS):
-            values = [enclosure(n, point) for point in failing if n.variables <= sample.names]
-            floors = {value.floor().unique_fmpz() for value in values if abs(value) < 1e6}
-        ordered = sorted(int(floor) for floor in floors if floor is not None)
-        if ordered:
-            yield plan("integers", of=n, after=ordered[len(ordered) // 2])
