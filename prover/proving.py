@@ -12,7 +12,7 @@ from sympy.logic.boolalg import BooleanAtom
 
 from pacmargin.kernel.errors import Rejected
 from pacmargin.prover import saved
-from pacmargin.prover.search.deciding import Finding, decide
+from pacmargin.prover.search.deciding import Finding, decide, warm_up
 from pacmargin.prover.steps import Sentence, formula_latex, numbered_steps
 from pacmargin.prover.trees import check_proof
 from pacmargin.runtime.arguments import is_real
@@ -68,7 +68,7 @@ class Decision:
         if self._tree is None:
             raise InputError(f"there is no proof to save: the verdict is {self.verdict}")
         body = {"claim": self.claim, "where": list(self.where), "proof": self._tree}
-        save_document(path, saved.FORMAT, saved.VERSION, body)
+        save_document(path, saved.FORMAT, saved.version_of(body), body)
 
     def __bool__(self) -> bool:
         """True only if proved, so that `assert prove(...)` cannot pass by accident."""
@@ -136,7 +136,9 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
         parser.condition(plain)  # the limits hold for the plain text too
     seconds = float(timeout)
     try:
-        finding, steps = run_with_timeout(_work, text, hypotheses, seconds, seconds=seconds)
+        finding, steps = run_with_timeout(
+            _work, text, hypotheses, seconds, seconds=seconds, warm_up=warm_up
+        )
     except TimedOut:
         finding, steps = Finding("unknown", f"the time limit of {seconds:g} s was reached"), ()
     except WorkerDied as error:

@@ -1,5 +1,7 @@
 """Saved proofs: a claim, its hypotheses and the tree, which is replayed and never searched."""
 
+import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,8 +12,21 @@ from pacmargin.runtime.files import Check
 from pacmargin.runtime.timeout import run_with_timeout
 
 FORMAT = "pacmargin-proof"
-VERSION = 1
+VERSION = 2
 REPLAY_SECONDS = 120
+# The functions and rules of version 1.
+_FIRST_WORDS = {
+    *("log", "ln", "exp", "sqrt", "abs", "min", "max", "erf", "erfc", "Phi", "Phibar", "kl", "and"),
+    *("kl_inv", "kl_inv_lower", "kl_plus", "log_plus", "integer", "algebra", "intervals", "sign"),
+    *("cases", "integers", "substitute", "change", "invert", "name", "have", "contrapose"),
+    *("divide", "bound", "compare", "lemma", "monotone", "concave"),
+}
+
+
+def version_of(body: Mapping[str, Any]) -> int:
+    """1 for a proof that readers of version 1 can replay, and else 2."""
+    words = set(re.findall(r'(\w+)\s*\(|"rule": "(\w+)"', json.dumps(body, ensure_ascii=False)))
+    return 1 if {a or b for a, b in words} <= _FIRST_WORDS else VERSION
 
 
 def check_document(document: Mapping[str, Any]) -> Check:

@@ -11,8 +11,9 @@ from sympy import Basic
 from pacmargin.kernel.algebra.facts import Fact
 from pacmargin.kernel.algebra.quotients import Atom, Quotient
 from pacmargin.prover.search.lemmas import kl_arguments
-from pacmargin.prover.trees import Checked, read_claim, with_goals
+from pacmargin.prover.trees import Checked, read_claim, with_constant, with_goals
 from pacmargin.prover.writing import relation_text, text
+from pacmargin.theory import printing
 from pacmargin.theory.conversion import to_sympy
 from pacmargin.theory.parser import condition, expression
 
@@ -36,6 +37,8 @@ class Sentence:
 
 
 def numbered_steps(claim: str, where: Sequence[str], tree: dict[str, Any]) -> tuple[Sentence, ...]:
+    if "constant" in tree:
+        claim = printing.text(with_constant(claim, tree)[0])
     defined, true = map(with_goals, read_claim(claim, where), (tree["defined"], tree["true"]))
     writer = _Writer()
     needs, parts = ([writer.number(part) for part in group] for group in (defined, true))
@@ -153,7 +156,7 @@ def _reason(checked: Checked, used: list[int], f: Callable[[str], str]) -> str:
             reason = f"Put {f(step['variable'] + ' = ' + step['value'])} to get {last}"
         case "have":
             main, reason = 2, f"From {_cited(used[-2:])}"
-        case "change" | "invert" | "name":
+        case "change" | "invert" | "name" | "unfold":
             meaning = step.get("meaning") or step["value"]
             reason = f"Write {f(step['new'] + ' = ' + meaning)} to get {last}"
         case "contrapose":
@@ -172,6 +175,14 @@ def _reason(checked: Checked, used: list[int], f: Callable[[str], str]) -> str:
         case "lemma":
             values = ", ".join(f(f"{name} = {value}") for name, value in step["values"].items())
             reason = f"This is the lemma {last} at {values}"
+        case "classical":
+            values = ", ".join(f(f"{name} = {value}") for name, value in step["values"].items())
+            times = "" if step["times"] == "1" else f", times {f(step['times'])},"
+            reason = f"Add {step['fact']} at {values}{times} to {last}"
+        case "induction":
+            main, span = 2, f"{step['low']} < {step['new']} <= {step['high']}"
+            reason = f"Add {_cited(used[-2:-1])} for each integer {f(span)} to {last}; "
+            reason += "the sum telescopes" if step["total"] != "0" else "this compares term by term"
         case "monotone":
             main, name, start = 2, step["variable"], step["start"]
             way = "rises" if start["side"] > 0 else "falls"

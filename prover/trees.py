@@ -8,6 +8,8 @@ from pacmargin.kernel import theorems
 from pacmargin.kernel.algebra.goals import Goal
 from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.inequalities import claims, replay
+from pacmargin.kernel.terms import Term
+from pacmargin.prover.rates import rate_of
 from pacmargin.theory.parser import condition, expression
 
 # The details of a step that are expressions, unless the rule says otherwise.
@@ -67,9 +69,18 @@ def apply_step(goal: Goal, step: Mapping[str, Any]) -> list[Goal]:
 
 def check_proof(claim: str, where: Sequence[str], tree: object) -> theorems.Theorem:
     """That the claim is defined and true. It raises Rejected unless the tree proves that."""
-    return theorems.inequality(
-        condition(claim), [condition(source) for source in where], read_tree(tree)
-    )
+    inequality, tree = with_constant(claim, tree)
+    return theorems.inequality(inequality, [condition(source) for source in where], read_tree(tree))
+
+
+def with_constant(claim: str, tree: Any) -> tuple[Term, Any]:
+    """What a tree proves, and its other parts. That of a rate names the `constant`."""
+    rate = rate_of(condition(claim))
+    if not rate:
+        return condition(claim), tree
+    with _well_formed():
+        others = {key: part for key, part in tree.items() if key != "constant"}
+        return rate.inequality(expression(tree["constant"])), others
 
 
 def with_goals(goals: list[Goal], steps: list[Any]) -> list[Checked]:

@@ -1,5 +1,6 @@
 """Terms as text that the parser reads back."""
 
+from itertools import count
 from math import lcm, prod
 
 from pacmargin.kernel.algebra.functions import substitute
@@ -40,7 +41,7 @@ def _power(atom: Atom, k: int) -> str:
         case "power":
             written = f"(({arguments[0]})**({arguments[1]}))"
         case "sum":
-            index = next(x for x in (*"kji", *map("k{}".format, range(len(atom.variables)))) if x not in atom.variables)
+            index = next(x for i in count() if (x := f"k{i or ''}") not in atom.variables)
             term = summand(Region(), atom, variable(index))
             written = f"sum({text(term)}, {index}, {arguments[0]}, {arguments[1]})"
         case "lambert":

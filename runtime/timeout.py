@@ -36,13 +36,18 @@ class WorkerDied(UndecidedError):
     """The worker ended without an answer, for instance for lack of memory."""
 
 
-def run_with_timeout(function: Callable[..., T], *arguments: Any, seconds: float) -> T:
+def run_with_timeout(
+    function: Callable[..., T],
+    *arguments: Any,
+    seconds: float,
+    warm_up: Callable[[], object] | None = None,
+) -> T:
     """Return function(*arguments), or raise what it raises, or TimedOut.
 
     The function must be importable, and its arguments and result picklable. The clock starts
-    when the worker has imported it.
+    when the worker has imported it and has called `warm_up`.
     """
-    request = pickle.dumps((function, arguments))
+    request = pickle.dumps((function, arguments, warm_up))
     worker = _take_worker()
     try:
         succeeded, result = worker.call(request, seconds)
@@ -161,7 +166,9 @@ def _serve() -> None:
     threading.Thread(target=listen, daemon=True).start()
     import_module(sys.argv[1])
     for request, seconds in iter(requests.get, None):
-        function, arguments = pickle.loads(request)
+        function, arguments, warm_up = pickle.loads(request)
+        if warm_up:
+            warm_up()
         _send(replies, "ready")
         # Ends an orphan even if it is stuck in C code that holds the interpreter's lock.
         alarm = getattr(signal, "alarm", lambda seconds: None)

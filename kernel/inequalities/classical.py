@@ -23,8 +23,8 @@ _CHOICES = _over_factorial(k) * _over_factorial(n - k) / _over_factorial(n)
 CLASSICAL: dict[str, tuple[Term, list[Term]]] = {
     # Cut anywhere, Stirling's series errs with the sign of its next term: DLMF 5.11(ii).
     "Stirling's lower bound": (_ERROR > 0, [x > 0]),
-    "Stirling's upper bound": (_ERROR < 1 / (12 * x), [x > 0]),
-    "Stirling's finer lower bound": (_ERROR > 1 / (12 * x) - 1 / (360 * x**3), [x > 0]),
+    "Stirling's upper bound": (1 / (12 * x) > _ERROR, [x > 0]),
+    "Stirling's finer lower bound": (1 / (12 * x) - 1 / (360 * x**3) < _ERROR, [x > 0]),
     "the binomial theorem": (_sum(0, _CHOICES * x**k).equals((1 + x) ** n), [x >= 0, n >= 0]),
     # These are partial sums of series whose terms are not negative.
     "the exponential series": (_sum(0, x**k * _over_factorial(k)) <= call("exp", x), [x >= 0]),

@@ -4,23 +4,31 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from functools import cache
+from itertools import count, takewhile
 from typing import Any, NamedTuple
 
+from pacmargin.kernel import theorems
+from pacmargin.kernel.algebra.facts import Fact, contradictory
 from pacmargin.kernel.algebra.goals import Goal
-from pacmargin.kernel.algebra.quotients import Quotient
+from pacmargin.kernel.algebra.quotients import Quotient, variable
 from pacmargin.kernel.algebra.reading import Reader
-from pacmargin.kernel.algebra.regions import Region
+from pacmargin.kernel.algebra.regions import SIGN_EFFORT, Region
 from pacmargin.kernel.errors import Meaningless, Rejected
 from pacmargin.kernel.inequalities import claims
-from pacmargin.kernel.terms import operands
+from pacmargin.kernel.terms import Term, number, operands
+from pacmargin.prover.rates import Path, Rate, rate_of
 from pacmargin.prover.search.engine import Engine, OutOfTime, Step
+from pacmargin.prover.search.paths import Ratio, constants
 from pacmargin.prover.search.refuting import failures
+from pacmargin.prover.trees import read_tree
 from pacmargin.prover.writing import text
 from pacmargin.runtime.errors import InputError
+from pacmargin.theory import printing
 from pacmargin.theory.parser import condition, expression
 
 MAX_SLACK = 8
+_NOTHING = "neither a proof nor a counterexample was found"
 Texts = dict[str, str]
 
 
@@ -31,16 +39,56 @@ class Finding(NamedTuple):
     witness: Texts | None = None
 
 
+@cache
+def warm_up() -> None:
+    """Load z3, which takes long enough on a busy machine to spoil a first search."""
+    contradictory((Fact(variable("x"), ">"),), SIGN_EFFORT)
+
+
 def find_proof(claim: str, where: Sequence[str], seconds: float) -> dict[str, Any] | None:
     """A tree for `check_proof`, or None. It runs in this process and may overrun its time."""
     return decide(claim, where, seconds).tree
 
 
 def decide(claim: str, where: Sequence[str], seconds: float) -> Finding:
+    formula, given = condition(claim), [condition(source) for source in where]
+    deadline, rate = time.monotonic() + seconds, rate_of(formula)
     try:
-        return _Decision(claim, where, time.monotonic() + seconds).finding()
+        if rate:
+            return _rate_finding(rate, given, deadline)
+        return _Decision(formula, given, deadline).finding()
     except Rejected as error:
         return Finding("unknown", str(error))
+
+
+def _rate_finding(rate: Rate, where: list[Term], deadline: float) -> Finding:
+    def share(part: float) -> float:
+        return time.monotonic() + (deadline - time.monotonic()) * part
+
+    ratio = Ratio(rate, claims.read_claim(condition("0 > 1"), where)[1][0].region)
+    until = share(0.5)
+    for path in takewhile(lambda _: time.monotonic() < until, ratio.paths()):
+        with suppress(Rejected):
+            if path and (
+                tree := _Decision(*path.refutation(rate, where), share(0.3)).finding().tree
+            ):
+                theorems.inequality(*path.refutation(rate, where), read_tree(tree))
+                return _unbounded(path)
+    for constant in takewhile(lambda _: time.monotonic() < deadline, constants(ratio.largest())):
+        found = _Decision(rate.inequality(number(constant)), where, share(0.4)).finding()
+        if found.tree:
+            reason = f"it holds with the constant {constant}, and {found.reason}"
+            return Finding("proved", reason, {"constant": str(constant), **found.tree})
+        if found.verdict == "unknown" and found.reason != _NOTHING:
+            return found
+    return Finding("unknown", "neither a constant nor a path to refute the rate was found")
+
+
+def _unbounded(path: Path) -> Finding:
+    values = dict(sorted((x.name, printing.text(value)) for x, value in path.values.items()))
+    reason = f"no constant will do: along {point_text(values)}, the ratio is above "
+    reason += f"{printing.text(path.least_ratio)} for all integers {path.t} >= {path.start}"
+    return Finding("refuted", reason, witness=values)
 
 
 def read_point(point: Texts) -> dict[str, Quotient]:
@@ -57,8 +105,8 @@ def _short_text(value: str) -> str:
 
 
 class _Decision:
-    def __init__(self, claim: str, where: Sequence[str], deadline: float) -> None:
-        self.claim, self.where = condition(claim), [condition(source) for source in where]
+    def __init__(self, claim: Term, where: list[Term], deadline: float) -> None:
+        self.claim, self.where = claim, where
         self.names = frozenset(x.name for part in (self.claim, *self.where) for x in part.free)
         self.deadline = deadline
         self.engine = Engine()
@@ -90,7 +138,7 @@ class _Decision:
             missing = f"{text(need.term)} {need.relation} 0"
             return Finding("unknown", f"the claim may be undefined: {missing} was not proved")
         if true is None:
-            return Finding("unknown", "neither a proof nor a counterexample was found")
+            return Finding("unknown", _NOTHING)
         tree = {"example": example, "defined": defined, "true": true}
         return Finding("proved", "the kernel accepted every step", tree)
 
@@ -149,8 +197,8 @@ class _Decision:
         self, goal: Goal, confirm: Callable[[dict[str, Quotient]], bool]
     ) -> Iterator[Texts | None]:
         seen = []
-        for exact in failures(goal, self.names):
-            texts = None if exact is None else {x: text(exact[x]) for x in sorted(exact)}
+        for exact in failures(goal, self.names | goal.variables):  # with the index of a sum
+            texts = None if exact is None else {x: text(exact[x]) for x in sorted(self.names)}
             if texts is not None and texts not in seen:
                 seen.append(texts)
                 with suppress(Rejected, InputError):

@@ -11,13 +11,14 @@ from pacmargin.kernel.algebra.goals import Goal
 from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.inequalities import rules
 from pacmargin.kernel.inequalities.intervals import count_boxes
+from pacmargin.prover.search.convexity import by_tangents
 from pacmargin.prover.search.factorials import by_factorials
 from pacmargin.prover.search.integers import by_integers, by_rounding, one_by_one
 from pacmargin.prover.search.lemmas import by_lemmas, by_naming
 from pacmargin.prover.search.plans import Plan, hard_atoms, has, plan
 from pacmargin.prover.search.points import looks_false, survey
 from pacmargin.prover.search.rewriting import by_changing, by_comparing, by_contraposition
-from pacmargin.prover.search.slopes import by_slopes, directly, is_safe_end
+from pacmargin.prover.search.slopes import by_order, by_slopes, directly, is_safe_end
 from pacmargin.prover.search.sums import by_sums
 from pacmargin.prover.search.tidying import by_factors, by_turning, opening, tidying
 from pacmargin.prover.trees import apply_step
@@ -127,6 +128,7 @@ def _plans(goal: Goal) -> Iterator[Plan | int]:
         yield from tidying(goal)
         yield from one_by_one(goal)
         yield from by_sums(goal)
+        yield from by_tangents(goal)
         yield from by_naming(goal)
         yield from directly(goal)
         yield from by_factors(goal)
@@ -142,12 +144,16 @@ def _plans(goal: Goal) -> Iterator[Plan | int]:
             yield from opening(goal, goal.variables)
             return
         yield from by_rounding(goal)
+        if has(goal.term, "rgamma") and len(goal.variables) == 1:
+            yield from _by_intervals(goal, 300)
         yield from by_factorials(goal)
         if not sample.points or any(relation == "==" for _, relation in goal.region.facts):
             yield from by_contraposition(goal)
         yield from by_integers(goal)
         single = len(goal.term.variables) == 1
         yield from _by_intervals(goal, 60) if single else ()
+        is_circular = has(goal.term, "sin", "cos", "atan")
+        yield from by_order(goal) if is_circular else ()
         if not hard_atoms(goal.term):
             yield from by_contraposition(goal)
         ranked = sorted([*by_slopes(goal), *by_comparing(goal)], key=_first)
@@ -163,6 +169,7 @@ def _plans(goal: Goal) -> Iterator[Plan | int]:
         for _, plans in sorted([*ranked, *by_lemmas(goal), *by_changing(goal)], key=_first):
             yield from plans
         yield 1
+        yield from () if is_circular else by_order(goal)
         yield from opening(goal, goal.variables)
         yield 2
         yield from _by_intervals(goal, 4_000)

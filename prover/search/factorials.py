@@ -11,7 +11,7 @@ from pacmargin.kernel.errors import Rejected
 from pacmargin.prover.search.plans import Plan, fresh_index, has, plan
 from pacmargin.prover.search.points import atom_of, looks_false, survey
 from pacmargin.prover.search.rewriting import by_logs
-from pacmargin.prover.search.tidying import opening
+from pacmargin.prover.search.tidying import opening, splits_at
 from pacmargin.prover.trees import apply_step
 from pacmargin.prover.writing import text
 
@@ -31,6 +31,9 @@ def by_factorials(goal: Goal) -> Iterator[Plan]:
     }
     if not logs:
         yield from by_logs(goal)
+        for name in goal.variables if len(goal.variables) == 1 else ():
+            if all(end.side > 0 for end in goal.region.bounds(name)):
+                yield from splits_at(goal, name, [fn.ONE * _CUTS[-2]])
         return
     yield from _by_induction(goal)
     for argument in logs.values():  # x! is simpler at x > 0 than at x + 1

@@ -158,7 +158,9 @@ class _Hunt:
 
     def value(self, point: Point) -> tuple[arb, Values | None]:
         values = self.space.completed(point)
-        return (arb.nan() if values is None else estimate(self.goal.term, values, self.longest)), values
+        return (
+            arb.nan() if values is None else estimate(self.goal.term, values, self.longest)
+        ), values
 
     def gap(self, point: Point) -> arb:
         """In [-1, 1], or 2 where nothing is known. The goal fails where it is negative."""

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from typing import Any
 
 from pacmargin.kernel.algebra import functions as fn
 from pacmargin.kernel.algebra.enclosures import enclosure
 from pacmargin.kernel.algebra.goals import Goal, region_of
 from pacmargin.kernel.algebra.quotients import Quotient, number, variable
+from pacmargin.kernel.algebra.reading import Reader
+from pacmargin.kernel.algebra.regions import Region
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.errors import Rejected
 from pacmargin.prover.search.plans import (
@@ -25,8 +27,9 @@ from pacmargin.prover.search.points import BITS, atom_of, simplest_between, surv
 from pacmargin.prover.search.solving import special_values, symmetric_values, zeros
 from pacmargin.prover.search.tidying import opening, splits_at
 from pacmargin.prover.writing import text
+from pacmargin.theory.parser import expression
 
-MAX_MONOMIALS = 600
+MAX_MONOMIALS, MAX_ORDER = 600, 9
 
 
 def by_slopes(goal: Goal) -> Iterator[tuple[float, Iterator[Plan]]]:
@@ -83,8 +86,9 @@ def _divisors(goal: Goal, name: str) -> list[Quotient]:
         found += [_moving(coefficient, name) * growth, growth]
     for atom in term.atoms:
         # Beside exp(x), x itself plays the part of a logarithm.
-        beside_exp = atom.name == name and any(a.kind == "exp" for a in hard_atoms(term, name))
-        if name in atom.variables and (atom.kind in ("log", "Phibar") or beside_exp):
+        kinds = {a.kind for a in hard_atoms(term, name)}
+        beside_exp = atom.name == name and kinds & {"exp", "sin", "cos"}
+        if name in atom.variables and (atom.kind in ("log", "Phibar", "atan") or beside_exp):
             powers = term.coefficients(atom)
             found.append(_moving(powers[max(powers)], name))
     return list(dict.fromkeys([fn.ONE, *found]))
@@ -207,6 +211,40 @@ def _peeled(goal: Goal, name: str, slope: Quotient) -> Iterator[Plan]:
             ends = sorted(((3 * first + last) / 4, (first + 7 * last) / 8))
             yield plan("cases", on=x.term - number(simplest_between(*ends)))
         return
+
+
+def by_order(goal: Goal) -> Iterator[Plan]:
+    """In one variable: near a zero at an end, go down to the first derivative that is not 0."""
+    for name in goal.term.variables if len(goal.variables) == 1 else ():
+        for side in (1, -1):
+            for start in islice(_ends(goal, goal.term, name, side), 1):
+                with suppress(Rejected):
+                    yield from () if start["limit"] else _from_zero(goal, name, start)
+
+
+def _from_zero(goal: Goal, name: str, start: dict[str, Any]) -> Iterator[Plan]:
+    x, side, sample = atom_of(name), start["side"], survey(goal)
+    end, term, steps = Reader(Region()).term(expression(start["at"])), goal.term, None
+    strict = _strictness(goal)[-1]
+    for _ in range(MAX_ORDER):
+        if (
+            len(term.top) > MAX_MONOMIALS // 4
+            or not fn.substitute(Region(), term, {x: end}).is_zero
+        ):
+            break
+        term = side * fn.derivative(term, name)
+        steps = plan("monotone", {-1: steps} if steps else {}, variable=name, start=start, **strict)
+    if not steps or Region().sign(fn.substitute(Region(), term, {x: end})) < 1:
+        return
+    signed = [(p[x], s) for p, s in zip(sample.points, sample.signs(term), strict=True)][::side]
+    good = [value for value, _ in takewhile(lambda pair: pair[1] != -1, signed)]
+    if len(good) == len(signed):
+        yield steps
+    elif len(good) > 2:
+        with working_precision(BITS):
+            first, last = good[0].mid().fmpq(), good[-1].mid().fmpq()
+        cut = simplest_between(*sorted(((first + 3 * last) / 4, (first + 19 * last) / 20)))
+        yield plan("cases", {-3: steps}, on=side * (x.term - number(cut)))
 
 
 def is_safe_end(goal: Goal, name: str, side: int) -> bool:

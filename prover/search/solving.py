@@ -9,6 +9,8 @@ from pacmargin.kernel.algebra.quotients import Atom, Quotient
 from pacmargin.kernel.algebra.regions import Region
 from pacmargin.kernel.errors import Rejected
 
+_ANGLES = [fn.PI * k / 12 for k in (0, 6, 12, -6, 3, -12, -3, 2, 4, 18, 24, -18, 8, 9, 10, -2, -4)]
+
 
 @lru_cache(maxsize=5_000)
 def zeros(region: Region, term: Quotient, name: str) -> tuple[Quotient, ...]:
@@ -67,6 +69,14 @@ def _preimages(region: Region, atom: Atom, value: Quotient, name: str) -> Iterat
         yield from zeros(region, atom.args[0] - value**atom.index, name)
     elif atom.kind == "abs":
         yield from zeros(region, atom.args[0] ** 2 - value**2, name)
+    elif atom.kind in ("sin", "cos") and not value.variables:
+        for angle in (u for u in _ANGLES if fn.call(region, atom.kind, u) == value):
+            yield from zeros(region, atom.args[0] - angle, name)
+    elif atom.kind == "atan" and not value.variables:
+        slope = fn.call(region, "sin", value) / fn.call(region, "cos", value)
+        yield from zeros(region, atom.args[0] - slope, name)
+    elif atom.kind == "rgamma" and value.is_zero:
+        yield from (x for pole in range(4) for x in zeros(region, atom.args[0] + pole, name))
     elif atom.kind == "Phibar" and value == fn.ONE / 2:
         yield from zeros(region, atom.args[0], name)
 
@@ -75,6 +85,7 @@ def special_values(region: Region, term: Quotient, name: str) -> list[Quotient]:
     """Values of the variable at which functions take simple or equal values."""
     atoms = [atom for atom in term.all_atoms if atom.args and atom.variables]
     equations = [atom.args[0] - int(atom.kind in ("log", "root")) for atom in atoms]
+    equations += [a.args[0] - u for a in atoms if a.kind in ("sin", "cos") for u in _ANGLES[1:7]]
     equations += [
         first.args[0] - second.args[0]
         for i, first in enumerate(atoms)

@@ -31,11 +31,11 @@ def by_sums(goal: Goal) -> Iterator[Plan]:
     tail = _Tail(goal, [atom for atom in sums if atom.args[1] == high], high)
     for low in (end for end in ends if end != high):
         yield from tail.plans(low, fn.ZERO)
+    yield from tail.series() if len(sums) == 1 else tail.plans(tail.first - 1, fn.ZERO)
     for totals in (tail.guesses, tail.closed_forms):
         for each in dict.fromkeys(totals()):
             for head in HEADS[:3]:
                 yield from tail.plans(tail.first + head - 1, each)
-        yield from tail.series() if len(sums) == 1 and totals == tail.guesses else ()
     for head in HEADS[3:]:
         for each in dict.fromkeys([*tail.guesses(), *tail.closed_forms()]):
             yield from tail.plans(tail.first + head - 1, each)
@@ -89,6 +89,7 @@ class _Tail:
                 if source := _by_sympy(text(self.term), self.name, exact):
                     found = Reader(self.region).term(expression(source))
                     yield from (self.at(found, self.k + shift) for shift in shifts)
+                    yield from () if exact else [found + self.term / 2]  # by trapezoids
 
     def series(self) -> Iterator[Plan]:
         """Compare with a classical series, scaled so that the terms agree at the last index."""
@@ -102,17 +103,18 @@ class _Tail:
                 unit = fn.power(region, rate, k) * fn.rgamma(region, k + 1)
                 candidates.append(("the exponential series", {"n": high, "x": rate}, unit))
             elif line := linear(rate, self.name):
-                x, n = -line[0], -line[1] / line[0]
+                n = -line[1] / line[0]
                 choices = fn.rgamma(region, k + 1) * fn.rgamma(region, n - k + 1)
                 choices /= fn.rgamma(region, n + 1)
                 # The second is Chernoff's choice, which gives Sauer's bound.
-                for x in dict.fromkeys([x, high / n]):
+                for x in dict.fromkeys([-line[0], high / n]):
                     unit = choices * fn.power(region, x, k)
                     candidates.append(("the binomial theorem", {"n": n, "x": x}, unit))
+        has_pi = fn.PI.atom in self.goal.term.atoms
         for fact, values, unit in candidates:
             with suppress(Rejected):
                 times = -self.at(self.term / unit, high)
-                if fact != "Euler's series" or not high.variables & times.variables:
+                if fact != "Euler's series" or (self.first == fn.ONE and has_pi):
                     times = -times if fact == "the binomial theorem" else times
                     written = {name: text(value) for name, value in values.items()}
                     yield plan("classical", fact=fact, values=written, times=times)
@@ -129,9 +131,14 @@ def _by_sympy(term: str, name: str, exact: bool) -> str | None:
     tree = to_sympy(expression(term), evaluate=True).replace(rgamma, lambda u: 1 / sympy.gamma(u))
     positive = {x: sympy.Symbol(x.name, positive=True) for x in tree.free_symbols}
     tree, k = tree.xreplace(positive), sympy.Symbol(name, positive=True)
+
+    def as_power(exponent: sympy.Expr) -> sympy.Expr:
+        slope = exponent.diff(k)
+        return sympy.exp(slope) ** k if not slope.has(k) else sympy.exp(exponent)
+
     with suppress(Exception):  # it only proposes
         if exact:
-            found = sympy.factor(gosper_term(tree, k) + 1) * tree
+            found = sympy.factor(gosper_term(tree.replace(sympy.exp, as_power), k) + 1) * tree
         else:
             found = sympy.integrate(tree, k, conds="none", meijerg=False, heurisch=False)
         return printing.text(to_term(found, ranges=False))

@@ -1,13 +1,12 @@
 """Steps that are always worth taking: they remove equations, kinks and factors of known sign."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
-from pacmargin.kernel.algebra.enclosures import constant_floor, enclosure
 from pacmargin.kernel.algebra.facts import Fact
 from pacmargin.kernel.algebra.goals import Goal, region_of
 from pacmargin.kernel.algebra.quotients import Quotient, variable
 from pacmargin.kernel.algebra.regions import linear
-from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.prover.search.integers import whole_bounds
 from pacmargin.prover.search.lemmas import by_weakening
 from pacmargin.prover.search.plans import (
@@ -15,17 +14,18 @@ from pacmargin.prover.search.plans import (
     fresh_name,
     hard_atoms,
     hardness,
+    has,
     is_awkward,
     plan,
     product,
 )
-from pacmargin.prover.search.points import BITS, survey
+from pacmargin.prover.search.points import survey
 from pacmargin.prover.search.solving import special_values, zeros
 
 
 def tidying(goal: Goal) -> Iterator[Plan]:
     yield from _equations(goal, hard=False)
-    for steps in (whole_bounds, _curved_facts, _kinks, by_weakening):
+    for steps in (whole_bounds, _curved_facts, _kinks, _half_angles, by_weakening):
         yield from steps(goal)
     yield from _equations(goal, hard=True)
 
@@ -55,11 +55,12 @@ def _curved_facts(goal: Goal) -> Iterator[Plan]:
     for term, relation in region.facts:
         if relation == "!=" and not region.sign(term):
             yield plan("cases", on=term)
-    for term, relation in curved:
+    for term, relation in (fact for fact in curved if not has(fact.term, "sin", "cos")):
         if relation != "integer" and len(term.variables) > 1 and len(term.factors[1]) > 1:
             yield from _cases_by_factor(goal, term)
         for name in term.variables if len(term.variables) == 1 and relation != "integer" else ():
-            gaps = [variable(name) - value for value in zeros(region, term, name)]
+            cuts = (*zeros(region, term, name), *zeros(region, term.denominator, name))
+            gaps = [variable(name) - value for value in cuts]
             yield from (plan("cases", on=gap) for gap in gaps if not straight.weak_sign(gap))
 
 
@@ -83,6 +84,17 @@ def _kinks(goal: Goal) -> Iterator[Plan]:
                 yield plan("invert", value=atom.term, new=fresh_name(goal))
         elif atom.kind == "lambert":
             yield plan("unfold", value=atom.term, new=fresh_name(goal))
+
+
+def _half_angles(goal: Goal) -> Iterator[Plan]:
+    """With sin(x/2) beside sin(x), take x/2 as the variable, so that both are written in it."""
+    angles = [a.args[0] for a in goal.term.all_atoms if a.kind in ("sin", "cos") and a.variables]
+    for first, second in permutations(dict.fromkeys(angles), 2):
+        if (ratio := (first / second).rational) is not None and ratio.q > 1:
+            name, new = min(first.variables), fresh_name(goal)
+            meaning, inverse = variable(name) / ratio.q, variable(new) * ratio.q
+            yield plan("change", variable=name, new=new, meaning=meaning, inverse=inverse)
+            return
 
 
 def by_factors(goal: Goal) -> Iterator[Plan]:
