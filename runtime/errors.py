@@ -5,7 +5,17 @@ from difflib import get_close_matches
 
 
 class PacMarginError(Exception):
-    """Base of all of pacmargin's errors."""
+    """Base of all of pacmargin's errors. Bad input is also a `ValueError`.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> try:
+    ...     pm.statement("jw-thm-31")
+    ... except pm.PacMarginError as refusal:
+    ...     print(refusal)
+    unknown statement 'jw-thm-31'; did you mean 'jw-thm-3.1'?
+    """
 
 
 class InputError(PacMarginError, ValueError):

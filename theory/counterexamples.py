@@ -28,7 +28,24 @@ class Counterexample:
 
 @dataclass(frozen=True, eq=False)
 class Point(Counterexample):
-    """Refutes a statement that involves no chance. All of its data have the law `margins`."""
+    """In place of steps: a counterexample to a statement that involves no chance.
+
+    Parameters
+    ----------
+    values : dict
+        An exact value for each real variable, by name.
+    margins : dict, optional
+        The probability of each margin of ŵ, in all of the statement's data. By default every margin
+        is 0.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import D, Point, Statement, error, gibbs_error
+    >>> claim = error(D) <= gibbs_error(D)
+    >>> pm.verify(Statement("no-factor", conclusion=claim, proof=Point({"mu": 1}))).verdict
+    'refuted'
+    """
 
     margins: Mapping[Any, Any] = field(default_factory=lambda: {0: 1})
 

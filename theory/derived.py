@@ -26,6 +26,11 @@ def Linearity(mean: Expr, **options: Any) -> Step:
     **options
         `given`, `when` and `why`, as for any step.
 
+    Returns
+    -------
+    Step
+        For a statement's `proof`, or another step's `given`.
+
     Examples
     --------
     >>> from pacmargin import verify
@@ -98,6 +103,11 @@ def Jensen(
         The id of the lemma on tangents.
     **options
         `given`, `when` and `why`, as for any step.
+
+    Returns
+    -------
+    Step
+        For a statement's `proof`, or another step's `given`.
 
     Examples
     --------

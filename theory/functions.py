@@ -136,21 +136,60 @@ class _NormalTail(RealFunction):
 
 
 class Phi(_NormalTail):
-    """The standard normal distribution function."""
+    """The standard normal distribution function.
+
+    Parameters
+    ----------
+    x : Expr
+        Any real number.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import Phi
+    >>> Phi(0), Phi(1).evalf(4)
+    (1/2, 0.8413)
+    """
 
     _sign = 1
     _typeset = r"\Phi\left(%s\right)"
 
 
 class Phibar(_NormalTail):
-    """The upper tail of the standard normal distribution. McAllester writes it Φ."""
+    """The upper tail of the standard normal distribution. McAllester writes it Φ.
+
+    Parameters
+    ----------
+    x : Expr
+        Any real number.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import Phibar
+    >>> Phibar(0), Phibar(40).evalf(4)
+    (1/2, 3.656e-350)
+    """
 
     _sign = -1
     _typeset = r"\bar{\Phi}\left(%s\right)"
 
 
 class kl(RealFunction):
-    """kl(q‖p) between Bernoulli laws, for q and p in [0, 1], with 0·ln 0 = 0. It may be +∞."""
+    """kl(q‖p) between Bernoulli laws, with 0·ln 0 = 0. It may be +∞.
+
+    This is the symbolic function. `pacmargin.kl` computes on arrays.
+
+    Parameters
+    ----------
+    q, p : Expr
+        In [0, 1].
+
+    Examples
+    --------
+    >>> from sympy import Rational
+    >>> from pacmargin.theory import kl
+    >>> kl(0, Rational(1, 2)), kl(Rational(1, 2), 1)
+    (log(2), oo)
+    """
 
     nargs = 2
     _typeset = r"\operatorname{kl}\left(%s \,\Vert\, %s\right)"
@@ -180,7 +219,22 @@ def _kl_slope(argindex: int, q: Expr, p: Expr) -> Expr:
 
 
 class kl_plus(RealFunction):
-    """kl(q‖p) for q < p and else 0, for q in [0, 1] and any p ≤ 1."""
+    """kl(q‖p) for q < p and else 0. Unlike kl, it never falls as p grows.
+
+    Parameters
+    ----------
+    q : Expr
+        In [0, 1].
+    p : Expr
+        At most 1.
+
+    Examples
+    --------
+    >>> from sympy import Rational
+    >>> from pacmargin.theory import kl_plus
+    >>> kl_plus(0, Rational(1, 2)), kl_plus(Rational(1, 2), 0)
+    (log(2), 0)
+    """
 
     nargs = 2
     _typeset = r"\operatorname{kl}^{+}\left(%s \,\Vert\, %s\right)"
@@ -214,21 +268,66 @@ class _KlInverse(RealFunction):
 
 
 class kl_inv(_KlInverse):
-    """The largest p in [0, 1] with kl(q‖p) ≤ c, for q in [0, 1] and c ≥ 0."""
+    """The largest p in [0, 1] with kl(q‖p) ≤ c.
+
+    This is the symbolic function. `pacmargin.kl_inv` computes on arrays.
+
+    Parameters
+    ----------
+    q : Expr
+        In [0, 1].
+    c : Expr
+        At least 0.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import kl_inv
+    >>> kl_inv(0, 1)
+    1 - exp(-1)
+    """
 
     _end = S.One
     _typeset = r"\operatorname{kl}^{-1}\left(%s,\; %s\right)"
 
 
 class kl_inv_lower(_KlInverse):
-    """The smallest p in [0, 1] with kl(q‖p) ≤ c, for q in [0, 1] and c ≥ 0."""
+    """The smallest p in [0, 1] with kl(q‖p) ≤ c.
+
+    This is the symbolic function. `pacmargin.kl_inv_lower` computes on arrays.
+
+    Parameters
+    ----------
+    q : Expr
+        In [0, 1].
+    c : Expr
+        At least 0.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import kl_inv_lower
+    >>> kl_inv_lower(1, 1)
+    exp(-1)
+    """
 
     _end = S.Zero
     _typeset = r"\operatorname{kl}^{-1}_{\mathrm{lower}}\left(%s,\; %s\right)"
 
 
 class log_plus(RealFunction):
-    """max(0, ln x), for x ≥ 0."""
+    """max(0, ln x).
+
+    Parameters
+    ----------
+    x : Expr
+        At least 0.
+
+    Examples
+    --------
+    >>> from sympy import Rational
+    >>> from pacmargin.theory import log_plus
+    >>> log_plus(Rational(1, 2)), log_plus(2).evalf(4)
+    (0, 0.6931)
+    """
 
     nargs = 1
     _typeset = r"\ln^{+}\left(%s\right)"
@@ -287,7 +386,19 @@ class lambert(_Rewritten):
 
 
 class xi(RealFunction):
-    """ξ(n) = Σ_j C(n,j) (j/n)^j (1 − j/n)^(n−j), for integers n ≥ 1."""
+    """ξ(n) = Σ_j C(n,j) (j/n)^j (1 − j/n)^(n−j), Maurer's constant. It is at most 2√n.
+
+    Parameters
+    ----------
+    n : Expr
+        An integer, at least 1.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import xi
+    >>> xi(2), xi(1000).evalf(4)
+    (5/2, 40.30)
+    """
 
     nargs = 1
     _typeset = r"\xi\left(%s\right)"
@@ -307,6 +418,22 @@ class clopper_pearson(RealFunction):
 
     A share q that is no whole count is rounded up, unless it exceeds one by no more than float64
     rounding does: k = ⌈n·q − min(n/2⁵⁰, 1/2¹⁰, n·q/2)⌉.
+
+    Parameters
+    ----------
+    q : Expr
+        The share of errors, in [0, 1].
+    n : Expr
+        The number of test examples.
+    delta : Expr
+        The probability with which the bound may fail.
+
+    Examples
+    --------
+    >>> from sympy import Rational
+    >>> from pacmargin.theory import clopper_pearson
+    >>> clopper_pearson(Rational(5, 100), 1000, Rational(5, 100)).evalf(4)
+    0.06286
     """
 
     nargs = 3
@@ -351,7 +478,19 @@ class truncated_loss(RealFunction):
 
 
 class indicator(RealFunction):
-    """1 where its condition holds and 0 elsewhere."""
+    """1 where its condition holds and 0 elsewhere.
+
+    Parameters
+    ----------
+    condition : SymPy condition
+        Such as `a <= b`. Its mean is the condition's probability.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import indicator, mu
+    >>> indicator(mu > 1).subs(mu, 2)
+    1
+    """
 
     nargs = 1
     is_probability = True
@@ -363,7 +502,20 @@ class indicator(RealFunction):
 
 
 class integer(Application, Boolean):
-    """The hypothesis that its argument is an integer."""
+    """The hypothesis that its argument is an integer.
+
+    Parameters
+    ----------
+    x : Expr
+        Any real number.
+
+    Examples
+    --------
+    >>> from sympy import Rational
+    >>> from pacmargin.theory import integer
+    >>> integer(3), integer(Rational(1, 2))
+    (True, False)
+    """
 
     @classmethod
     def eval(cls, x: Expr) -> Boolean | None:

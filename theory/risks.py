@@ -33,21 +33,96 @@ mu_of_gamma = sqrt(2 * log_plus(n * gamma**2)) / gamma
 
 
 def equal(left: Expr, right: Expr) -> Basic:
+    """The equation left = right, which SymPy is kept from deciding by itself.
+
+    Parameters
+    ----------
+    left, right : Expr
+        The two sides.
+
+    Returns
+    -------
+    SymPy condition
+        For a hypothesis, a conclusion or a step. Python's `==` would give a bool.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import equal, mu
+    >>> equal(mu, mu)
+    Eq(mu, mu)
+    """
     return Eq(left, right, evaluate=False)
 
 
 def at_most(left: Expr, right: Expr) -> Expr:
-    """1 where left ≤ right, and else 0."""
+    """1 where left ≤ right, and else 0.
+
+    Parameters
+    ----------
+    left, right : Expr
+        The two sides.
+
+    Returns
+    -------
+    Expr
+        An `indicator`.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import Expect, S, at_most, error, unit_margin
+    >>> Expect(S, at_most(unit_margin, 0)) == error(S)
+    True
+    """
     return indicator(Le(left, right, evaluate=False))
 
 
 def error(data: Basic, level: Expr = 0) -> Expr:
-    """The share of examples on which the margin of ŵ is at most `level`."""
+    """The share of examples on which the margin of ŵ is at most `level`.
+
+    Parameters
+    ----------
+    data : law
+        `S` for the sample, `D` for the distribution, or a part such as `Tail(S, m)`.
+    level : Expr
+        At 0, this is the error rate of ŵ.
+
+    Returns
+    -------
+    Expr
+        A mean, in [0, 1].
+
+    Examples
+    --------
+    >>> from pacmargin.theory import D, S, error, gamma
+    >>> print(error(D), error(S, gamma))
+    er_D(w_hat) er_{S,gamma}(w_hat)
+    """
     return Expect(data, at_most(unit_margin, level))
 
 
 def gibbs_error(data: Basic, posterior: Basic = gaussian, level: Expr = 0) -> Expr:
-    """The same share for a classifier drawn from `posterior`, whose length is left as it is."""
+    """The share of examples on which a classifier w drawn from `posterior` has y⟨w,x⟩ ≤ `level`.
+
+    Parameters
+    ----------
+    data : law
+        `S` for the sample, `D` for the distribution, or a part such as `Tail(S, m)`.
+    posterior : law
+        By default N(μŵ, I). The length of w is left as it is.
+    level : Expr
+        At 0, this is the error rate of the Gibbs classifier.
+
+    Returns
+    -------
+    Expr
+        A mean, in [0, 1].
+
+    Examples
+    --------
+    >>> from pacmargin.theory import Q, S, at_most, gibbs_error, gibbs_loss, score
+    >>> gibbs_error(S, Q) == gibbs_loss(S, Q, at_most(score, 0))
+    True
+    """
     return gibbs_loss(data, posterior, at_most(score, level))
 
 
@@ -57,15 +132,83 @@ def normalised_error(data: Basic, level: Expr) -> Expr:
 
 
 def gibbs_loss(data: Basic, posterior: Basic, loss: Expr) -> Expr:
+    """The mean loss of a classifier drawn from `posterior`, on an example drawn from `data`.
+
+    Parameters
+    ----------
+    data : law
+        `S` for the sample, `D` for the distribution, or a part such as `Tail(S, m)`.
+    posterior : law
+        Such as `Q`.
+    loss : Expr
+        In the classifier `w` and the example `z`. `ell(w, z)` is any loss in [0, 1].
+
+    Returns
+    -------
+    Expr
+        A mean of a mean.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import Expect, Q, S, ell, gibbs_loss, w, z
+    >>> gibbs_loss(S, Q, ell(w, z)) == Expect(S, Expect(Q, ell(w, z)))
+    True
+    """
     return Expect(data, Expect(posterior, loss))
 
 
 def vote_error(data: Basic, posterior: Basic = Q, loss: Expr = _ANY_LOSS) -> Expr:
-    """The share of examples on which at least half of the posterior errs."""
+    """The share of examples on which at least half of the posterior errs.
+
+    Parameters
+    ----------
+    data : law
+        `S` for the sample, `D` for the distribution, or a part such as `Tail(S, m)`.
+    posterior : law
+        The weights of the vote.
+    loss : Expr
+        In `w` and `z`; by default `ell(w, z)`.
+
+    Returns
+    -------
+    Expr
+        The error rate of the majority vote, with a tie counted as an error.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import D, vote_error
+    >>> pm.statement("pb-vote").conclusion.lhs == vote_error(D)
+    True
+    """
     return Expect(data, at_most(Rational(1, 2), Expect(posterior, loss)))
 
 
 def variance(law: Basic, value: Expr) -> Expr:
+    """The mean square of a value's distance from its mean.
+
+    Parameters
+    ----------
+    law : law
+        What the means are over.
+    value : Expr
+        In the law's variable.
+
+    Returns
+    -------
+    Expr
+        A mean, which `Linearity` multiplies out.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import D, Expect, Linearity, Statement, equal, unit_margin, variance
+    >>> value = unit_margin
+    >>> claim = equal(variance(D, value), Expect(D, value**2) - Expect(D, value) ** 2)
+    >>> step = Linearity(variance(D, value))
+    >>> pm.verify(Statement("variance", conclusion=claim, proof=step)).verdict
+    'proved'
+    """
     return Expect(law, (value - Expect(law, value)) ** 2)
 
 

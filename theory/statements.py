@@ -42,6 +42,47 @@ class Statement:
     With a `failure`, the claim is about a random sample S. For all values of the `fixed`
     variables, except with probability `failure`, it holds for all values of the `uniform` ones
     at once. A symbol's assumptions (positive, integer) count as hypotheses.
+
+    Parameters
+    ----------
+    id : str
+        Its name in proofs and messages.
+    conclusion : SymPy condition
+        What is claimed.
+    hypotheses : list of SymPy conditions
+        What is assumed.
+    failure : Expr, optional
+        The probability with which the claim may fail, such as `delta`.
+    uniform : list of symbols
+        The variables that may be chosen after the sample.
+    proof : step or list of steps
+        Or `RealInequality()`, `Cited()` or a `Point`. Only `pacmargin.verify` checks it.
+    title, source, note : str
+        Words for the reader.
+    quantities : dict
+        Named expressions that `enclose` computes as `ID:NAME`.
+    names : dict
+        Names for the empirical means that its bound takes as inputs.
+
+    Examples
+    --------
+    >>> from sympy import log, oo, sqrt
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import D, Divergence, P, Q, S, Statement, delta, ell, gibbs_loss, n, w
+    >>> from pacmargin.theory import z
+    >>> theorem = pm.statement("pb-hoeffding")
+    >>> seen, true = gibbs_loss(S, Q, ell(w, z)), gibbs_loss(D, Q, ell(w, z))
+    >>> budget = (Divergence(Q, P) + log(2 * sqrt(n) / delta)) / n
+    >>> looser = Statement(
+    ...     "looser",
+    ...     hypotheses=[delta < 1, Divergence(Q, P) < oo],
+    ...     failure=delta,
+    ...     uniform=[Q],
+    ...     conclusion=true <= seen + 2 * sqrt(budget / 2),
+    ...     proof=[theorem.at()],
+    ... )
+    >>> pm.verify(looser).verdict
+    'proved'
     """
 
     id: str

@@ -69,7 +69,23 @@ class Use(Step):
 
 @dataclass(frozen=True, eq=False)
 class Arith(Step):
-    """A claim that follows by polynomial arithmetic, with every other term taken as a number."""
+    """A claim that follows by polynomial arithmetic, with every other term taken as a number.
+
+    Parameters
+    ----------
+    claim : SymPy condition
+        The step's fact.
+    given, when, why : optional
+        The steps whose facts it may use, the case in which it holds, and a sentence for the reader.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Arith, D, Statement, error
+    >>> claim = error(D) ** 2 <= error(D)
+    >>> pm.verify(Statement("square", conclusion=claim, proof=Arith(claim))).verdict
+    'proved'
+    """
 
     claim: Basic
 
@@ -78,7 +94,25 @@ class Arith(Step):
 class Average(Step):
     """The expectation over `law` of both sides of a pointwise ≤, ≥ or =, term by term.
 
-    `over` names the variable, if it is not the law's usual one.
+    Parameters
+    ----------
+    law : law
+        What the means are over.
+    pointwise : SymPy condition
+        It must follow by arithmetic, for all values of the law's variable.
+    over : Symbol, optional
+        The variable, if it is not the law's usual one.
+    given, when, why : optional
+        The steps whose facts it may use, the case in which it holds, and a sentence for the reader.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Average, D, Statement, at_most, error, gamma, unit_margin
+    >>> claim = error(D) <= error(D, gamma)
+    >>> step = Average(D, at_most(unit_margin, 0) <= at_most(unit_margin, gamma))
+    >>> pm.verify(Statement("monotone", conclusion=claim, proof=step)).verdict
+    'proved'
     """
 
     law: Basic
@@ -92,6 +126,27 @@ class Likely(Step):
     """That `event` holds of the sample, at the cost `failure`.
 
     The steps that it is given must show that it fails with at most that probability.
+
+    Parameters
+    ----------
+    event : SymPy condition
+        About the sample `S`.
+    failure : Expr
+        What the step costs.
+    given, when, why : optional
+        The steps whose facts it may use, the case in which it holds, and a sentence for the reader.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import D, Expect, Likely, S, Samples, Statement, delta, error
+    >>> from pacmargin.theory import indicator, n
+    >>> event = error(S) > 0
+    >>> rare = Expect(Samples(D, n), indicator(~event)) <= delta
+    >>> step = Likely(event, delta)
+    >>> errs = Statement("errs", hypotheses=[rare], failure=delta, conclusion=event, proof=step)
+    >>> pm.verify(errs).verdict
+    'proved'
     """
 
     event: Basic
@@ -102,9 +157,43 @@ class Likely(Step):
 class Union(Step):
     """A union bound over `index` = 1, 2, …, after which the index may depend on the sample.
 
-    `step` takes the index as fixed, and its fact then holds at `choose`. Give the `count` of
-    values if each costs the same. Otherwise give a `tail` T ≥ 0 such that the value i costs at
-    most T(i) − T(i + 1); the total is then T(1).
+    Parameters
+    ----------
+    step : Step
+        It takes the index as fixed.
+    index : Symbol
+        A positive integer.
+    choose : Expr
+        The value at which the step's fact then holds.
+    count : Expr, optional
+        The number of values, if each costs the same.
+    tail : Expr, optional
+        Otherwise a T ≥ 0 such that the value i costs at most T(i) − T(i + 1). The total is then
+        T(1).
+    given, when, why : optional
+        The steps whose facts it may use, the case in which it holds, and a sentence for the reader.
+
+    Examples
+    --------
+    >>> from sympy import Lambda, Symbol, log, sqrt
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import D, Divergence, P, Q, S, Statement, Union, at_most, delta
+    >>> from pacmargin.theory import gibbs_error, kl, m, n, score, w, z
+    >>> i = Symbol("i", integer=True, positive=True)
+    >>> loss = Lambda((w, z), at_most(score, 1 / i))
+    >>> each = pm.statement("pb-kl").at(ell=loss, delta=delta / 10)
+    >>> seen, true = gibbs_error(S, Q, 1 / m), gibbs_error(D, Q, 1 / m)
+    >>> budget = (Divergence(Q, P) + log(20 * sqrt(n) / delta)) / n
+    >>> any_level = Statement(
+    ...     "any-level",
+    ...     hypotheses=[delta < 1, m <= 10],
+    ...     failure=delta,
+    ...     uniform=[m, Q],
+    ...     conclusion=kl(seen, true) <= budget,
+    ...     proof=Union(each, i, m, count=10),
+    ... )
+    >>> pm.verify(any_level).verdict
+    'proved'
     """
 
     step: Step
@@ -117,7 +206,27 @@ class Union(Step):
 
 @dataclass(frozen=True, eq=False)
 class Integrate(Step):
-    """The value of an expectation on the line, from an antiderivative of body × density."""
+    """The value of an expectation on the line, from an antiderivative of body × density.
+
+    Parameters
+    ----------
+    expectation : Expect
+        Over `Normal` or `Above`.
+    antiderivative : Expr
+        In `u`. Its derivative and its limits at the ends are checked.
+    given, when, why : optional
+        The steps whose facts it may use, the case in which it holds, and a sentence for the reader.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Above, Expect, Integrate, Statement, equal, u
+    >>> integral = Expect(Above(1), 1 / u**2)
+    >>> claim = equal(integral, 1)
+    >>> step = Integrate(integral, -1 / u)
+    >>> pm.verify(Statement("tail", conclusion=claim, proof=step)).verdict
+    'proved'
+    """
 
     expectation: Expr
     antiderivative: Expr
@@ -125,7 +234,26 @@ class Integrate(Step):
 
 @dataclass(frozen=True, eq=False)
 class TakeLimit(Step):
-    """A `Tends` claim, by the leading term of each part. The term must be defined past `beyond`."""
+    """A `Tends` claim, by the leading term of each part.
+
+    Parameters
+    ----------
+    claim : Tends
+        The limit.
+    beyond : Expr
+        The term must be defined past this value.
+    given, when, why : optional
+        The steps whose facts it may use, the case in which it holds, and a sentence for the reader.
+
+    Examples
+    --------
+    >>> from sympy import log
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Statement, TakeLimit, Tends, d, mu
+    >>> claim = Tends(d, d / 2 * log(1 + mu**2 / d), mu**2 / 2)
+    >>> pm.verify(Statement("limit", conclusion=claim, proof=TakeLimit(claim))).verdict
+    'proved'
+    """
 
     claim: Basic
     _: KW_ONLY
@@ -134,12 +262,32 @@ class TakeLimit(Step):
 
 @dataclass(frozen=True)
 class RealInequality:
-    """In place of steps: the statement is about real numbers, and left to the inequality prover."""
+    """In place of steps: the statement is about real numbers, and left to the inequality prover.
+
+    Examples
+    --------
+    >>> from sympy import exp
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import RealInequality, Statement, theta
+    >>> claim = 1 + theta <= exp(theta)
+    >>> pm.verify(Statement("tangent", conclusion=claim, proof=RealInequality())).verdict
+    'proved'
+    """
 
 
 @dataclass(frozen=True)
 class Cited:
-    """In place of steps: taken from the literature, and listed by whatever rests on it."""
+    """In place of steps: taken from the literature, and listed by whatever rests on it.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Cited, D, Statement, error, gibbs_error
+    >>> known = Statement("known", conclusion=error(D) <= 2 * gibbs_error(D), proof=Cited())
+    >>> weaker = Statement("weaker", conclusion=error(D) <= 3 * gibbs_error(D), proof=known.at())
+    >>> pm.verify(known).verdict, "cited:known" in pm.verify(weaker).axioms
+    ('cited', True)
+    """
 
 
 @dataclass(frozen=True)

@@ -149,7 +149,25 @@ class Law(Term):
 
 
 class Gaussian(Law):
-    """Gaussian(a·ŵ, c) is N(a·ŵ, c²I), for c > 0."""
+    """The law N(a·ŵ, c²I) of a classifier.
+
+    Parameters
+    ----------
+    mean : Expr
+        A multiple a·ŵ of `w_hat`, or 0.
+    scale : Expr
+        The standard deviation c > 0.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Divergence, Gaussian, Statement, equal, mu, w_hat
+    >>> claim = equal(Divergence(Gaussian(mu * w_hat, 1), Gaussian(0, 1)), mu**2 / 2)
+    >>> step = pm.statement("kl-normal").at(a=mu, c=1, s=1)
+    >>> steps = [pm.statement("kl-of-shift").at(a=mu), step]
+    >>> pm.verify(Statement("shift", conclusion=claim, proof=steps)).verdict
+    'proved'
+    """
 
     nargs = 2
     about = sorts.CLASSIFIER
@@ -162,7 +180,24 @@ class Gaussian(Law):
 
 
 class Normal(Law):
-    """Normal(a, c) is N(a, c²) on the line, for c > 0."""
+    """The law N(a, c²) on the line. A mean over it binds `u`.
+
+    Parameters
+    ----------
+    mean : Expr
+        The mean a.
+    scale : Expr
+        The standard deviation c > 0.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Divergence, Normal, Statement, equal, mu
+    >>> claim = equal(Divergence(Normal(mu, 1), Normal(0, 1)), mu**2 / 2)
+    >>> step = pm.statement("kl-normal").at(a=mu, c=1, s=1)
+    >>> pm.verify(Statement("shift", conclusion=claim, proof=step)).verdict
+    'proved'
+    """
 
     nargs = 2
     about = sorts.REAL
@@ -172,7 +207,21 @@ class Normal(Law):
 
 
 class Lifted(Law):
-    """A `Gaussian` vector with an independent `Normal` offset."""
+    """A `Gaussian` vector with an independent `Normal` offset.
+
+    Parameters
+    ----------
+    vector : Gaussian
+        The law of the weights.
+    offset : Normal
+        The law of the classifier's `offset`.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import Gaussian, Lifted, Normal, s
+    >>> print(Lifted(Gaussian(0, 1), Normal(0, s)))
+    N(0, I)×N(0, s**2)
+    """
 
     nargs = 2
     about = sorts.CLASSIFIER
@@ -180,7 +229,21 @@ class Lifted(Law):
 
 
 class Truncated(Law):
-    """Truncated(μ, ŵ) is N(0, I) given ⟨w,ŵ⟩ ≥ μ: McAllester's posterior."""
+    """N(0, I) given ⟨w,ŵ⟩ ≥ μ: McAllester's posterior.
+
+    Parameters
+    ----------
+    level : Expr
+        The level μ ≥ 0.
+    direction : w_hat
+        The unit vector ŵ.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import S, Truncated, gibbs_error, mu, w_hat
+    >>> print(gibbs_error(S, Truncated(mu, w_hat)))
+    er_S(T(mu, w_hat))
+    """
 
     nargs = 2
     about = sorts.CLASSIFIER
@@ -188,7 +251,27 @@ class Truncated(Law):
 
 
 class Samples(Law):
-    """Samples(law, k): the law of k independent draws. A mean over such a sample is its average."""
+    """The law of k independent draws. A mean over such a sample is its average.
+
+    A mean over `Samples` binds `S` if the draws are examples, and `H` if they are classifiers.
+
+    Parameters
+    ----------
+    law : law
+        The law of one draw.
+    size : Expr
+        The number k of draws.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Average, D, Expect, S, Samples, Statement, error, indicator, n
+    >>> unlucky = indicator(error(S) < error(D) / 2)
+    >>> claim = Expect(Samples(D, n), unlucky) <= 1
+    >>> step = Average(Samples(D, n), unlucky <= 1)
+    >>> pm.verify(Statement("at-most-1", conclusion=claim, proof=step)).verdict
+    'proved'
+    """
 
     nargs = 2
     templates = ("{}^{}", "{}^{{{}}}")
@@ -196,7 +279,23 @@ class Samples(Law):
 
 
 class Head(Law):
-    """Head(S, m): the first m examples of the sample."""
+    """The first m examples of the sample.
+
+    Parameters
+    ----------
+    sample : law
+        The sample `S`.
+    m : Expr
+        A whole number, fixed before the sample.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Head, Learner, S, m
+    >>> prior = Learner("P")(Head(S, m))  # learned on the first m examples
+    >>> pm.statement("pb-data-prior").conclusion.has(prior)
+    True
+    """
 
     nargs = 2
     templates = ("{}[:{}]", r"{}_{{\le {}}}")
@@ -204,7 +303,23 @@ class Head(Law):
 
 
 class Tail(Law):
-    """Tail(S, m): the examples after the first m."""
+    """The examples after the first m. Given the `Head`, they are a fresh sample.
+
+    Parameters
+    ----------
+    sample : law
+        The sample `S`.
+    m : Expr
+        A whole number, fixed before the sample.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Q, S, Tail, ell, gibbs_loss, m, w, z
+    >>> loss = gibbs_loss(Tail(S, m), Q, ell(w, z))
+    >>> pm.statement("pb-data-prior").conclusion.has(loss)
+    True
+    """
 
     nargs = 2
     templates = ("{}[{}:]", r"{}_{{> {}}}")
@@ -212,7 +327,22 @@ class Tail(Law):
 
 
 class Product(Law):
-    """Product(Q, R): the law of a `pair` of independent draws."""
+    """The law of a `pair` of independent draws.
+
+    Parameters
+    ----------
+    first, second : law
+        The laws of `First(pair)` and `Second(pair)`.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Divergence, P, Product, Q, Statement, equal
+    >>> claim = equal(Divergence(Product(Q, Q), Product(P, P)), 2 * Divergence(Q, P))
+    >>> step = pm.statement("kl-of-product").at(R=Q, P2=P)
+    >>> pm.verify(Statement("twice", conclusion=claim, proof=step)).verdict
+    'proved'
+    """
 
     nargs = 2
     templates = ("{}×{}", r"{}\times {}")
@@ -220,17 +350,62 @@ class Product(Law):
 
 
 class First(Term):
+    """The first member of a pair.
+
+    Parameters
+    ----------
+    pair : pair
+        The variable that a mean over a `Product` binds.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import First, ell, pair, z
+    >>> print(ell(First(pair), z))
+    ell(pair₁, z)
+    """
+
     nargs = 1
     templates = ("{}₁", "{}_1")
 
 
 class Second(Term):
+    """The second member of a pair.
+
+    Parameters
+    ----------
+    pair : pair
+        The variable that a mean over a `Product` binds.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import Second, ell, pair, z
+    >>> print(ell(Second(pair), z))
+    ell(pair₂, z)
+    """
+
     nargs = 1
     templates = ("{}₂", "{}_2")
 
 
 class Coordinates(Law):
-    """Coordinates(m, Lambda(i, law)): m independent numbers, each with a law of its own."""
+    """The law of m independent numbers, each with a law of its own.
+
+    Parameters
+    ----------
+    m : Expr
+        Their number.
+    laws : Lambda
+        The law of coordinate i, for i = 1, …, m.
+
+    Examples
+    --------
+    >>> from sympy import Lambda, Symbol
+    >>> from pacmargin.theory import Coordinates, Normal, m, mu
+    >>> i = Symbol("i", integer=True, positive=True)
+    >>> shifted = Coordinates(m, Lambda(i, Normal(mu / i, 1)))
+    >>> shifted.free_symbols == {m, mu}
+    True
+    """
 
     nargs = 2
     templates = ("product({}, {})", r"\bigotimes^{{{}}} {}")
@@ -238,7 +413,24 @@ class Coordinates(Law):
 
 
 class Above(Law):
-    """Lebesgue measure on (a, ∞). It is the one law here whose mass is not 1."""
+    """Lebesgue measure on (a, ∞). It is the one law here whose mass is not 1.
+
+    Parameters
+    ----------
+    a : Expr
+        The lower end. A mean over this law is an integral in `u`.
+
+    Examples
+    --------
+    >>> from sympy import exp
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Above, Expect, Integrate, Statement, equal, u
+    >>> integral = Expect(Above(1), exp(-u))
+    >>> claim = equal(integral, exp(-1))
+    >>> step = Integrate(integral, -exp(-u))
+    >>> pm.verify(Statement("tail", conclusion=claim, proof=step)).verdict
+    'proved'
+    """
 
     nargs = 1
     about = sorts.REAL
@@ -275,9 +467,23 @@ def variable_of(measure: Basic) -> Symbol | None:
 
 
 class Expect(RealTerm):
-    """Expect(law, body): the mean of `body` when the law's variable is drawn from it.
+    """The mean of `body` when the law's variable is drawn from it.
 
-    A third argument names another variable of the same kind, in place of z, w, S or u.
+    Parameters
+    ----------
+    law : law
+        It binds `z` if it is a law of examples, `w` if of classifiers, `S` if of samples, `pair` if
+        it is a `Product`, and `u` if it is on the line.
+    body : Expr
+        What is averaged.
+    variable : Symbol, optional
+        Another variable of the same kind to bind in its place, such as `h` for `w`.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import Expect, Q, ell, w, z
+    >>> Expect(Q, ell(w, z)).free_symbols == {Q, ell, z}
+    True
     """
 
     nargs = (2, 3)
@@ -328,35 +534,118 @@ class _Posterior(Term):
 
 
 class Divergence(RealTerm):
-    """KL(Q‖P), which may be +∞."""
+    """KL(Q‖P), which may be +∞. To compute with it, assume `Divergence(Q, P) < oo`.
+
+    Parameters
+    ----------
+    posterior, prior : law
+        Two laws of the same kind.
+
+    Examples
+    --------
+    >>> from sympy import oo
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Divergence, P, Q
+    >>> (Divergence(Q, P) < oo) in pm.statement("pb-hoeffding").hypotheses
+    True
+    """
 
     nargs = 2
     templates = ("KL({} ‖ {})", r"\mathrm{{KL}}({}\,\Vert\,{})")
 
 
 class Whole(RealTerm):
-    """Its finite argument, which `Average` takes as one term."""
+    """Its finite argument, which `Average` takes as one term.
+
+    Parameters
+    ----------
+    term : Expr
+        Any finite term. `Average` would otherwise take the mean of each part of a sum.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Average, D, Expect, Statement, Whole, equal, unit_margin
+    >>> claim = equal(Expect(D, 1 - unit_margin), 1 - Expect(D, unit_margin))
+    >>> step = Average(D, equal(Whole(1 - unit_margin), 1 - unit_margin))
+    >>> pm.verify(Statement("halves", conclusion=claim, proof=step)).verdict
+    'proved'
+    """
 
     nargs = 1
     templates = ("({})", r"\left({}\right)")
 
 
 class Density(RealTerm):
-    """Density(Q, P, w): dQ/dP at w."""
+    """The density dQ/dP at a point.
+
+    Parameters
+    ----------
+    posterior, prior : law
+        Q and P.
+    point : Symbol
+        Such as `w`.
+
+    Examples
+    --------
+    >>> from sympy import Lambda, oo
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Density, Divergence, Expect, P, Q, Statement, equal, w
+    >>> claim = equal(Expect(P, Density(Q, P, w)), 1)
+    >>> step = pm.statement("radon-nikodym").at(Y=Lambda(w, 1))
+    >>> finite = [Divergence(Q, P) < oo]
+    >>> pm.verify(Statement("total", hypotheses=finite, conclusion=claim, proof=step)).verdict
+    'proved'
+    """
 
     nargs = 3
     templates = ("(d{}/d{})({})", r"\frac{{d{}}}{{d{}}}({})")
 
 
 class Mass(RealTerm):
-    """Mass(P, h): the probability that P gives to h itself."""
+    """The probability that a law gives to one point.
+
+    Parameters
+    ----------
+    law : law
+        Such as the prior `P`.
+    point : Symbol
+        Such as `h`.
+
+    Examples
+    --------
+    >>> from sympy import Lambda
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Expect, Mass, P, Statement, ell, h, w, z
+    >>> claim = Mass(P, h) * ell(h, z) <= Expect(P, ell(w, z))
+    >>> step = pm.statement("point-mass").at(Y=Lambda(w, ell(w, z)))
+    >>> pm.verify(Statement("one-point", conclusion=claim, proof=step)).verdict
+    'proved'
+    """
 
     nargs = 2
     templates = ("{}({{{}}})", r"{}(\{{{}\}})")
 
 
 class BinomialCdf(RealTerm):
-    """BinomialCdf(q, n, p): P(Binomial(n, p) ≤ n·q)."""
+    """P(Binomial(n, p) ≤ n·q), as a term of proofs.
+
+    Parameters
+    ----------
+    q : Expr
+        The share of successes.
+    n : Expr
+        The number of trials.
+    p : Expr
+        The probability of a success.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import BinomialCdf
+    >>> pm.statement("binomial-law").conclusion.has(BinomialCdf)
+    True
+    """
 
     nargs = 3
     templates = ("binomial_cdf({}, {}, {})", r"F_{{{1},{2}}}({0})")
@@ -386,7 +675,21 @@ class Quantified(_Templated, Application, Boolean):
 
 
 class ForAll(Quantified):
-    """ForAll(variable, condition), where the variable keeps its symbol's assumptions."""
+    """That a condition holds for all values of a variable.
+
+    Parameters
+    ----------
+    variable : Symbol
+        It keeps its symbol's assumptions.
+    condition : SymPy condition
+        What holds.
+
+    Examples
+    --------
+    >>> from pacmargin.theory import ForAll, gamma, unit_margin, z
+    >>> print(ForAll(z, unit_margin >= gamma))
+    for all z: y⟨w_hat,x⟩ >= gamma
+    """
 
     nargs = 2
 
@@ -399,7 +702,25 @@ class ForAll(Quantified):
 
 
 class Tends(Quantified):
-    """Tends(x, term, value): the term tends to the finite value as x → ∞."""
+    """That a term tends to a finite value as x → ∞. `TakeLimit` proves it.
+
+    Parameters
+    ----------
+    x : Symbol
+        The variable that grows.
+    term, value : Expr
+        The term, and its limit.
+
+    Examples
+    --------
+    >>> from sympy import log
+    >>> import pacmargin as pm
+    >>> from pacmargin.theory import Statement, TakeLimit, Tends, n
+    >>> claim = Tends(n, log(n) / n, 0)
+    >>> step = TakeLimit(claim)
+    >>> pm.verify(Statement("vanishes", conclusion=claim, proof=step)).verdict
+    'proved'
+    """
 
     nargs = 3
     templates = ("{1} → {2} as {0} → ∞", r"\lim_{{{}\to\infty}}\left[{}\right] = {}")

@@ -4,7 +4,6 @@ The source folder is the whole checkout, so that a link between a page and a les
 the site, in Jupyter and in the repository.
 """
 
-import inspect
 from importlib import metadata
 
 project = "pacmargin"
@@ -57,7 +56,7 @@ def skip(app, parent, name, value, skipped, options):
     if parent != "module":
         return name.endswith("_request") or None  # scikit-learn adds these to each estimator
     is_repeat = app.env.docname != "docs/api/pacmargin" and value is getattr(pacmargin, name, None)
-    return is_repeat or not (inspect.isclass(value) or inspect.isroutine(value)) or None
+    return is_repeat or getattr(value, "__name__", "") != name or None
 
 
 def drop_module_docstring(app, kind, name, value, options, lines):

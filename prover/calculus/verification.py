@@ -30,8 +30,25 @@ _verdicts: WeakKeyDictionary[Statement, Verification] = WeakKeyDictionary()
 def verify(statement: Statement | str) -> Verification:
     """Check a statement's proof or counterexample, and those of all that it uses.
 
-    It takes a `pacmargin.theory.Statement`, or the id of one in the catalogue. A proof that does
-    not check gives the verdict "open", with the step that fails as its reason.
+    Parameters
+    ----------
+    statement : Statement or str
+        A `pacmargin.theory.Statement`, or the id of one in the catalogue.
+
+    Returns
+    -------
+    Verification
+        Its `verdict` is "proved", "refuted", "cited" or "open". A proof that does not check is
+        "open", and `reason` names the step that fails. `axioms` lists all that it rests on. Print
+        it to read the steps.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> pm.verify("jw-eq-6").verdict
+    'proved'
+    >>> pm.verify("jw-eq-7").verdict
+    'refuted'
     """
     if not isinstance(statement, Statement):
         statement = catalogue.statement(statement)

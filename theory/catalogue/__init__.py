@@ -118,7 +118,25 @@ CATALOGUE: Mapping[str, Statement] = MappingProxyType({s.id: s for s in _IN_THE_
 
 
 def statement(id: str) -> Statement:
-    """The catalogue's statement with this id, or a lemma or axiom that one of its proofs uses."""
+    """The catalogue's statement with this id, or a lemma or axiom that one of its proofs uses.
+
+    Parameters
+    ----------
+    id : str
+        Such as "jw-thm-3.1". `pacmargin list` gives the ids.
+
+    Returns
+    -------
+    Statement
+        Print it to read it, or use it in a proof with `at`.
+
+    Examples
+    --------
+    >>> import pacmargin as pm
+    >>> theorem = pm.statement("jw-thm-3.1")
+    >>> theorem.failure, theorem.uniform
+    (delta, (mu, w_hat))
+    """
     if isinstance(id, str):
         if id in CATALOGUE:
             return CATALOGUE[id]
