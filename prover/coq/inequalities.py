@@ -1,0 +1,125 @@
+"""The export of a proved inequality, and of a counterexample."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import count
+from json import dumps, loads
+from typing import Any
+
+from pacmargin.kernel.algebra.facts import Fact
+from pacmargin.kernel.algebra.goals import Goal
+from pacmargin.kernel.algebra.reading import Reader
+from pacmargin.kernel.errors import Rejected
+from pacmargin.kernel.terms import Term
+from pacmargin.prover import trees
+from pacmargin.prover.coq import statements
+from pacmargin.prover.coq.contexts import Context, proved
+from pacmargin.prover.coq.folders import Export
+from pacmargin.prover.coq.lemmas import Lemma, lemma_text
+from pacmargin.prover.coq.scripts import conjoined, term
+from pacmargin.prover.coq.statements import Translation, internal, readable
+from pacmargin.prover.coq.syntax import All, Comparison, NotExportable
+from pacmargin.prover.writing import relation_text
+from pacmargin.theory.parser import condition, expression
+
+Step = Mapping[str, Any]
+
+
+def of_proof(claim: str, where: Sequence[str], tree: Mapping[str, Any]) -> Export:
+    """`tree` is a proof that the kernel has accepted."""
+    terms = condition(claim), [condition(text) for text in where]
+    shown, names = statements.theorem(*terms, readable), _names(*terms)
+    texts: list[str] = []
+    numbers = count(1)
+
+    def lemma(goal: Goal, step: Step) -> Lemma:
+        goals = trees.apply_step(goal, step) if step.get("then") else []
+        parts = [lemma(*pair) for pair in zip(goals, step.get("then", []), strict=True)]
+        name = f"step_{next(numbers)}"
+        text = step_text(goal, step, goals).replace("step_self ", f"{name} ")
+        for i, part in enumerate(parts):
+            text = text.replace(f"(step_part{i} ", f"({part.name} ")
+        texts.append(text)
+        return Lemma.of(goal, name)
+
+    defined, true = trees.read_claim(claim, where)
+    steps = [*tree["defined"], *tree["true"]]
+    lemmas = [lemma(*pair) for pair in zip(defined + true, steps, strict=True)]
+    statement = statements.theorem(*terms, internal)
+
+    def proof(context: Context) -> str:
+        for each in lemmas:
+            context.add(*each.instance({}))
+        return context.prove(statement)
+
+    try:
+        texts.append(proved("claim", list(map(internal, names)), statement, proof))
+    except (NotExportable, Rejected) as error:
+        raise NotExportable(f"the step to the claim as typed cannot be exported: {error}") from error
+    binder = f"forall {' '.join(readable(name).text for name in names)} : R," if names else ""
+    return Export(_typed("Proved", claim, where), binder, shown, "\n".join(texts))
+
+
+def step_text(goal: Goal, step: Step, goals: Sequence[Goal]) -> str:
+    """The lemma `step_self`, from the lemmas `step_part0`, … of the goals that the step leaves."""
+    details = {key: value for key, value in step.items() if key not in ("rule", "then")}
+    text = _step_text(goal, step["rule"], dumps(details), tuple(goals))
+    if isinstance(text, NotExportable):
+        raise text
+    return text
+
+
+@lru_cache(maxsize=2_000)
+def _step_text(goal: Goal, rule: str, given: str, goals: tuple[Goal, ...]) -> str | NotExportable:
+    details, region = loads(given), goal.region
+    # These rules leave out the cases that the region excludes.
+    if rule == "cases":
+        details["signs"] = sorted(region.signs(Reader(region).term(expression(details["on"]))))
+    if rule == "integers":
+        u = Reader(region).term(expression(details["of"])) - details["after"]
+        details["possible"] = [not region.shows(Fact(v, ">")) for v in (u, 1 - u)]
+    try:
+        parts = [Lemma.of(part, f"step_part{i}") for i, part in enumerate(goals)]
+        return lemma_text(Lemma.of(goal, "step_self"), rule, details, parts)
+    except (NotExportable, Rejected) as error:
+        wanted = _short(relation_text(*goal.fact))
+        return NotExportable(f"the step {rule!r} for {wanted} cannot be exported: {_short(error)}")
+
+
+def of_witness(claim: str, where: Sequence[str], witness: Mapping[str, str]) -> Export:
+    terms = condition(claim), [condition(text) for text in where]
+    names = _names(*terms)
+    point = {name: Translation(readable).expr(expression(witness[name])) for name in names}
+    values = {internal(name).text: value for name, value in point.items()}
+    failure = [prop.at(values) for prop in statements.counterexample(*terms, internal)]
+    equations = [Comparison(readable(name), "==", value) for name, value in point.items()]
+    shown = All((*equations, *statements.counterexample(*terms, readable)))
+    binder = f"exists {' '.join(readable(name).text for name in names)} : R," if names else ""
+
+    def proof(context: Context) -> str:
+        found = conjoined(["eq_refl"] * len(point) + list(map(context.prove, failure)))
+        for value in reversed(point.values()):
+            found = term("ex_intro _", value, found)
+        return found
+
+    bound = f"exists {' '.join(values)} : R, " if names else ""
+    equal = [Comparison(internal(name), "==", value) for name, value in point.items()]
+    statement = All((*equal, *statements.counterexample(*terms, internal)))
+    try:
+        text = proved("claim", [], f"{bound}{statement}", proof)
+    except (NotExportable, Rejected) as error:
+        raise NotExportable(f"the counterexample cannot be exported: {_short(error)}") from error
+    return Export(_typed("Refuted", claim, where), binder, shown, text)
+
+
+def _names(claim: Term, where: Sequence[Term]) -> list[str]:
+    return sorted({x.name for term in (claim, *where) for x in term.free})
+
+
+def _typed(verdict: str, claim: str, where: Sequence[str]) -> list[str]:
+    return [f"{verdict}: {claim}", *(f"where {hypothesis}" for hypothesis in where)]
+
+
+def _short(text: object) -> str:
+    whole = str(text).replace("v_", "")
+    return whole if len(whole) <= 160 else f"{whole[:160]}…"

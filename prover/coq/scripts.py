@@ -1,0 +1,178 @@
+"""Proof scripts. A proof is a Coq term as text, which may name the earlier steps of its block."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import count
+from textwrap import indent
+from typing import NamedTuple
+
+from pacmargin.prover.coq.syntax import PREDICATES, Expr, NotExportable, Sign
+
+_NAME = re.compile(r"\bh\d+\b")
+
+
+class Stuck(NotExportable):
+    """This way to a proof leads nowhere, but another may."""
+
+
+class Block:
+    """Assumptions, and the steps that follow from them and from the blocks around.
+
+    A step is written out only if the final proof needs it, so a failed attempt leaves no trace.
+    """
+
+    def __init__(self, outer: "Block | None" = None, variables: Sequence[Expr] = ()) -> None:
+        self.outer = outer
+        self._numbers: Iterator[int] = outer._numbers if outer else count(1)
+        self._variables = [x.text for x in variables]
+        self._assumed: dict[str, str] = {}
+        self._steps: dict[str, str] = {}
+        self._names: dict[str, str] = {}
+
+    def find(self, statement: object) -> str | None:
+        return self._names.get(str(statement)) or (self.outer and self.outer.find(statement))
+
+    def assume(self, statement: object) -> str:
+        name = self._names[str(statement)] = f"h{next(self._numbers)}"
+        self._assumed[name] = str(statement)
+        return name
+
+    def step(self, statement: object, script: str) -> str:
+        if known := self.find(statement):
+            return known
+        name = self._names[str(statement)] = f"h{next(self._numbers)}"
+        self._steps[name] = f"assert ({name} : {statement}).\n{{ {indent(script, '  ')[2:]} }}"
+        return name
+
+    def exact(self, statement: object, proof: str) -> str:
+        return self.step(statement, f"exact {proof}.")
+
+    def by(self, statement: object, tactic: str, *used: str) -> str:
+        """A step by a tactic that sees only the named steps."""
+        return self.step(statement, f"clear{' - ' * bool(used)}{' '.join(used)}. {tactic}.")
+
+    def statement(self, conclusion: object) -> str:
+        """What a proof of the conclusion in this block shows outside it."""
+        bound = f"forall {' '.join(self._variables)} : R, " if self._variables else ""
+        return bound + "".join(f"({given}) -> " for given in self._assumed.values()) + f"{conclusion}"
+
+    def script(self, proof: str) -> str:
+        needed = set(_NAME.findall(proof))
+        lines = [f"exact {proof}."]
+        for name, step in reversed(self._steps.items()):
+            if name in needed:
+                needed.update(_NAME.findall(step))
+                lines.append(step)
+        if names := [*self._variables, *self._assumed]:
+            lines.append(f"intros {' '.join(names)}.")
+        return "\n".join(reversed(lines))
+
+    def discharge(self, conclusion: object, proof: str) -> str:
+        """The step of the outer block that this one makes."""
+        assert self.outer
+        return self.outer.step(self.statement(conclusion), self.script(proof))
+
+
+def term(lemma: str, *arguments: object) -> str:
+    return f"({lemma} {' '.join(map(str, arguments))})"
+
+
+def conjoined(proofs: Sequence[str]) -> str:
+    if len(proofs) <= 1:
+        return proofs[0] if proofs else "I"
+    return term("conj", proofs[0], conjoined(proofs[1:]))
+
+
+def chained(*equalities: str | None) -> str | None:
+    """Transitivity, where None proves that a term equals itself."""
+    first, *others = [proof for proof in equalities if proof] or [None]
+    return term("eq_trans", first, chained(*others)) if others else first
+
+
+class Known(NamedTuple):
+    """A sign with its proof. Arithmetic on these gives the sign of the result."""
+
+    expr: Expr
+    relation: str
+    proof: str
+
+    @property
+    def sign(self) -> Sign:
+        return Sign(self.expr, self.relation)
+
+    def weakened(self, relation: str) -> "Known":
+        if relation == self.relation:
+            return self
+        lemmas = {(">", ">="): "pos_nonneg", (">", "!="): "pos_nonzero", ("==", ">="): "zero_nonneg"}
+        if (self.relation, relation) not in lemmas:
+            raise Stuck(f"{self.sign} is too weak")
+        return Known(self.expr, relation, term(lemmas[self.relation, relation], self.proof))
+
+    def restated(self, block: Block, expr: Expr, equality: str | None) -> "Known":
+        """The same of `expr`, given that it equals this one's."""
+        proof = self.proof
+        if equality:
+            proof = term("same", PREDICATES[self.relation], equality, proof)
+        return Known(expr, self.relation, block.exact(Sign(expr, self.relation), proof))
+
+    def scaled(self, factor: Expr) -> "Known":
+        """Any multiple of 0."""
+        return Known(self.expr * factor, "==", term("@zero_times _", factor, self.proof))
+
+    def times(self, other: "Known") -> "Known":
+        if self.relation == "==":
+            return self.scaled(other.expr)
+        relation = min(self.relation, other.relation, key=["==", "!=", ">=", ">"].index)
+        if relation == "==":
+            return other.times(self)
+        lemma = {">": "Rmult_lt_0_compat", ">=": "Rmult_le_pos"}.get(
+            relation, "Rmult_integral_contrapositive_currified"
+        )
+        proofs = (factor.weakened(relation).proof for factor in (self, other))
+        return Known(self.expr * other.expr, relation, term(lemma, "_ _", *proofs))
+
+    def plus(self, other: "Known") -> "Known":
+        total = self.expr + other.expr
+        if self.relation == "==":
+            proof = term("zero_plus", PREDICATES[other.relation], self.proof, other.proof)
+            return Known(total, other.relation, proof)
+        first, second = self.weakened(">=").proof, other.weakened(">=").proof
+        if self.relation == ">":
+            return Known(total, ">", term("Rplus_lt_le_0_compat _ _", self.proof, second))
+        if other.relation == ">":
+            return Known(total, ">", term("Rplus_le_lt_0_compat _ _", first, other.proof))
+        return Known(total, ">=", term("Rplus_le_le_0_compat _ _", first, second))
+
+    def power(self, k: int) -> "Known":
+        if k < 0:
+            base = self.power(-k)
+            lemma = {">": "inverse_pos", "!=": "inverse_nonzero"}[self.relation]
+            return Known(1 / base.expr, self.relation, term(lemma, base.proof))
+        if k == 1:
+            return self
+        lemma = {">": "pow_lt", ">=": "pow_le", "!=": "pow_nonzero"}[self.relation]
+        return Known(self.expr**k, self.relation, term(lemma, "_", k, self.proof))
+
+    def squared(self) -> "Known":
+        """Of what is not 0."""
+        return Known(self.expr**2, ">", term("square_pos", self.weakened("!=").proof))
+
+    def opposite(self) -> "Known":
+        """Of an equation or its negation."""
+        lemma = {"==": "opp_zero", "!=": "opp_nonzero"}[self.relation]
+        return Known(-self.expr, self.relation, term(lemma, self.proof))
+
+
+def square(expr: Expr) -> Known:
+    return Known(expr**2, ">=", term("pow2_ge_0", expr))
+
+
+def excluded_middle(sign: Sign) -> str:
+    """That a sign holds, or else its negation."""
+    name = {">": "pos", ">=": "nonneg", "==": "zero", "!=": "nonzero"}[sign.relation]
+    return term(f"{name}_or_not", sign.expr)
+
+
+def either(disjunction: str, first: str, second: str) -> str:
+    """Proof by cases, from a proof under each of the two alternatives."""
+    return term("or_ind", first, second, disjunction)
