@@ -10,6 +10,7 @@ from pacmargin.runtime import lazy as _lazy
 
 if TYPE_CHECKING:
     from pacmargin.classifiers import CertifiedClassifier, CertifiedSVC, certify, certify_margins
+    from pacmargin.exporting import export_coq
     from pacmargin.numerics import (
         compare,
         crossover,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "classifiers": "CertifiedClassifier CertifiedSVC certify certify_margins",
+    "exporting": "export_coq",
     "numerics": "compare crossover enclose evaluate kl kl_inv kl_inv_lower lambdify optimise "
     "sample_size",
     "prover": "prove verify",
@@ -49,6 +51,7 @@ __all__ = [
     "crossover",
     "enclose",
     "evaluate",
+    "export_coq",
     "kl",
     "kl_inv",
     "kl_inv_lower",

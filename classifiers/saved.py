@@ -116,7 +116,7 @@ def check_document(document: Mapping[str, Any]) -> Check:
             proven, delta = held_out.proven_bound(digits=30), held_out.splits.delta
             source = f"{held_out.errors:,} errors on {held_out.share.n:,} test rows"
         else:
-            evidence = _evidence(document)
+            evidence = read_evidence(document)
             proven, delta = evidence.proven_bound(), evidence.plan.delta
             source = f"these {evidence.grid.n:,} margins"
     except PacMarginError as error:
@@ -155,7 +155,7 @@ def _held_out(document: Mapping[str, Any]) -> HoldOut:
     return HoldOut(splits, place, errors)
 
 
-def _evidence(document: Mapping[str, Any]) -> Evidence:
+def read_evidence(document: Mapping[str, Any]) -> Evidence:
     stamp = _field(document, "format"), _field(document, "version")
     _require(stamp == (FORMAT, MARGIN_VERSION), f"the file is no {FORMAT} of a known version")
     plan = _plan(document)

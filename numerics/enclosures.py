@@ -59,6 +59,7 @@ class Enclosure:
     _rational: tuple[int, int] | None = field(default=None, compare=False)
     read_as: str | None = field(default=None, compare=False)
     _unproved: bool = field(default=False, compare=False)
+    _asked: tuple[str, Any, dict[Any, Any]] | None = field(default=None, compare=False)
 
     @property
     def value(self) -> mpmath.mpf:
@@ -155,6 +156,7 @@ def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int
         (int(value.p), int(value.q)) if type(value) is fmpq else None,
         chosen.read_as,
         bool(chosen.unproved),
+        (chosen.name, tree, dict(values or {})),
     )
 
 

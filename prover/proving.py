@@ -45,6 +45,7 @@ class Decision:
     witness: Mapping[str, Expr] | None = None
     _tree: dict[str, Any] | None = field(default=None, compare=False)
     _steps: tuple[Sentence, ...] = field(default=(), compare=False)
+    _point: Mapping[str, str] | None = field(default=None, compare=False)
 
     @property
     def steps(self) -> tuple[str, ...]:
@@ -147,7 +148,8 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
     if any(isinstance(part, BooleanAtom) for part in given):
         remarks.append("SymPy had reduced a hypothesis to True or False, so prove never saw it")
     reason = "; ".join([finding.reason, *(remarks if finding.verdict != "proved" else ())])
-    return Decision(text, tuple(hypotheses), finding.verdict, reason, witness, finding.tree, steps)
+    details = witness, finding.tree, steps, finding.witness
+    return Decision(text, tuple(hypotheses), finding.verdict, reason, *details)
 
 
 def _refuse_too_many(hypotheses: Sized) -> None:

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-from pacmargin.commands.common import Exit, json_option, print_json
+from pacmargin.commands.common import Exit, coq_options, coq_request, json_option, print_json
 from pacmargin.runtime.files import load_document
 
 # Each format's newest version and its module, which loads late: a proof must not need SymPy.
@@ -17,9 +17,11 @@ _READERS = {
 
 @click.command("check")
 @click.argument("path", metavar="FILE")
+@coq_options
 @json_option
-def command(path: str, as_json: bool) -> Exit:
+def command(path: str, coq: str | None, coq_timeout: float, as_json: bool) -> Exit:
     """Re-check a saved proof, theorem or certificate, without searching."""
+    export = coq_request(coq, coq_timeout)
     document = load_document(path, {name: version for name, (version, _) in _READERS.items()})
     name = document["format"]
     result = import_module(f"pacmargin.{_READERS[name][1]}").check_document(document)
@@ -29,4 +31,8 @@ def command(path: str, as_json: bool) -> Exit:
         )
     else:
         click.echo(f"{'valid' if result.valid else 'invalid'}: {result.reason}")
+    if result.valid:
+        export(document)
+    elif coq:
+        click.echo(f"pacmargin: the file is invalid, so {coq} was not written", err=True)
     return Exit.HOLDS if result.valid else Exit.FAILS

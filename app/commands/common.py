@@ -1,6 +1,7 @@
 """Exit codes and options that mean the same in every command."""
 
 import json
+from collections.abc import Callable
 from enum import IntEnum
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,34 @@ jobs_option = click.option(
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler (extra [cluster])."
 )
+
+
+def coq_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    folder = click.option(
+        "--coq", metavar="DIR", help="Write the result as a theorem for Coq, and have Coq check it."
+    )
+    limit = click.option(
+        "--coq-timeout", default=300.0, show_default=True, metavar="S", help="Seconds for Coq."
+    )
+    return folder(limit(command))
+
+
+def coq_request(folder: str | None, seconds: float) -> Callable[[object], None]:
+    """What --coq does with a result or a saved document. Bad options are refused at once."""
+    if folder is None:
+        return lambda result: None
+    from pacmargin import exporting
+
+    exporting.require_usable(folder, seconds)
+
+    def export(result: object) -> None:
+        if isinstance(result, dict):
+            done = exporting.export_document(result, folder, seconds)
+        else:
+            done = exporting.export_coq(result, folder, timeout=seconds)
+        click.echo(str(done), err=click.get_current_context().params.get("as_json", False))
+
+    return export
 
 
 def print_json(result: Any) -> None:

@@ -2,7 +2,14 @@
 
 import click
 
-from pacmargin.commands.common import Exit, assigned_values, json_option, print_json
+from pacmargin.commands.common import (
+    Exit,
+    assigned_values,
+    coq_options,
+    coq_request,
+    json_option,
+    print_json,
+)
 
 
 # An expression may start with a minus sign, and must not be read as options: -theta has -h.
@@ -14,8 +21,16 @@ from pacmargin.commands.common import Exit, assigned_values, json_option, print_
 @click.option(
     "--digits", type=int, default=15, show_default=True, help="Correct digits, up to 10,000."
 )
+@coq_options
 @json_option
-def command(source: str, assignments: tuple[str, ...], digits: int, as_json: bool) -> Exit:
+def command(
+    source: str,
+    assignments: tuple[str, ...],
+    digits: int,
+    coq: str | None,
+    coq_timeout: float,
+    as_json: bool,
+) -> Exit:
     """Evaluate a bound or an expression, with a proven enclosure.
 
     \b
@@ -31,8 +46,9 @@ def command(source: str, assignments: tuple[str, ...], digits: int, as_json: boo
         return Exit.HOLDS
     for argument in (source, *assignments):
         if argument.startswith("--"):
-            raise click.NoSuchOption(argument, possibilities=["--digits", "--json"])
+            raise click.NoSuchOption(argument, possibilities=["--coq", "--digits", "--json"])
     values = assigned_values(assignments)
+    export = coq_request(coq, coq_timeout)
 
     from pacmargin.numerics import enclose
 
@@ -42,6 +58,7 @@ def command(source: str, assignments: tuple[str, ...], digits: int, as_json: boo
         asked = {"source": source, "values": values, "digits": digits}
         asked["read_as"] = enclosure.read_as or source
         print_json(asked | texts | {"vacuous": enclosure.vacuous, "assumed": enclosure.assumed})
+        export(enclosure)
         return Exit.HOLDS
     for name, text in texts.items():
         click.echo(f"{name}  {text}")
@@ -51,4 +68,5 @@ def command(source: str, assignments: tuple[str, ...], digits: int, as_json: boo
         click.echo("vacuous: the bound says nothing")
     for hypothesis in enclosure.assumed:
         click.echo(f"assumed: {hypothesis}")
+    export(enclosure)
     return Exit.HOLDS

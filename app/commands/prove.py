@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from pacmargin.commands.common import Exit, json_option, print_json
+from pacmargin.commands.common import Exit, coq_options, coq_request, json_option, print_json
 
 _EXITS = {"proved": Exit.HOLDS, "refuted": Exit.FAILS, "unknown": Exit.UNDECIDED}
 _FORMULA = re.compile(r"-(?!-).*([<>=≤≥≠⩽⩾≲≳∈\\]| in )", re.DOTALL)
@@ -26,6 +26,7 @@ class _Command(click.Command):
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Save the proof here."
 )
 @click.option("--latex", is_flag=True, help="Print the result as LaTeX.")
+@coq_options
 @json_option
 def command(
     claim: str,
@@ -33,6 +34,8 @@ def command(
     timeout: float,
     output: Path | None,
     latex: bool,
+    coq: str | None,
+    coq_timeout: float,
     as_json: bool,
 ) -> Exit:
     """Prove or refute an inequality.
@@ -48,6 +51,7 @@ def command(
     prepare_worker("pacmargin.prover.proving")
     from pacmargin.prover.proving import prove
 
+    export = coq_request(coq, coq_timeout)
     decision = prove(claim, where, timeout=timeout)
     if as_json:
         witness = decision.witness and {x: str(value) for x, value in decision.witness.items()}
@@ -61,4 +65,8 @@ def command(
         decision.save(output)
     elif output:
         click.echo(f"pacmargin: there is no proof, so {output} was not written", err=True)
+    if decision.verdict != "unknown":
+        export(decision)
+    elif coq:
+        click.echo(f"pacmargin: there is no verdict, so {coq} was not written", err=True)
     return _EXITS[decision.verdict]

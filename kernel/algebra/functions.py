@@ -52,7 +52,7 @@ def log(region: Region, u: Quotient) -> Quotient:
     _refuse(u, ">", "log")
     constant, factors = u.factors
     total, rest = ZERO, u / abs(constant)
-    for prime, k in _primes(constant):
+    for prime, k in prime_factors(constant):
         total += k * Atom("log", number(prime)).term
     for factor, k in factors:
         # No factor is 0, since u is positive.
@@ -74,7 +74,7 @@ def root(region: Region, u: Quotient, index: int) -> Quotient:
     _refuse(u, ">=", "a root")
     constant, factors = u.factors
     result, rest = ONE, u / abs(constant)
-    parts = [(number(prime), k) for prime, k in _primes(constant)]
+    parts = [(number(prime), k) for prime, k in prime_factors(constant)]
     # A factor that may be 0 hides the sign of the others, so it leaves only if they all do.
     all_signed = all(k % 2 == 0 or region.weak_sign(factor) for factor, k in factors)
     all_signed = (
@@ -310,7 +310,7 @@ def conditions(term: Quotient, name: str, *, smooth: bool) -> Iterator[Fact]:
         yield from (Fact(f, "!=") for f, _ in u.denominator.factors[1] if name in f.variables)
 
 
-def _primes(constant: fmpq) -> Iterator[tuple[fmpz, int]]:
+def prime_factors(constant: fmpq) -> Iterator[tuple[fmpz, int]]:
     """Factors of |constant|; a large one may be composite."""
     for part, sign in ((abs(constant.p), 1), (constant.q, -1)):
         if part.bit_length() > 200:

@@ -21,7 +21,7 @@ from pacmargin.prover.coq.unknowns import degree, fraction, rational
 if TYPE_CHECKING:
     from pacmargin.prover.coq.signs import Signs
 
-BITS = 40
+BITS = 30
 MAX_TAIL_ARGUMENT = 9
 
 
@@ -58,7 +58,8 @@ def _tactic(expr: Expr, box: dict[Expr, dict[int, Fraction]]) -> str:
         size = constants.ball(part.args[0], balls, BITS).abs_upper()
         if not size < MAX_TAIL_ARGUMENT:
             raise Stuck(f"the export knows Phibar on an interval only up to {MAX_TAIL_ARGUMENT}")
-        written += constants.tail_expansion(part.args[0], arb(0, size), BITS, f"r{i}")[0]
+        order = constants.series_order(float(size), BITS + float(size) ** 2)
+        written += f"destruct (Phibar_convergent {order} {part.args[0]}) as (r{i} & ? & ->). "
     bisect = ", ".join(f"i_bisect {x}" for x in box)
     taylor = f"{bisect}, i_taylor {next(iter(box))}"
     options = f"{taylor}, i_depth 20", f"{taylor}, i_depth 50, i_prec 120", f"{bisect}, i_depth 50"

@@ -6,18 +6,21 @@ given a proved enclosure, and then stands in the formula as a variable.
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
-from flint import arb
+from flint import arb, ctx, fmpq
 
+from pacmargin.kernel.algebra.enclosures import enclosure
+from pacmargin.kernel.algebra.quotients import Atom, variable
 from pacmargin.kernel.balls.precision import working_precision
-from pacmargin.kernel.primitives import FUNCTIONS
 from pacmargin.prover.coq.functions import KERNEL_NAMES, exp, kl_formula, ln
 from pacmargin.prover.coq.scripts import Block, Known, Stuck, term
-from pacmargin.prover.coq.syntax import ONE, Expr, Sign, literal
+from pacmargin.prover.coq.syntax import ONE, Expr, NotExportable, Sign, literal
 
 PRECISIONS = (24, 40, 64, 96, 128, 192, 256, 384, 512, 1024, 2048, 4096, 8192, 16384, 36000)
 SPARE_BITS = 12
+MAX_STEPS = 200_000
 # What Coq's `interval` knows.
 NATIVE = ("number", "variable", "+", "-", "*", "/", "neg", "^", "PI", "exp", "ln", "sqrt", "Rabs")
 
@@ -48,24 +51,24 @@ def _sign_and_precision(expr: Expr, given: Given) -> tuple[int, int]:
 def positive(block: Block, expr: Expr, given: Given) -> Known:
     needed = _sign_and_precision(expr, given)[1]
     for bits in (bits for bits in PRECISIONS if needed <= bits <= 4 * needed):
-        enclosed = enclosures(block, expr, given, bits + SPARE_BITS)
-        if ball(expr, enclosed, bits) > 0:
-            return Known(expr, ">", _computed(block, Sign(expr, ">"), enclosed, bits))
+        parts = enclosures(block, expr, given, bits + SPARE_BITS)
+        if ball(expr, parts, bits) > 0:
+            return Known(expr, ">", _computed(block, Sign(expr, ">"), parts, bits))
     raise Stuck(f"interval arithmetic does not show that {Sign(expr, '>')}")
 
 
-def _computed(block: Block, statement: object, enclosed: Given, bits: int, first: str = "") -> str:
-    # Up to 53 bits Coq computes in machine floats, which is far quicker.
-    precision = 53 if bits + SPARE_BITS <= 53 else bits + 2 * SPARE_BITS
-    tactic = f"{first}interval with (i_prec {max(precision, 54 * _is_extreme(statement))})"
-    return block.by(statement, tactic, *(each.proof for each in enclosed.values()))
+def _computed(block: Block, statement: object, parts: Given, bits: int, first: str = "") -> str:
+    # Up to 53 bits Coq would compute in machine floats, which overflow.
+    tactic = f"{first}interval with (i_prec {max(bits + 2 * SPARE_BITS, 54)})"
+    return block.by(statement, tactic, *(each.proof for each in parts.values()))
 
 
-def _is_extreme(statement: object) -> bool:
-    """Whether a part of it may be beyond the range of machine floats."""
-    return any(word in str(statement) for word in ("exp", "Phibar", "^", "powerRZ")) or (
-        len(str(statement)) > 200
-    )
+def enclosed(block: Block, expr: Expr, parts: Given, bits: int) -> Enclosed:
+    """An enclosure of an expression, from those of its parts."""
+    value = padded(ball(expr, parts, bits + SPARE_BITS), bits, 1.01)
+    sums = [part for part in parts if not part.is_call]
+    opaque = "".join(f"set (x{i} := {part}) in *. " for i, part in enumerate(sums))
+    return Enclosed(value, _computed(block, between(expr, value), parts, bits, opaque))
 
 
 def ball(expr: Expr, given: Given, bits: int) -> arb:
@@ -95,15 +98,13 @@ def _operation(expr: Expr, *args: arb) -> arb:
             return a**b
         case "root", a:
             return a.root(expr.index)
+        case "xi_real", _:
+            return _climbed(expr, ctx.prec)[0]
     if expr.op not in KERNEL_NAMES or expr.op not in (*NATIVE, *_ENCLOSERS):
         return arb.nan()
-    return values_of(KERNEL_NAMES[expr.op], args)
-
-
-def values_of(name: str, arguments: tuple[arb, ...]) -> arb:
-    from pacmargin.kernel.algebra.enclosures import _inside_domain
-
-    return _inside_domain(FUNCTIONS[name], arguments)
+    unknowns = [variable(f"x{i}") for i in range(len(args))]
+    values = {x.atoms[0]: value for x, value in zip(unknowns, args, strict=True)}
+    return enclosure(Atom(KERNEL_NAMES[expr.op], *unknowns).term, values)
 
 
 def foreign(expr: Expr) -> Iterator[Expr]:
@@ -148,40 +149,61 @@ def _dyadic(point: arb) -> Expr:
     return literal(mantissa) * Expr("powerRZ", literal(2), literal(exponent))
 
 
-def padded(value: arb, bits: int) -> arb:
+def padded(value: arb, bits: int, widening: float = 4) -> arb:
     """A ball with room for Coq's own rounding."""
     if not value.is_finite():
         raise Stuck("a constant has no enclosure")
     with working_precision(bits + 8):
-        return +value + arb(0, 4 * value.rad() + value.abs_upper() * arb(2) ** -bits)
+        return value.mid() + arb(0, widening * value.rad() + value.abs_upper() * arb(2) ** -bits)
 
 
-def tail_expansion(u: Expr, size: arb, bits: int, name: str) -> tuple[str, int]:
-    """A tactic that writes Phibar(u) out to so many bits, and the bits that the sum then loses."""
-    low, high = float(size.abs_lower()), float(size.abs_upper())
-    if low * low / 2 > (bits + 4) * math.log(2):
-        order, error = 0, 0.0
-        while error > -bits * math.log(2):
-            order, error = order + 1, error + math.log(2 * order + 1) - 2 * math.log(low)
-        lemma = "Phibar_asymptotic" if size > 0 else "Phibar_asymptotic_opp"
-        expansion = f"{lemma} {order} {u} ltac:(interval with (i_prec 60))"
-        lost = 2 * math.ceil(math.log2(min(high, 1e300)))
-    else:
-        lost = math.ceil(high * high / 2 / math.log(2) + math.log2(2 + 3 * high))
-        order, error = 0, math.log(high + 1e-300)
-        while error > -(bits + lost) * math.log(2):
-            order, error = order + 1, error + 2 * math.log(high + 1e-300) - math.log(2 * order + 1)
-        expansion = f"Phibar_convergent {order} {u}"
-    return f"destruct ({expansion}) as ({name} & ? & ->). ", lost
+def series_order(size: float, bits: float) -> int:
+    """The terms after which the series of Phibar errs by less than 2**-bits, up to this size."""
+    order, step = 0, math.log2(size + 1e-300)
+    error = step
+    while error > -bits:
+        order, error = order + 1, error + 2 * step - math.log2(2 * order + 1)
+    return order
 
 
 def _tail(block: Block, expr: Expr, given: Given, bits: int) -> Enclosed:
     (u,) = expr.args
-    expansion, lost = tail_expansion(u, ball(u, given, bits + 30), bits + 4, "r")
-    inner = enclosures(block, u, given, bits + 2 * lost + SPARE_BITS)
-    value = padded(ball(expr, inner, bits + lost + SPARE_BITS), bits)
-    first = f"{expansion}write_out. "
+    centre = ball(u, given, bits + 30)
+    size = min(float(centre.abs_upper()), 1e150)
+    smallness = size * size / 2 / math.log(2)  # the nearer end is about 2**-smallness away
+    wanted = bits + 4 - (smallness if centre < 0 else 0)
+    order, error = 0, 0.0
+    while error > -wanted and 2 * order + 1 < size * size:
+        order, error = order + 1, error + math.log2((2 * order + 1) / size / size)
+    is_far = error <= -wanted and size > 1 and (order <= 6 or size > 12)
+    lost = math.ceil(2 * math.log2(2 + 2 * size) + (0 if is_far or centre < 0 else smallness))
+    fine = bits + lost + SPARE_BITS
+    inner = enclosures(block, u, given, fine + lost)
+    value = padded(ball(expr, inner, fine), bits)
+    computed = f"ltac:(interval with (i_prec {fine + 2 * SPARE_BITS}))"
+    if is_far:
+        lemma = "Phibar_asymptotic" if centre > 0 else "Phibar_asymptotic_opp"
+        expansion = term(lemma, order, u, computed)
+    else:
+        summed = _summed(ball(u, inner, fine + SPARE_BITS), series_order(size, fine), fine)
+        checks = "ltac:(vm_compute; reflexivity) eq_refl eq_refl"
+        expansion = term("Phibar_summed", *summed, u, checks, computed, computed)
+    first = f"destruct {expansion} as (r & ? & ->). write_out. "
     return Enclosed(value, _computed(block, between(expr, value), inner, bits + lost, first))
+
+
+def _summed(x: arb, order: int, bits: int) -> list[Expr]:
+    """The series as `summed` in Gaussian.v computes it: that function's arguments and result."""
+    unit = 2**bits
+    with working_precision(2 * bits):
+        square = unit * x * x
+        a = max(int((square - square.rad()).lower().floor().unique_fmpz()) - 1, 0)
+        b = int((square + square.rad()).upper().ceil().unique_fmpz()) + 1
+    top = unit << math.ceil(float(x.abs_upper()) ** 2 / 2 / math.log(2)) + 1
+    low, high = 0, top
+    for j in range(2 * order - 1, 0, -2):
+        low, high = (unit**2 + a * low) // (unit * j), (unit**2 + b * high) // (unit * j) + 1
+    return list(map(literal, (order, unit, a, b, top, low, high)))
 
 
 def _root(block: Block, expr: Expr, given: Given, bits: int) -> Enclosed:
@@ -199,7 +221,7 @@ def _kl_inverse(block: Block, expr: Expr, given: Given, bits: int) -> Enclosed:
     """Each end is checked through kl, which increases."""
     q, c = expr.args
     fine = 2 * bits + 2 * SPARE_BITS
-    inner = enclosures(block, q + c, given, fine)
+    inner = enclosures(block, q + c, given, bits + SPARE_BITS)
     centre = ball(expr, inner, fine)
 
     def holds(gap: Expr) -> bool:
@@ -232,4 +254,29 @@ def _kl_inverse(block: Block, expr: Expr, given: Given, bits: int) -> Enclosed:
     return Enclosed(value, block.exact(between(expr, value), term("conj", lower, upper)))
 
 
-_ENCLOSERS = {"Phibar": _tail, "root": _root, "kl_inv": _kl_inverse}
+@lru_cache(maxsize=64)
+def _climbed(expr: Expr, bits: int) -> tuple[arb, str]:
+    """xi(n) as `climb` in Xi.v computes it, and the arguments of the lemma that says so."""
+    n = expr.args[0].index
+    if expr.args[0].op != "number" or n < 1:
+        return arb.nan(), ""
+    steps = min(n, math.isqrt(2 * n * (bits + n.bit_length())))
+    if steps > MAX_STEPS:
+        raise NotExportable(f"xi({n}) would take Coq too long")
+    unit = 2 ** (bits + steps.bit_length())
+    low, high = unit, unit * (n - steps + 1)
+    for m in range(n - steps + 1, n + 1):
+        low, high = unit + m * low // n, unit + m * high // n + 1
+    with working_precision(bits + 8):
+        value = arb(fmpq(low, unit)).union(arb(fmpq(high, unit)))
+    return value, " ".join(str(literal(k)) for k in (n, unit, n - steps, low, high))
+
+
+def _xi(block: Block, expr: Expr, given: Given, bits: int) -> Enclosed:
+    value, arguments = _climbed(expr, bits)
+    value = padded(value, bits)
+    first = f"pose proof (xi_between {arguments} eq_refl ltac:(vm_compute; reflexivity)). "
+    return Enclosed(value, _computed(block, between(expr, value), {}, bits, first))
+
+
+_ENCLOSERS = {"Phibar": _tail, "root": _root, "kl_inv": _kl_inverse, "xi_real": _xi}

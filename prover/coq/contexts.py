@@ -175,7 +175,9 @@ class Context:
             lemma = {**OPERATORS, "neg": "opp", "^": "pow"}.get(expr.op, "over")
             if lemma == "over":
                 raise Stuck(f"{expr.text} is not plainly an integer")
-            return term(f"integer_{lemma}", *map(plainly, expr.args), *[expr.index] * (lemma == "pow"))
+            return term(
+                f"integer_{lemma}", *map(plainly, expr.args), *[expr.index] * (lemma == "pow")
+            )
 
         whole = [known.expr for known in self._known if known.relation == "integer"]
         for other in (expr, self.normaliser.normal(expr).expr, *whole):
@@ -194,4 +196,6 @@ def proved(
         context = Context(Search(unknowns), Block(None, variables))
         with suppress(Refined):
             script = indent(context.block.script(prove(context)), "  ")
-            return f"Lemma {name} : {context.block.statement(conclusion)}.\nProof.\n{script}\nQed.\n"
+            return (
+                f"Lemma {name} : {context.block.statement(conclusion)}.\nProof.\n{script}\nQed.\n"
+            )

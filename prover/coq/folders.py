@@ -1,5 +1,6 @@
 """The folder that Coq checks. It needs nothing of pacmargin."""
 
+import os
 import re
 from importlib.resources import files
 from pathlib import Path
@@ -11,7 +12,10 @@ from pacmargin.runtime.files import PathLike, write_atomically
 
 MARK = "# Written by pacmargin."
 # The files of the library in their order, each with a word that shows that a proof needs it.
-_LIBRARY = {"Limits": "tends", "Gaussian": "Phibar", "Inverse": "kl_inv", "Xi": "xi_between"}
+_LIBRARY = {"Limits": "tends", "Gaussian": "Phibar", "Inverse": "kl_inv", "Xi": "xi_real"}
+_PARAGRAPH = re.compile(r"Section .*?\nEnd \w+\.\n+|.+?(?:\n\n+|\Z)", re.DOTALL)
+_DEFINED = re.compile(r"^ *(?:Lemma|Theorem|Definition|Fixpoint|Ltac|Notation) (\w+)", re.MULTILINE)
+_WORD, _COMMENT = re.compile(r"\w+"), re.compile(r"\(\*.*?\*\)", re.DOTALL)
 _ALWAYS = ("Definitions", "Rules")
 _BY_PRODUCTS = ("{}.vo", "{}.vok", "{}.vos", "{}.glob", ".{}.aux")
 _MAKEFILE = """\
@@ -40,9 +44,9 @@ class Export(NamedTuple):
     def files(self) -> dict[str, str]:
         """Coq's files, in the order in which it checks them."""
         needed = [name for name, word in _LIBRARY.items() if word in self.proof]
-        sources = {name: library_file(name) for name in (*_ALWAYS, *needed)}
         imports = "From Interval Require Import Tactic.\n" * ("interval with" in self.proof)
         imports += f"Require Import {' '.join(['Rules', *needed])}.\n"
+        sources = _used_parts([*_ALWAYS, *needed], self.proof)
         if self.definitions:
             sources["Margins"] = f"{_PREAMBLE}\n{self.definitions}"
             imports += "Require Import Margins.\n"
@@ -52,7 +56,8 @@ class Export(NamedTuple):
     def _claim(self) -> str:
         heading = "\n   ".join(map(_commented, self.heading))
         lines = "\n".join(f"  {line}" for line in [self.binder, *_lines(self.statement)] if line)
-        preamble = _PREAMBLE + "Require Import Margins.\n" * bool(self.definitions)
+        preamble = _PREAMBLE + "Require Import Xi.\n" * ("xi_real" in lines)
+        preamble += "Require Import Margins.\n" * bool(self.definitions)
         return (
             f"(* {heading} *)\n\n{preamble}Require Proof.\n\nTheorem claim :\n{lines}.\n"
             "Proof. exact Proof.claim. Qed.\n\nPrint Assumptions claim.\n"
@@ -62,8 +67,22 @@ class Export(NamedTuple):
 _PREAMBLE = "From Coq Require Import Reals.\nRequire Import Definitions.\nOpen Scope R_scope.\n"
 
 
-def library_file(name: str) -> str:
+def _library_file(name: str) -> str:
     return (files(__package__) / "library" / f"{name}.v").read_text(encoding="utf-8")
+
+
+def _used_parts(names: list[str], proof: str) -> dict[str, str]:
+    """The library's files without the paragraphs that the proof does not need, to save time."""
+    words, kept = set(_WORD.findall(proof)), {}
+    for name in reversed(names):
+        paragraphs = []
+        for paragraph in reversed(_PARAGRAPH.findall(_library_file(name))):
+            defined = _DEFINED.findall(paragraph)
+            if not defined or words.intersection(defined):
+                words.update(_WORD.findall(_COMMENT.sub("", paragraph)))
+                paragraphs.append(paragraph)
+        kept[name] = "".join(reversed(paragraphs))
+    return {name: kept[name] for name in names}
 
 
 def _lines(prop: Prop) -> list[str]:
@@ -82,6 +101,8 @@ def _commented(text: str) -> str:
 
 def require_free(folder: PathLike) -> Path:
     """The folder must be new or empty, or hold an earlier export, so that nothing is lost."""
+    if not isinstance(folder, str | os.PathLike) or not os.fspath(folder):
+        raise InputError(f"folder is {folder!r:.60}; expected the name of a folder")
     path = Path(folder)
     try:
         is_free = not path.exists() or not any(path.iterdir())

@@ -21,7 +21,8 @@ KERNEL_NAMES = {
     "PI": "pi",
     "ln": "log",
     "Rabs": "abs",
-    **{name: name for name in ("exp", "root", "power", "Phibar", "kl", "kl_inv", "xi")},
+    "xi_real": "xi",
+    **{name: name for name in ("exp", "root", "power", "Phibar", "kl", "kl_inv")},
 }
 COQ_NAMES = {kernel: coq for coq, kernel in KERNEL_NAMES.items()}
 
@@ -115,7 +116,7 @@ def domain(expr: Expr) -> list[Prop]:
             return domain(DEFINITIONS["kl_plus"](q, p))
         case "kl_inv" | "kl_inv_lower", q, c:
             return [*_share(q), Sign(c, ">=")]
-        case "xi", n:
+        case "xi_real", n:
             return [Sign(n, "integer"), Comparison(ONE, "<=", n)]
     return []
 

@@ -22,7 +22,31 @@ from pacmargin.prover.coq.syntax import All, Comparison, NotExportable
 from pacmargin.prover.writing import relation_text
 from pacmargin.theory.parser import condition, expression
 
+SEARCH_SECONDS = 45
+
 Step = Mapping[str, Any]
+
+
+def of_claim(claim: str, where: Sequence[str], tree: Mapping[str, Any]) -> Export:
+    """From this proof, or else from another that the search finds with exportable steps alone."""
+    statements.theorem(condition(claim), [condition(text) for text in where], readable)
+    try:
+        return of_proof(claim, where, tree)
+    except NotExportable as refusal:
+        from pacmargin.prover.search.deciding import decide
+
+        other = decide(claim, where, SEARCH_SECONDS, _is_exportable).tree
+        if other is None:
+            raise NotExportable(f"{refusal}; and no other proof was found") from None
+    return of_proof(claim, where, other)
+
+
+def _is_exportable(goal: Goal, step: Step) -> bool:
+    try:
+        step_text(goal, step, trees.apply_step(goal, step) if step.get("then") else [])
+    except NotExportable:
+        return False
+    return True
 
 
 def of_proof(claim: str, where: Sequence[str], tree: Mapping[str, Any]) -> Export:
@@ -55,7 +79,9 @@ def of_proof(claim: str, where: Sequence[str], tree: Mapping[str, Any]) -> Expor
     try:
         texts.append(proved("claim", list(map(internal, names)), statement, proof))
     except (NotExportable, Rejected) as error:
-        raise NotExportable(f"the step to the claim as typed cannot be exported: {error}") from error
+        raise NotExportable(
+            f"the step to the claim as typed cannot be exported: {error}"
+        ) from error
     binder = f"forall {' '.join(readable(name).text for name in names)} : R," if names else ""
     return Export(_typed("Proved", claim, where), binder, shown, "\n".join(texts))
 

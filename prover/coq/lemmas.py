@@ -282,7 +282,9 @@ class _Step:
             f" /\\ {Sign(-ONE * symbol('d'), relation)}}}",
             term("exist _", bend, conjoined([first, second, sign.proof])),
         )
-        proof = term("concave", strictness(relation), *functions, *(e.option for e in ends), *values)
+        proof = term(
+            "concave", strictness(relation), *functions, *(e.option for e in ends), *values
+        )
         proof = term(proof, x, starts[0], within[0], starts[1], within[1], slopes)
         cases = []
         for value, lemma in zip(values, at_ends, strict=True):
@@ -318,7 +320,11 @@ class _Step:
             starts = term("@starts_unbroken", function, side, end.at, end.is_side, continuous)
             if not strict:
                 beyond = context.prove(end.inside(x, ">="))
-                return value, starts, term("within_closed", function, end.is_side, end.at, x, beyond)
+                return (
+                    value,
+                    starts,
+                    term("within_closed", function, end.is_side, end.at, x, beyond),
+                )
         return value, starts, term("or_introl", context.prove(end.inside(x)))
 
     def _limit(self, x: Expr, end: _End) -> tuple[Expr, str]:

@@ -45,11 +45,15 @@ class Limits:
     def _limit(self, expr: Expr, expanded: Quotient) -> tuple[Expr, str]:
         plain = self._polynomial(expanded.numerator) / self._polynomial(expanded.denominator)
         value, proof = calculus.tends(self.outer, plain, E, self.vanishing)
-        same = self.near.block.discharge(f"{expr.text} = {plain.text}", self.near.equal(expr, plain))
+        same = self.near.block.discharge(
+            f"{expr.text} = {plain.text}", self.near.equal(expr, plain)
+        )
         normal = self.outer.normaliser.normal(value)
         converges = self._step(plain, value, proof)
         if normal.proof:
-            converges = self._step(plain, normal.expr, term("eq_ind _ _", converges, "_", normal.proof))
+            converges = self._step(
+                plain, normal.expr, term("eq_ind _ _", converges, "_", normal.proof)
+            )
         proof = term("tends_same", self.eventually, same, converges)
         return normal.expr, self._step(expr, normal.expr, proof)
 
@@ -89,11 +93,15 @@ class Limits:
         parts = []
         for polynomial in (u.numerator, u.denominator):
             by_power = polynomial.coefficients(self.e.atoms[0])
-            first = by_power[min(by_power)].map(lambda x: fn.ZERO if x in self.remainders else x.term)
+            first = by_power[min(by_power)].map(
+                lambda x: fn.ZERO if x in self.remainders else x.term
+            )
             parts.append(_Leading(min(by_power), first))
         if parts[1].coefficient.is_zero:
             raise Stuck("the order of a divisor is unclear")
-        return _Leading(parts[0].power - parts[1].power, parts[0].coefficient / parts[1].coefficient)
+        return _Leading(
+            parts[0].power - parts[1].power, parts[0].coefficient / parts[1].coefficient
+        )
 
     def _side(self, coefficient: Quotient) -> int:
         if any(map(self._is_moving, coefficient.atoms)):
@@ -111,7 +119,9 @@ class Limits:
         """The polynomial as a sum of exp(key) * value, where no value has a moving exp factor."""
         groups: dict[Quotient, Quotient] = {}
         for c, powers in polynomial.monomials:
-            inside = [p for p in powers if self.unknowns.expr(p[0]).op == "exp" and self._is_moving(p[0])]
+            inside = [
+                p for p in powers if self.unknowns.expr(p[0]).op == "exp" and self._is_moving(p[0])
+            ]
             exponent = sum((k * self.unknowns.arguments(x)[0] for x, k in inside), fn.ZERO)
             rest = number(c) * product([p for p in powers if p not in inside])
             groups[exponent] = groups.get(exponent, fn.ZERO) + rest

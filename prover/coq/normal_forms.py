@@ -100,7 +100,9 @@ class Normaliser:
         if expr.op == "/":
             if parts[1].value.is_zero:
                 raise Stuck(f"{expr.text} divides by zero")
-            parts[1] = self._written_as(expr.args[1], parts[1], self.unknowns.factored(parts[1].value))
+            parts[1] = self._written_as(
+                expr.args[1], parts[1], self.unknowns.factored(parts[1].value)
+            )
         value = arithmetic(expr, *(part.value for part in parts))
         return Rewritten(value, *_congruent(expr, parts))
 
@@ -112,6 +114,15 @@ class Normaliser:
             gap = Expr("Rabs", a - b)
             total = a + b + gap if expr.op == "Rmax" else a + b - gap
             return self._through(expr, total / 2, term(f"{expr.op[1:]}_by_abs", a, b))
+        if expr.op == "at_most":
+            a, b = expr.args
+            if self.signs.advice(self.normal(a - b).value, ">"):
+                return self._through(
+                    expr, ZERO, term("at_most_zero _ _", self.prove(a - b, ">").proof)
+                )
+            return self._through(expr, ONE, term("at_most_one _ _", self.prove(b - a, ">=").proof))
+        if expr.op == "powerRZ":
+            return Rewritten(self.unknowns.of(expr), expr, None)
         if expr.op not in KERNEL_NAMES:
             raise NotExportable(f"the export does not know the function {expr.op}")
         parts = list(map(self._argument, expr.args))
@@ -210,7 +221,9 @@ class Normaliser:
         sides = {f: self.signs.side(f, ">=") for f, _ in factors}
         # A factor that may be 0 hides the sign of the others, so it leaves only if they all do.
         if prod(sides[f] for f, k in factors if k % 2) * constant > 0:
-            sizes = [(self.normal(Expr("Rabs", self.unknowns.show(f))).value, k) for f, k in factors]
+            sizes = [
+                (self.normal(Expr("Rabs", self.unknowns.show(f))).value, k) for f, k in factors
+            ]
             scale = prod((size.factors[0] ** k for size, k in sizes), start=fmpq(1))
             plain = [(size / abs(size.factors[0]), k) for size, k in sizes]
             return _primes(constant * scale) + plain
@@ -247,7 +260,11 @@ class Normaliser:
             return exp(e * ln(b)), term("power_of_pos", e, self._positive(base))
         if base.is_zero and self.signs.side(exponent, "!="):
             return ZERO, term("power_of_zero (eq_refl 0)", self.prove(e, "!=").proof)
-        if exponent.rational is not None and (c := fraction(exponent.rational)) > 0 and _is_small(c):
+        if (
+            exponent.rational is not None
+            and (c := fraction(exponent.rational)) > 0
+            and _is_small(c)
+        ):
             proofs = self.prove(b, ">=").proof, self._equal(e, literal(c.numerator) / c.denominator)
             lemma = term("power_by_root", c.denominator - 1, c.numerator - 1, *proofs)
             return root(b, c.denominator) ** c.numerator, lemma
@@ -295,7 +312,7 @@ def _is_small(c: Fraction) -> bool:
 
 
 def _primes(constant: fmpq) -> list[tuple[Quotient, int]]:
-    return [(number(prime), k) for prime, k in fn._primes(constant)]
+    return [(number(prime), k) for prime, k in fn.prime_factors(constant)]
 
 
 def _completed(u: Quotient, parts: list[tuple[Quotient, int]]) -> list[tuple[Quotient, int]]:

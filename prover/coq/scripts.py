@@ -49,12 +49,16 @@ class Block:
 
     def by(self, statement: object, tactic: str, *used: str) -> str:
         """A step by a tactic that sees only the named steps."""
-        return self.step(statement, f"clear{' - ' * bool(used)}{' '.join(used)}. {tactic}.")
+        kept = [name for name in used if _NAME.fullmatch(name)]
+        lemmas = "".join(f"pose proof {name}. " for name in used if name not in kept)
+        return self.step(statement, f"clear{' - ' * bool(kept)}{' '.join(kept)}. {lemmas}{tactic}.")
 
     def statement(self, conclusion: object) -> str:
         """What a proof of the conclusion in this block shows outside it."""
         bound = f"forall {' '.join(self._variables)} : R, " if self._variables else ""
-        return bound + "".join(f"({given}) -> " for given in self._assumed.values()) + f"{conclusion}"
+        return (
+            bound + "".join(f"({given}) -> " for given in self._assumed.values()) + f"{conclusion}"
+        )
 
     def script(self, proof: str) -> str:
         needed = set(_NAME.findall(proof))
@@ -103,7 +107,11 @@ class Known(NamedTuple):
     def weakened(self, relation: str) -> "Known":
         if relation == self.relation:
             return self
-        lemmas = {(">", ">="): "pos_nonneg", (">", "!="): "pos_nonzero", ("==", ">="): "zero_nonneg"}
+        lemmas = {
+            (">", ">="): "pos_nonneg",
+            (">", "!="): "pos_nonzero",
+            ("==", ">="): "zero_nonneg",
+        }
         if (self.relation, relation) not in lemmas:
             raise Stuck(f"{self.sign} is too weak")
         return Known(self.expr, relation, term(lemmas[self.relation, relation], self.proof))

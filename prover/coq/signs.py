@@ -39,6 +39,9 @@ class Search:
     splits_left: int = 0
     depth: int = 0
 
+    def allow(self, seconds: float) -> None:
+        self.deadline = time.process_time() + seconds
+
 
 class Signs:
     def __init__(self, search: Search, block: Block, facts: Iterable[Fact] = ()) -> None:
@@ -213,11 +216,19 @@ class Signs:
         """The ways to try, the surest first."""
         shown, moving = self.unknowns.show(u), self.unknowns.moving(u)
         if not moving and (side := constants.sign(shown, self.search.enclosed)):
+            # Coq is slow to load interval arithmetic, and slower to list what that rests on.
+            if relation == "!=":
+                yield from self._by_sides(u, relation)
+            elif u.atom:
+                about = self._about(u.atom, u)
+                yield from (proof for fact, proof in about if fact == Fact(u, ">"))
+            elif len(u.top) == len(u.bottom) == 1:
+                yield partial(self._by_factors, u, relation)
             yield partial(self._by_value, u, side)
             return
-        if (in_roots := self._in_roots(u)) != u and sum(abs(k) for _, k in in_roots.factors[1]) > sum(
-            abs(k) for _, k in u.factors[1]
-        ):
+        if (in_roots := self._in_roots(u)) != u and sum(
+            abs(k) for _, k in in_roots.factors[1]
+        ) > sum(abs(k) for _, k in u.factors[1]):
             yield partial(self._by_roots, u, in_roots, relation)
         yield from self._by_equations(u, relation)
         constant, factors = u.factors
@@ -274,13 +285,19 @@ class Signs:
         links = any(kind == "==" for _, kind in self.facts)
         for x in sorted(u.atoms, key=rank, reverse=True):
             for (f, kind), proof in self._about(x, u, links):
-                if kind == "==" and x == max(f.atoms, key=rank) and degree(u, x) >= degree(f, x) > 0:
+                if (
+                    kind == "=="
+                    and x == max(f.atoms, key=rank)
+                    and degree(u, x) >= degree(f, x) > 0
+                ):
                     yield partial(attempt, f, x, proof)
 
     def _in_roots(self, u: Quotient) -> Quotient:
         """With x written as r**k, where r is its k-th root. That may reveal factors."""
         roots = [x for x in self.unknowns.moving(u) if self.unknowns.expr(x).op == "root"]
-        powers = {self.unknowns.arguments(r)[0]: r.term ** self.unknowns.expr(r).index for r in roots}
+        powers = {
+            self.unknowns.arguments(r)[0]: r.term ** self.unknowns.expr(r).index for r in roots
+        }
         return u.map(lambda x: powers.get(x.term, x.term))
 
     def _by_roots(self, u: Quotient, in_roots: Quotient, relation: str) -> Known:
@@ -459,5 +476,3 @@ def _divisors(expr: Expr, divides: bool = False) -> Iterator[Expr]:
     elif not expr.is_call:
         for i, part in enumerate(expr.args):
             yield from _divisors(part, divides or (expr.op == "/" and i == 1))
-
-

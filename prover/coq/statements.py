@@ -13,7 +13,7 @@ from math import isfinite
 
 from pacmargin.kernel.primitives import RELATIONS
 from pacmargin.kernel.sorts import Sort
-from pacmargin.kernel.terms import Term, operands, unfolded
+from pacmargin.kernel.terms import Term, number, operands, unfolded
 from pacmargin.prover.coq.functions import COQ_NAMES, DEFINITIONS, domain, exact_value, root
 from pacmargin.prover.coq.syntax import (
     All,
@@ -37,7 +37,7 @@ _RESERVED = {
     *"as at by cofix else end exists exists2 fix for forall fun if in is let match mod of".split(),
     *"return then using where with Axiom CoFixpoint Definition Fixpoint Hypothesis IF".split(),
     *"Parameter Prop SProp Set Theorem Type Variable R True sqrt Rmax Rmin integer".split(),
-    *"power_defined kl_defined mean_loss".split(),
+    *"power_defined kl_defined mean_loss at_most powerRZ".split(),
     *COQ_NAMES.values(),
     *DEFINITIONS,
 }
@@ -91,6 +91,8 @@ class Translation:
                 return reduce(lambda a, b: Expr(f"R{term.op}", a, b), map(self.expr, term.args))
             case "power":
                 return self._power(*map(self.expr, term.args))
+            case "if" if term.args[0].op == "<=" and term.args[1:] == (number(1), number(0)):
+                return Expr("at_most", *map(self.expr, term.args[0].args))
             case "defined":
                 return self._defined(term)
             case op if op in COQ_NAMES:

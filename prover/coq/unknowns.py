@@ -96,7 +96,9 @@ class Unknowns:
                 if expr.index == 2 and not base.atoms and min(bottom.coefficients(x)) == 1:
                     top, bottom = top * x.term, bottom * x.term
                 if max(degree(top, x), degree(bottom, x)) >= expr.index:
-                    top, bottom = (divided(v, x.term**expr.index - base, x)[1] for v in (top, bottom))
+                    top, bottom = (
+                        divided(v, x.term**expr.index - base, x)[1] for v in (top, bottom)
+                    )
                     return self.reduced(top / bottom)
         return u
 
@@ -181,6 +183,8 @@ def divided(u: Quotient, divisor: Quotient, x: Atom) -> tuple[Quotient, Quotient
     leading = bottom.coefficients(x)[order]
     quotient, remainder = fn.ZERO, u.numerator
     while (k := degree(remainder, x)) >= order:
-        step = remainder.coefficients(x)[k] / remainder.denominator / leading * x.term ** (k - order)
+        step = (
+            remainder.coefficients(x)[k] / remainder.denominator / leading * x.term ** (k - order)
+        )
         quotient, remainder = quotient + step, remainder - step * bottom
     return quotient * divisor.denominator / u.denominator, remainder / u.denominator

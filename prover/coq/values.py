@@ -12,7 +12,12 @@ from pacmargin.prover.coq.syntax import ONE, ZERO, Expr, Sign
 if TYPE_CHECKING:
     from pacmargin.prover.coq.signs import Signs
 
-_FOLLOWS = {">": "follows_pos", ">=": "follows_nonneg", "==": "follows_zero", "!=": "follows_nonzero"}
+_FOLLOWS = {
+    ">": "follows_pos",
+    ">=": "follows_nonneg",
+    "==": "follows_zero",
+    "!=": "follows_nonzero",
+}
 
 
 class _Lemma(NamedTuple):
@@ -38,7 +43,10 @@ class _Link(NamedTuple):
 def ranges(signs: "Signs", x: Atom) -> Iterator[tuple[Fact, Callable[[], Known]]]:
     """What holds of the function everywhere, each fact with the way to its proof."""
     for sign, lemma in _ranges(signs, x):
-        yield Fact(signs.unknowns.read(sign.expr), sign.relation), partial(_known, signs, sign, lemma)
+        yield (
+            Fact(signs.unknowns.read(sign.expr), sign.relation),
+            partial(_known, signs, sign, lemma),
+        )
 
 
 def orders(
@@ -73,6 +81,8 @@ def turning_points(signs: "Signs", x: Atom, others: Iterable[Atom]) -> list[Quot
 def _ranges(signs: "Signs", x: Atom) -> Iterator[tuple[Sign, _Lemma]]:
     v = signs.unknowns.expr(x)
     match v.op, *v.args:
+        case ("PI",):
+            yield Sign(v, ">"), _Lemma("PI_RGT_0")
         case "exp", u:
             yield Sign(v, ">"), _Lemma(f"exp_pos {u}")
         case "Phibar", u:
@@ -99,9 +109,8 @@ def _ranges(signs: "Signs", x: Atom) -> Iterator[tuple[Sign, _Lemma]]:
 def _links(signs: "Signs", x: Atom, others: Iterable[Atom]) -> Iterator[_Link]:
     v = signs.unknowns.expr(x)
     kin = [w for w in map(signs.unknowns.expr, others) if w.op == v.op and w != v]
+    kin = kin if v.variables else []
     match v.op, *v.args:
-        case _ if not v.variables:
-            return
         case "exp", u:
             yield _Link(v - 1, u - ZERO, _Lemma(f"exp_sign {u}"))
             for w in kin:

@@ -50,13 +50,19 @@ def find_proof(claim: str, where: Sequence[str], seconds: float) -> dict[str, An
     return decide(claim, where, seconds).tree
 
 
-def decide(claim: str, where: Sequence[str], seconds: float) -> Finding:
+def decide(
+    claim: str,
+    where: Sequence[str],
+    seconds: float,
+    accepts: Callable[[Goal, Step], bool] | None = None,
+) -> Finding:
+    """With `accepts`, the proof of an inequality has only steps that pass that test."""
     formula, given = condition(claim), [condition(source) for source in where]
     deadline, rate = time.monotonic() + seconds, rate_of(formula)
     try:
         if rate:
             return _rate_finding(rate, given, deadline)
-        return _Decision(formula, given, deadline).finding()
+        return _Decision(formula, given, deadline, accepts).finding()
     except Rejected as error:
         return Finding("unknown", str(error))
 
@@ -105,11 +111,17 @@ def _short_text(value: str) -> str:
 
 
 class _Decision:
-    def __init__(self, claim: Term, where: list[Term], deadline: float) -> None:
+    def __init__(
+        self,
+        claim: Term,
+        where: list[Term],
+        deadline: float,
+        accepts: Callable[[Goal, Step], bool] | None = None,
+    ) -> None:
         self.claim, self.where = claim, where
         self.names = frozenset(x.name for part in (self.claim, *self.where) for x in part.free)
         self.deadline = deadline
-        self.engine = Engine()
+        self.engine = Engine(accepts)
 
     def finding(self) -> Finding:
         _, (empty,) = claims.read_claim(condition("0 > 1"), self.where)

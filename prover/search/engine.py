@@ -1,7 +1,7 @@
 """Looks for a proof tree, depth first, allowing more and more departures from its first choices."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, count, islice
 from operator import itemgetter
@@ -38,6 +38,7 @@ class OutOfTime(Exception):
 class _Attempt(NamedTuple):
     """A step that the checker accepts, with what it leaves: goals, or steps already applied."""
 
+    goal: Goal
     step: Step
     parts: list["Goal | _Attempt"]
 
@@ -53,7 +54,8 @@ class _Choice(NamedTuple):
 class Engine:
     """Keeps what it has learnt, so a search that ran out of time resumes where it stopped."""
 
-    def __init__(self) -> None:
+    def __init__(self, accepts: Callable[[Goal, Step], bool] | None = None) -> None:
+        self.accepts = accepts  # a further test of each step, once its own goals are proved
         self.deadline = 0.0
         self.proved: dict[Goal, Step] = {}
         self.failed: dict[Goal, int] = {}
@@ -84,7 +86,8 @@ class Engine:
             if proof is None:
                 return None
             proofs.append(proof)
-        return {**attempt.step, "then": proofs} if proofs else attempt.step
+        step = {**attempt.step, "then": proofs} if proofs else attempt.step
+        return step if not self.accepts or self.accepts(attempt.goal, step) else None
 
     def _choices(self, goal: Goal, slack: int) -> Iterator[tuple[int, _Attempt]]:
         """The attempts within the slack. They are worked out one at a time, and only once."""
@@ -103,8 +106,7 @@ class Engine:
 
 def _attempts(goal: Goal) -> Iterator[_Choice]:
     if _by_algebra(goal, EFFORT_WITH_FUNCTIONS if hard_atoms(goal.term) else EFFORT_WITHOUT):
-        yield _Choice(0, 0, _Attempt({"rule": "algebra"}, []))
-        return
+        yield _Choice(0, 0, _Attempt(goal, {"rule": "algebra"}, []))
     tried: list[object] = []
     viable = 0
     for choice in _plans(goal):
@@ -181,7 +183,7 @@ def _attempt(goal: Goal, choice: Plan) -> _Attempt | None:
     if choice.step["rule"] == "algebra":
         is_hard = any(hard_atoms(term) for term, _ in (goal.fact, *goal.region.facts))
         return (
-            _Attempt(choice.step, [])
+            _Attempt(goal, choice.step, [])
             if _by_algebra(goal, EFFORT_WITHOUT if is_hard else LAST_EFFORT)
             else None
         )
@@ -197,7 +199,7 @@ def _attempt(goal: Goal, choice: Plan) -> _Attempt | None:
         if not following and (part == goal or _is_hopeless(part)):
             return None
         parts.append(following or part)
-    return _Attempt(choice.step, parts)
+    return _Attempt(goal, choice.step, parts)
 
 
 def _is_hopeless(goal: Goal) -> bool:

@@ -14,6 +14,8 @@ Definition power (b e : R) : R :=
   if Rlt_dec 0 b then exp (e * ln b) else if Req_EM_T e 0 then 1 else 0.
 Definition power_defined (b e : R) : Prop := 0 <= b /\ (e < 0 -> 0 < b).
 
+Definition at_most (a b : R) : R := if Rle_dec a b then 1 else 0.
+
 Definition log_plus (x : R) : R := ln (Rmax x 1).
 
 (** The upper tail of the standard normal law, and its relatives. *)

@@ -229,6 +229,54 @@ Proof.
   - exists r. split; trivial. rewrite Phibar_area, E. now rewrite pow_1.
 Qed.
 
+(** At one point the series is summed in multiples of 1/K, rounding down and rounding up. *)
+Fixpoint summed (n : nat) (j : positive) (K a b top : Z) : Z * Z :=
+  match n with
+  | O => (0, top)
+  | S m => let (l, h) := summed m (j + 2) K a b top in
+           ((K * K + a * l) / (K * Zpos j), (K * K + b * h) / (K * Zpos j) + 1)
+  end%Z.
+
+Lemma rounded_quotient a n : (0 < n)%Z -> IZR (a / n) <= IZR a / IZR n <= IZR (a / n + 1).
+Proof.
+  intros P. split; [apply Rle_div_r | apply Rle_div_l]; try (now apply IZR_lt);
+    rewrite <- mult_IZR, Z.mul_comm; apply IZR_le.
+  - now apply Z.mul_div_le.
+  - now apply Z.lt_le_incl, Z.mul_succ_div_gt.
+Qed.
+
+Lemma summed_encloses K a b top y r : (0 < K)%Z -> 0 <= IZR a ->
+  IZR a <= IZR K * y <= IZR b -> 0 <= IZR K * r <= IZR top ->
+  forall n j, let (l, h) := summed n j K a b top in
+              0 <= IZR l /\ IZR l <= IZR K * convergent n j y r <= IZR h.
+Proof.
+  intros P A Y R. induction n as [| n IH]; intros j; [simpl; lra |]. cbn [summed convergent].
+  specialize (IH (j + 2)%positive). destruct summed as [l h]. set (s := convergent _ _ _ _) in *.
+  assert (D : (0 < K * Zpos j)%Z) by now apply Z.mul_pos_pos.
+  pose proof (IZR_lt _ _ P). assert (0 < IZR (Zpos j)) by now apply IZR_lt.
+  replace (IZR K * ((1 + y * s) / IZR (Zpos j)))
+    with ((IZR K * IZR K + IZR K * y * (IZR K * s)) / IZR (K * Zpos j))
+    by (rewrite mult_IZR; field; lra).
+  pose proof (Rinv_0_lt_compat _ (IZR_lt _ _ D)). split; [| split].
+  - apply IZR_le, Z.div_pos, D. apply le_IZR. rewrite plus_IZR, !mult_IZR. nra.
+  - apply (Rle_trans _ _ _ (proj1 (rounded_quotient _ _ D))), Rmult_le_compat_r; [lra |].
+    rewrite plus_IZR, !mult_IZR. apply Rplus_le_compat_l, Rmult_le_compat; lra.
+  - refine (Rle_trans _ _ _ _ (proj2 (rounded_quotient _ _ D))). apply Rmult_le_compat_r; [lra |].
+    rewrite plus_IZR, !mult_IZR. apply Rplus_le_compat_l, Rmult_le_compat; lra.
+Qed.
+
+Theorem Phibar_summed n K a b top l h x :
+  summed n 1 K a b top = (l, h) -> (0 <? K)%Z = true -> (0 <=? a)%Z = true ->
+  IZR a <= IZR K * x ^ 2 <= IZR b -> IZR K / exp (- (x ^ 2 / 2)) <= IZR top ->
+  exists s, IZR l <= s <= IZR h /\ Phibar x = 1 / 2 - x * bell x * (s / IZR K) / sqrt (2 * PI).
+Proof.
+  intros computed P%Z.ltb_lt A%Z.leb_le%IZR_le Y top_large. fold (bell x) in top_large.
+  destruct (Phibar_convergent n x) as (r & R & ->). pose proof (IZR_lt _ _ P). pose proof scale_pos.
+  pose proof (Rdiv_lt_0_compat (IZR K) _ ltac:(trivial) (proj1 (bell_range x))).
+  pose proof (summed_encloses K a b top _ (r / bell x) P A Y ltac:(unfold Rdiv in *; nra) n 1) as E.
+  rewrite computed in E. eexists. split; [apply E | field; lra].
+Qed.
+
 (** [T] is the integral of bell(t) / t^m from x to infinity. *)
 Definition is_tail (m : nat) (T : R -> R) : Prop :=
   (forall t, 0 < t -> is_derive T t (- bell t / t ^ m)) /\

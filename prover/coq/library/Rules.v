@@ -131,6 +131,11 @@ Proof. unfold Rmax, Rabs. destruct Rle_dec, Rcase_abs; lra. Qed.
 Lemma min_by_abs a b : Rmin a b = (a + b - Rabs (a - b)) / 2.
 Proof. unfold Rmin, Rabs. destruct Rle_dec, Rcase_abs; lra. Qed.
 
+Lemma at_most_one a b : 0 <= b - a -> at_most a b = 1.
+Proof. unfold at_most. destruct Rle_dec; lra. Qed.
+Lemma at_most_zero a b : 0 < a - b -> at_most a b = 0.
+Proof. unfold at_most. destruct Rle_dec; lra. Qed.
+
 Lemma power_nonneg b e : 0 <= power b e.
 Proof. unfold power. destruct Rlt_dec; [left; apply exp_pos | destruct Req_EM_T; lra]. Qed.
 Lemma power_of_pos {b} e : 0 < b -> power b e = exp (e * ln b).

@@ -128,3 +128,68 @@ Proof.
   pose proof (sqrt_pos (INR (S m))). pose proof (sqrt_sqrt (INR (S m)) (Rlt_le _ _ positive)).
   split; [lra | nra].
 Qed.
+
+(** * Computing xi
+
+    The sum is worked out from its far end in multiples of 1/K, rounding down and rounding up.
+    The terms that are left out matter less with each step. *)
+
+Definition xi_real (n : R) : R := xi (Z.to_nat (Int_part n)).
+
+Fixpoint climb (steps : nat) (n K m low high : Z) : Z * Z :=
+  match steps with
+  | O => (low, high)
+  | S k => climb k n K (m + 1) (K + (m + 1) * low / n) (K + (m + 1) * high / n + 1)
+  end%Z.
+
+Lemma quotient_between a n : (0 < n)%Z -> IZR (a / n) <= IZR a / IZR n <= IZR (a / n) + 1.
+Proof.
+  intros positive. assert (n * (a / n) <= a <= n * (a / n + 1))%Z as [low%IZR_le high%IZR_le].
+  { pose proof (Z.div_mod a n). pose proof (Z.mod_pos_bound a n). lia. }
+  rewrite mult_IZR in low, high. rewrite plus_IZR in high. apply IZR_lt in positive.
+  assert (IZR a / IZR n * IZR n = IZR a) by (field; lra). nra.
+Qed.
+
+Lemma climb_encloses n K steps : (0 < n)%Z -> forall m low high,
+  IZR low <= IZR K * ramanujan m (IZR n) <= IZR high ->
+  let ends := climb steps n K (Z.of_nat m) low high in
+  IZR (fst ends) <= IZR K * ramanujan (m + steps) (IZR n) <= IZR (snd ends).
+Proof.
+  intros positive. induction steps as [| steps IH]; intros m low high start.
+  - now rewrite Nat.add_0_r.
+  - cbn [climb]. rewrite <- Nat.add_succ_comm.
+    replace (Z.of_nat m + 1)%Z with (Z.of_nat (S m)) by lia. apply IH.
+    pose proof (quotient_between (Z.of_nat (S m) * low) n positive) as down.
+    pose proof (quotient_between (Z.of_nat (S m) * high) n positive) as up.
+    rewrite mult_IZR, <- INR_IZR_INZ in down, up. apply IZR_lt in positive.
+    rewrite ramanujan_step, !plus_IZR by trivial.
+    assert (0 < INR (S m) / IZR n) by (apply Rdiv_lt_0_compat; auto using lt_0_INR with arith).
+    unfold Rdiv in *. nra.
+Qed.
+
+Lemma ramanujan_crude m s : 0 < s -> INR m <= s -> 1 <= ramanujan m s <= INR m + 1.
+Proof.
+  intros positive. induction m as [| m IH]; intros small.
+  - unfold ramanujan, Rdiv. simpl. rewrite Rinv_1. lra.
+  - rewrite ramanujan_step, S_INR in * by trivial. pose proof (pos_INR m).
+    assert ((INR m + 1) / s * s = INR m + 1) by (field; lra).
+    assert (0 <= (INR m + 1) / s <= 1) by nra. destruct IH; [lra | nra].
+Qed.
+
+Theorem xi_between n K m low high :
+  ((0 <? n) && (0 <? K) && (0 <=? m) && (m <=? n) = true)%Z%bool ->
+  climb (Z.to_nat (n - m)) n K m K (K * (m + 1)) = (low, high) ->
+  IZR low / IZR K <= xi_real (IZR n) <= IZR high / IZR K.
+Proof.
+  intros sizes computed. assert (0 < n /\ 0 < K /\ 0 <= m <= n)%Z as (N & P & M) by lia.
+  assert (whole : forall k, (0 <= k)%Z -> INR (Z.to_nat k) = IZR k).
+  { intros. now rewrite INR_IZR_INZ, Z2Nat.id. }
+  unfold xi_real. rewrite <- (whole n), Int_part_INR, Nat2Z.id, xi_ramanujan, whole by lia.
+  pose proof (climb_encloses n K (Z.to_nat (n - m)) N (Z.to_nat m) K (K * (m + 1))) as ends.
+  replace (Z.to_nat m + Z.to_nat (n - m))%nat with (Z.to_nat n) in ends by lia.
+  rewrite Z2Nat.id, computed, mult_IZR, plus_IZR in ends by lia. cbn [fst snd] in ends.
+  pose proof (ramanujan_crude (Z.to_nat m) (IZR n) (IZR_lt _ _ N)) as crude.
+  rewrite whole in crude by lia. specialize (crude (IZR_le _ _ (proj2 M))). apply IZR_lt in P.
+  assert (forall x, x / IZR K * IZR K = x) as cancel by (intros; field; lra).
+  pose proof (cancel (IZR low)). pose proof (cancel (IZR high)). destruct ends; nra.
+Qed.

@@ -1,0 +1,205 @@
+"""`export_coq`: writes a result as a theorem for Coq, and has Coq check it."""
+
+import shlex
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pacmargin.kernel.terms import Term, number
+from pacmargin.prover.coq import folders, inequalities, numbers, running
+from pacmargin.prover.coq.syntax import NotExportable
+from pacmargin.runtime.arguments import is_real
+from pacmargin.runtime.errors import InputError
+from pacmargin.runtime.files import PathLike
+from pacmargin.runtime.timeout import TimedOut, run_with_timeout
+from pacmargin.theory.numbers import exact_number, shortened
+
+if TYPE_CHECKING:
+    from pacmargin.classifiers.evidence import Evidence
+    from pacmargin.numerics.enclosures import Enclosure
+
+INSTALL = "apt-get install make coq libcoq-coquelicot libcoq-interval"
+EXPORT_SECONDS = 180
+# Coq encloses this many losses in about a minute.
+MAX_CELLS = 128
+
+
+@dataclass(frozen=True)
+class CoqExport:
+    """A folder for Coq. If `checked`, Coq has accepted its theorem, which rests on `axioms`."""
+
+    folder: Path
+    checked: bool
+    reason: str
+    axioms: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+def export_coq(
+    result: object, folder: PathLike, *, check: bool = True, timeout: float = 300
+) -> CoqExport:
+    """Write a result as a theorem for Coq, and have Coq check it if it is installed.
+
+    Parameters
+    ----------
+    result
+        What `prove` has proved or refuted, what `enclose` returns, or a certificate.
+    folder
+        New, empty, or with an earlier export. The theorem is in its `Claim.v`, and
+        `make -C folder` checks it without pacmargin.
+    check
+        If false, Coq is not run.
+    timeout
+        The seconds that Coq may take.
+
+    Returns
+    -------
+    CoqExport
+        Its `checked` is true only if Coq has accepted the theorem, and `reason` says what happened.
+
+    Raises
+    ------
+    UndecidedError
+        If a step cannot be exported, or Coq does not accept it in time.
+
+    Examples
+    --------
+    >>> import tempfile, pacmargin as pm
+    >>> proof = pm.prove("log(1 + x) <= x", where=["x > -1"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     written = pm.export_coq(proof, folder, check=False)
+    ...     "ln (1 + x) <= x." in (written.folder / "Claim.v").read_text()
+    True
+    """
+    require_usable(folder, timeout)
+    return _finish(*_exported(result), folder, check, timeout)
+
+
+def export_document(document: Mapping[str, Any], folder: PathLike, timeout: float) -> CoqExport:
+    """The same for a saved file that `check` has found valid."""
+    if document["format"] == "pacmargin-proof":
+        parts = document["claim"], document["where"], document["proof"]
+        return _finish(_timed(inequalities.of_claim, *parts), "", folder, True, timeout)
+    if document["format"] != "pacmargin-certificate":
+        raise NotExportable(
+            f"a {document['format']} cannot be exported to Coq: "
+            "it takes inequalities, numbers and certificates, and no statements of probability"
+        )
+    from pacmargin.classifiers.saved import read_evidence
+
+    bound = exact_number(document["bound"], "bound")
+    return _finish(*_of_certificate(read_evidence(document), bound), folder, True, timeout)
+
+
+def require_usable(folder: PathLike, timeout: float) -> None:
+    if not is_real(timeout) or not 0 < timeout <= sys.float_info.max:
+        raise InputError(f"timeout is {shortened(timeout)}; expected a positive number of seconds")
+    folders.require_free(folder)
+
+
+def _finish(
+    export: folders.Export, note: str, folder: PathLike, check: bool, timeout: float
+) -> CoqExport:
+    path, sources = Path(folder), export.files()
+    folders.write(sources, path)
+    theorem, command = path / "Claim.v", f"make -C {shlex.quote(str(path))}"
+    if not check:
+        return CoqExport(path, False, f"wrote {theorem}{note}; check it with: {command}")
+    try:
+        axioms = running.check(path, sources, float(timeout))
+    except running.NotInstalled as missing:
+        advice = f"{missing}. On Debian or Ubuntu: {INSTALL}; then: {command}"
+        return CoqExport(path, False, f"wrote {theorem}{note}, but it was not checked: {advice}")
+    return CoqExport(path, True, f"re-checked by Coq: {theorem}{note}", axioms)
+
+
+def _timed(function: Callable[..., folders.Export], *arguments: object) -> folders.Export:
+    try:
+        return run_with_timeout(function, *arguments, seconds=EXPORT_SECONDS)
+    except TimedOut:
+        raise NotExportable(f"the export to Coq did not end in {EXPORT_SECONDS} s") from None
+
+
+def _exported(result: object) -> tuple[folders.Export, str]:
+    from pacmargin.numerics.enclosures import Enclosure
+    from pacmargin.prover.proving import Decision
+
+    if isinstance(result, Decision):
+        if result.verdict == "unknown":
+            raise InputError("there is nothing to export to Coq: the verdict is unknown")
+        if result._tree is not None:
+            return _timed(inequalities.of_claim, result.claim, result.where, result._tree), ""
+        return _timed(inequalities.of_witness, result.claim, result.where, result._point), ""
+    if isinstance(result, Enclosure) and result._asked:
+        return _of_enclosure(result), ""
+    from pacmargin.classifiers.certificate import Certificate
+
+    if isinstance(result, Certificate):
+        return _of_certificate(result._evidence, Fraction(result._bound))
+    raise InputError(
+        f"result is {shortened(result)}; expected what prove or enclose returns, or a certificate"
+    )
+
+
+def _of_enclosure(enclosure: "Enclosure") -> folders.Export:
+    from pacmargin.theory.conversion import to_term
+
+    assert enclosure._asked
+    name, tree, values = enclosure._asked
+    formula, ends = to_term(tree, ranges=False), enclosure.decimals()
+    given = {getattr(key, "name", key): value for key, value in values.items()}
+    point = {x.name: _value(x.name, given[x.name]) for x in formula.free}
+    heading = [f"The value of {name} is from {ends['lower']:.60} to {ends['upper']:.60}."]
+    if max(map(len, ends.values())) > 60:
+        heading = [f"The value of {name}, to {enclosure.digits} digits."]
+    if "d" not in point and str(given.get("d")) in ("inf", "oo"):
+        heading.append("The formula is its limit for infinite d.")
+    return _timed(numbers.of_number, heading, formula, point, ends["lower"], ends["upper"])
+
+
+def _value(name: str, value: object) -> Term:
+    from flint import fmpq
+
+    from pacmargin.numerics.refinement import read_value
+    from pacmargin.theory.conversion import to_term
+    from pacmargin.theory.texts import parse_expression
+
+    if isinstance(exact := read_value(value, name), fmpq):
+        return number(Fraction(int(exact.p), int(exact.q)))
+    if not callable(exact):
+        raise NotExportable(f"{name} is {shortened(value)}, but Coq needs an exact, finite number")
+    return to_term(parse_expression(value), ranges=False)
+
+
+def _of_certificate(evidence: "Evidence", bound: Fraction) -> tuple[folders.Export, str]:
+    from pacmargin.classifiers.saved import BOUND_DIGITS
+    from pacmargin.numerics.margins import loss_at
+    from pacmargin.numerics.rounding import decimal_up
+    from pacmargin.theory.conversion import to_term
+
+    formula, grid, note = evidence.formula, evidence.grid, ""
+    values = evidence.share.setting(grid.n, evidence.dimension) | dict(evidence.parameters)
+    loss = to_term(formula.loss, ranges=False)
+    numbers.require_known(loss)
+    figure = decimal_up(bound, 30).rstrip("0") if bound < 1 else "1"
+    if len(grid.finite) > MAX_CELLS:
+        floats = loss_at(formula.loss, {name: float(x) for name, x in values.items()})
+        grid = grid.lowered(lambda x: floats(x.astype(float)), lambda means: False, MAX_CELLS)
+        coarse = replace(evidence, grid=grid).proven_bound(with_slack=True)
+        figure = decimal_up(max(coarse, bound), BOUND_DIGITS)
+        note = f" (the bound is {Decimal(figure)} there, on a grid of {len(grid.finite)} margins)"
+    counts = map(int, grid.weights[grid.first_finite :])
+    sample = numbers.Sample(loss, list(zip(grid.finite, counts, strict=True)), grid.zero_rows)
+    point = {name: number(x) for name, x in values.items() if x != float("inf")}
+    heading = [
+        f"The figure of a certificate: {evidence.share.statement} gives at most {figure}.",
+        "The margins are in Margins.v. That the formula bounds the error is not proved here.",
+    ]
+    term = to_term(formula.expression, ranges=False)
+    return _timed(numbers.of_number, heading, term, point, None, figure, sample), note

@@ -1,0 +1,8 @@
+# `make` has Coq check these files. Xi.v is shared with the exported proofs.
+OPTIONS = -q -noglob
+
+check:
+	coqc $(OPTIONS) -o Xi.vo ../prover/coq/library/Xi.v
+	for name in FiniteLaws Divergence Moment PacBayes; do coqc $(OPTIONS) $$name.v || exit 1; done
+
+.PHONY: check
