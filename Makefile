@@ -8,7 +8,7 @@ LAYOUT := $(firstword $(shell (find $(FOLDERS) -type f ! -name '*.pyc' | sort; c
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check \
 	--config-settings editable_mode=strict --editable
 
-.PHONY: report test lint manual docs lessons notebooks generated clean
+.PHONY: report test lint manual coq docs lessons notebooks generated clean
 
 report: $(VENV)/base-$(LAYOUT)
 	$(BIN)/pacmargin report
@@ -37,6 +37,10 @@ lessons: $(VENV)/dev-$(LAYOUT)
 	$(BIN)/python tests/manual/test_notebooks.py
 
 # Jupyter serves the whole checkout, so that the lessons' links to the manual lead somewhere.
+# Has Coq check the exported proofs and those in coq/. docs/coq.md says what to install.
+coq: $(VENV)/dev-$(LAYOUT)
+	$(BIN)/pytest -n 2 --dist loadfile tests/coq
+
 notebooks: $(VENV)/notebooks-$(LAYOUT)
 	$(BIN)/jupyter lab --LabApp.app_settings_dir=notebooks/.jupyter \
 		--LabApp.default_url=/lab/tree/notebooks/README.md

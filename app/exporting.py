@@ -26,6 +26,7 @@ INSTALL = "apt-get install make coq libcoq-coquelicot libcoq-interval"
 EXPORT_SECONDS = 180
 # Coq encloses this many losses in about a minute.
 MAX_CELLS = 128
+_HOLD_OUT = "the export does not know the function clopper_pearson, of a hold-out certificate"
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,10 @@ def export_document(document: Mapping[str, Any], folder: PathLike, timeout: floa
             f"a {document['format']} cannot be exported to Coq: "
             "it takes inequalities, numbers and certificates, and no statements of probability"
         )
-    from pacmargin.classifiers.saved import read_evidence
+    from pacmargin.classifiers.saved import HOLDOUT_VERSION, read_evidence
 
+    if document["version"] == HOLDOUT_VERSION:
+        raise NotExportable(_HOLD_OUT)
     bound = exact_number(document["bound"], "bound")
     return _finish(*_of_certificate(read_evidence(document), bound), folder, True, timeout)
 
@@ -138,8 +141,10 @@ def _exported(result: object) -> tuple[folders.Export, str]:
         return _timed(inequalities.of_witness, result.claim, result.where, result._point), ""
     if isinstance(result, Enclosure) and result._asked:
         return _of_enclosure(result), ""
-    from pacmargin.classifiers.certificate import Certificate
+    from pacmargin.classifiers.certificate import Certificate, HoldOutCertificate
 
+    if isinstance(result, HoldOutCertificate):
+        raise NotExportable(_HOLD_OUT)
     if isinstance(result, Certificate):
         return _of_certificate(result._evidence, Fraction(result._bound))
     raise InputError(
@@ -187,7 +192,7 @@ def _of_certificate(evidence: "Evidence", bound: Fraction) -> tuple[folders.Expo
     values = evidence.share.setting(grid.n, evidence.dimension) | dict(evidence.parameters)
     loss = to_term(formula.loss, ranges=False)
     numbers.require_known(loss)
-    figure = decimal_up(bound, 30).rstrip("0") if bound < 1 else "1"
+    figure = decimal_up(bound, BOUND_DIGITS)
     if len(grid.finite) > MAX_CELLS:
         floats = loss_at(formula.loss, {name: float(x) for name, x in values.items()})
         grid = grid.lowered(lambda x: floats(x.astype(float)), lambda means: False, MAX_CELLS)

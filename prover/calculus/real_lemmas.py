@@ -73,6 +73,12 @@ def _search(lemma: Statement) -> object:
         return None
 
 
+def stored_proofs() -> dict[str, tuple[str, list[str], Any]]:
+    """The claim, hypotheses and tree of each lemma, as `prove` has them."""
+    lemmas = (everything()[name] for name in _stored())
+    return {s.id: (*claim_texts(s.conclusion, s.hypotheses), _stored()[s.id]) for s in lemmas}
+
+
 def store_proofs() -> None:
     """Search again for each of the catalogue's lemmas that has no stored proof."""
     lemmas = [s for s in everything().values() if isinstance(s.proof, RealInequality)]

@@ -7,7 +7,7 @@ given a proved enclosure, and then stands in the formula as a variable.
 import math
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import arb, ctx, fmpq
 
@@ -83,7 +83,8 @@ def _ball(expr: Expr, known: dict[Expr, arb]) -> arb:
 
 
 def _operation(expr: Expr, *args: arb) -> arb:
-    match expr.op, *args:
+    shape: tuple[Any, ...] = expr.op, *args
+    match shape:
         case ("number",):
             return +arb(expr.index)
         case "neg", a:

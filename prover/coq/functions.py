@@ -94,7 +94,7 @@ def exact_value(expr: Expr) -> Fraction | None:
 
 def domain(expr: Expr) -> list[Prop]:
     """What makes the outermost operation defined, given that its arguments are."""
-    match expr.op, *expr.args:
+    match expr.shape:
         case "/", _, divisor:
             return [Sign(divisor, "!=")]
         case "ln", u:

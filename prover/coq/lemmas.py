@@ -185,7 +185,7 @@ class _Step:
         return self._from(lemma, self.context)
 
     def by_name(self, new: str, meaning: str, **_: str) -> str:
-        return self._from(*self._last(1), self.context, {internal(new).text: _read(meaning)})
+        return self._from(self._last(1)[0], self.context, {internal(new).text: _read(meaning)})
 
     by_change = by_name
 

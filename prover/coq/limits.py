@@ -169,7 +169,8 @@ class Limits:
             return self._smooth(expr, u)
         side = self._side(coefficient)
         if expr.op == "exp" and side < 0:
-            return self._decaying(exp(-(-shown)), -shown, -u, "exp_falls_fast")
+            far = -shown
+            return self._decaying(exp(-far), far, -u, "exp_falls_fast")
         if expr.op != "Phibar":
             raise Stuck(f"{expr.op} grows without bound")
         far = shown if side > 0 else -shown

@@ -25,7 +25,7 @@ _SENTENCE = re.compile(r"Chars \d+ - (\d+) \[")
 _MISSING_LIBRARY = re.compile(r"(physical path|locate library).*(Coquelicot|Interval)", re.DOTALL)
 
 
-class NotInstalled(Exception):  # noqa: N818
+class NotInstalled(Exception):
     """Coq or one of its libraries is missing."""
 
 

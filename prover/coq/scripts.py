@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial, reduce
 from itertools import count
 from textwrap import indent
 from typing import NamedTuple
@@ -30,7 +31,8 @@ class Block:
         self._names: dict[str, str] = {}
 
     def find(self, statement: object) -> str | None:
-        return self._names.get(str(statement)) or (self.outer and self.outer.find(statement))
+        found = self._names.get(str(statement))
+        return self.outer.find(statement) if self.outer and not found else found
 
     def assume(self, statement: object) -> str:
         name = self._names[str(statement)] = f"h{next(self._numbers)}"
@@ -89,8 +91,8 @@ def conjoined(proofs: Sequence[str]) -> str:
 
 def chained(*equalities: str | None) -> str | None:
     """Transitivity, where None proves that a term equals itself."""
-    first, *others = [proof for proof in equalities if proof] or [None]
-    return term("eq_trans", first, chained(*others)) if others else first
+    proofs = [proof for proof in equalities if proof]
+    return reduce(partial(term, "eq_trans"), proofs) if proofs else None
 
 
 class Known(NamedTuple):

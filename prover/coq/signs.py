@@ -260,8 +260,8 @@ class Signs:
         def strangers(pair: tuple[Fact, Attempt]) -> int:
             return len({*pair[0].term.atoms} - {*u.atoms})
 
-        found = [(fact, partial(self.prove, *fact)) for fact in self.facts if x in fact.term.atoms]
-        found = [*values.ranges(self, x), *found]
+        found = list(values.ranges(self, x))
+        found += [(fact, partial(self.prove, *fact)) for fact in self.facts if x in fact.term.atoms]
         yield from (pair for pair in found if not strangers(pair))
         found = [pair for pair in found if strangers(pair)]
         found += values.orders(self, x, self._neighbours(u)) if links else []
@@ -322,7 +322,7 @@ class Signs:
             elif k % 2 == 0 and relation == ">":
                 parts.append(self.prove(factor, "!=").squared().power(k // 2))
             elif side := self.side(factor, wanted):
-                factor *= side  # noqa: PLW2901
+                factor *= side
                 parts.append(self.prove(factor, wanted).power(k))
             else:
                 continue

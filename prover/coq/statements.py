@@ -33,14 +33,11 @@ MAX_WHOLE_EXPONENT = 400
 MAX_PLACES = 4_000
 _PLAIN_NAME = re.compile(r"[A-Za-zα-ωΑ-ΡΣ-Ω][A-Za-zα-ωΑ-ΡΣ-Ω0-9_]*")
 # Coq's keywords, and the names that a statement may use.
-_RESERVED = {
-    *"as at by cofix else end exists exists2 fix for forall fun if in is let match mod of".split(),
-    *"return then using where with Axiom CoFixpoint Definition Fixpoint Hypothesis IF".split(),
-    *"Parameter Prop SProp Set Theorem Type Variable R True sqrt Rmax Rmin integer".split(),
-    *"power_defined kl_defined mean_loss at_most powerRZ".split(),
-    *COQ_NAMES.values(),
-    *DEFINITIONS,
-}
+_WORDS = """as at by cofix else end exists exists2 fix for forall fun if in is let match mod of
+return then using where with Axiom CoFixpoint Definition Fixpoint Hypothesis IF Parameter Prop SProp
+Set Theorem Type Variable R True sqrt Rmax Rmin integer power_defined kl_defined mean_loss at_most
+powerRZ"""
+_RESERVED = {*_WORDS.split(), *COQ_NAMES.values(), *DEFINITIONS}
 
 Naming = Callable[[str], Expr]
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+from flint import fmpz
 
 from pacmargin.runtime.errors import UndecidedError
 
@@ -46,6 +48,11 @@ class Expr:
         if self.op == "root":
             return "sqrt" if self.index == 2 else f"root {self.index - 1}"
         return self.op
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        """For `match`: the operation, and then its arguments."""
+        return self.op, *self.args
 
     def _written(self) -> str:
         if self.op == "number":
@@ -102,9 +109,7 @@ class Expr:
 
 
 def _digits(value: int) -> str:
-    from flint import fmpz  # Python refuses to print an integer of over 4,300 digits
-
-    return str(fmpz(value))
+    return str(fmpz(value))  # Python refuses to print an integer of over 4,300 digits
 
 
 def literal(value: int | Fraction) -> Expr:

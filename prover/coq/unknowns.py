@@ -19,7 +19,7 @@ from pacmargin.prover.coq.syntax import Expr, folded, literal
 MAX_COMMON_POWER = 36
 
 
-class Refined(Exception):  # noqa: N818
+class Refined(Exception):
     """An unknown has become a power of another, so the work on this lemma must start again."""
 
 
@@ -118,22 +118,12 @@ class Unknowns:
 
 
 def arithmetic(expr: Expr, *args: Quotient) -> Quotient:
-    match expr.op, *args:
-        case ("number",):
-            return number(expr.index)
-        case "neg", a:
-            return -a
-        case "^", a:
-            return a**expr.index
-        case "+", a, b:
-            return a + b
-        case "-", a, b:
-            return a - b
-        case "*", a, b:
-            return a * b
-        case "/", a, b:
-            return a / b
-    raise ValueError(f"{expr.op} is not arithmetic")
+    if expr.op == "number":
+        return number(expr.index)
+    if expr.op in ("neg", "^"):
+        return -args[0] if expr.op == "neg" else args[0] ** expr.index
+    a, b = args
+    return {"+": a.__add__, "-": a.__sub__, "*": a.__mul__, "/": a.__truediv__}[expr.op](b)
 
 
 def written(u: Quotient, image: Callable[[Atom], Expr]) -> Expr:

@@ -1,4 +1,4 @@
-"""What is known of a function's value, for the proofs of signs: its range, and how it is ordered."""
+"""What the proofs of signs know of a function's value: its range, and how it is ordered."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -80,7 +80,7 @@ def turning_points(signs: "Signs", x: Atom, others: Iterable[Atom]) -> list[Quot
 
 def _ranges(signs: "Signs", x: Atom) -> Iterator[tuple[Sign, _Lemma]]:
     v = signs.unknowns.expr(x)
-    match v.op, *v.args:
+    match v.shape:
         case ("PI",):
             yield Sign(v, ">"), _Lemma("PI_RGT_0")
         case "exp", u:
@@ -110,7 +110,7 @@ def _links(signs: "Signs", x: Atom, others: Iterable[Atom]) -> Iterator[_Link]:
     v = signs.unknowns.expr(x)
     kin = [w for w in map(signs.unknowns.expr, others) if w.op == v.op and w != v]
     kin = kin if v.variables else []
-    match v.op, *v.args:
+    match v.shape:
         case "exp", u:
             yield _Link(v - 1, u - ZERO, _Lemma(f"exp_sign {u}"))
             for w in kin:

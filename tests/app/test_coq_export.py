@@ -1,0 +1,163 @@
+"""What the export says and does, as far as that needs no Coq. tests/coq has the rest."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from pacmargin import enclose, export_coq, prove
+from pacmargin.prover.coq import inequalities, lemmas
+from pacmargin.prover.coq.statements import readable, theorem
+from pacmargin.prover.coq.syntax import NotExportable
+from pacmargin.runtime.errors import InputError
+from pacmargin.theory.parser import condition
+
+SAMPLES = Path(__file__).parents[1]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="it has a shell script for coqc")
+
+
+@pytest.mark.parametrize(
+    ("claim", "where", "expected"),
+    [
+        ("x/x == 1", ["x > 0"], r"x > 0 -> x <> 0 /\ x / x = 1"),
+        ("0*log(x) == 0", [], r"0 < x /\ 0 * ln x = 0"),
+        ("sqrt(x)**2 == x", [], r"0 <= x /\ (sqrt x) ^ 2 = x"),
+        ("x**(-2) > 0", [], r"x ^ 2 <> 0 /\ 1 / x ^ 2 > 0"),
+        ("x**(1/3) >= 0", [], r"0 <= x /\ power x (1 / 3) >= 0"),
+        ("x**(-1/2) > 0", [], r"0 < x /\ power x (- (1 / 2)) > 0"),
+        ("x**y > 0", [], r"power_defined x y /\ power x y > 0"),
+        ("1/0 > 1", [], r"0 <> 0 /\ 1 / 0 > 1"),
+        ("-x**2 <= (-x)**2", [], "- x ^ 2 <= (- x) ^ 2"),
+        ("a - (b - c) == a/(b/c)", [], r"c <> 0 /\ b / c <> 0 /\ a - (b - c) = a / (b / c)"),
+        ("kl(q, p) >= 0", [], r"kl_defined q p /\ kl q p >= 0"),
+        ("x > 1", ["log(x) > 0"], "0 < x -> ln x > 0 -> x > 1"),
+        ("c >= 0", ["kl(q, p) <= c"], "kl_defined q p -> kl q p <= c -> c >= 0"),
+        # These hypotheses hold at points where Coq's functions are undefined: x = -2, and p = 0.
+        ("x > 0", ["x**n > 1"], r"power_defined x n /\ (power x n > 1 -> x > 0)"),
+        (
+            "p > 0",
+            ["kl(q, p) > 1"],
+            r"0 <= q -> q <= 1 -> 0 <= p -> p <= 1 -> kl_defined q p /\ (kl q p > 1 -> p > 0)",
+        ),
+        ("PI > pi + R", [], "PI' > PI + R'"),
+    ],
+)
+def test_the_theorem_says_what_was_typed_and_that_it_is_defined(claim, where, expected):
+    assert str(theorem(condition(claim), list(map(condition, where)), readable)) == expected
+
+
+@pytest.fixture
+def fake_coqc(tmp_path, monkeypatch):
+    def install(script):
+        path = tmp_path / "coqc"
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+
+    return install
+
+
+def test_without_coq_the_folder_is_written_and_the_way_to_install_it_is_given(
+    cli, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = cli("prove", "x**2 > 0", "--coq", str(tmp_path / "out"), "--json")
+    assert (result.code, json.loads(result.out)["verdict"]) == (1, "refuted")
+    assert "apt-get install" in result.err
+    assert "re-checked" not in result.err
+    assert "exists x : R,\n  x = 0 /\\\n  ~ (x ^ 2 > 0)." in (tmp_path / "out/Claim.v").read_text()
+
+
+@posix_only
+def test_a_rejection_by_coq_is_undecided(cli, tmp_path, fake_coqc):
+    fake_coqc("echo 'Error: no'; exit 1")
+    result = cli("eval", "1/3", "--coq", str(tmp_path / "out"))
+    assert result.code == 3
+    assert "Error: no" in result.err
+    assert "re-checked" not in result.out
+
+
+def waited_for(test):
+    deadline = time.monotonic() + 60
+    while not test() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return test()
+
+
+def has_ended(pid_file):
+    try:
+        os.kill(int(pid_file.read_text()), 0)
+    except ProcessLookupError:
+        return True
+    return False
+
+
+@posix_only
+def test_coq_is_stopped_at_the_time_limit(cli, tmp_path, fake_coqc):
+    fake_coqc(f"echo $$ > {tmp_path}/pid; exec sleep 300")
+    result = cli("eval", "1/3", "--coq", str(tmp_path / "out"), "--coq-timeout", "2")
+    assert result.code == 3
+    assert "did not finish in 2 s" in result.err
+    assert has_ended(tmp_path / "pid")
+
+
+@posix_only
+def test_coq_does_not_outlive_a_killed_command(tmp_path, fake_coqc):
+    fake_coqc(f"echo $$ > {tmp_path}/new; mv {tmp_path}/new {tmp_path}/pid; exec sleep 300")
+    code = "from pacmargin.prover.coq.running import *; check(Path(), {'Claim': ''}, 300)"
+    with subprocess.Popen([sys.executable, "-c", code]) as command:
+        assert waited_for((tmp_path / "pid").exists)
+        command.kill()
+    assert waited_for(lambda: has_ended(tmp_path / "pid"))
+
+
+def test_a_folder_with_other_files_is_left_alone(cli, tmp_path):
+    (tmp_path / "Makefile").write_text("mine")
+    assert cli("prove", "x**2 >= 0", "--coq", str(tmp_path)).code == 2
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_an_earlier_export_is_replaced_whole(tmp_path):
+    export_coq(enclose("Phibar(1)"), tmp_path, check=False)
+    (tmp_path / "Claim.vo").touch()
+    export_coq(enclose("1/3"), tmp_path, check=False)
+    names = {path.name for path in tmp_path.iterdir()}
+    assert names == {"Makefile", "Definitions.v", "Rules.v", "Proof.v", "Claim.v"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name"),
+    [
+        (("eval", "Gamma(1/3)"), "Gamma"),
+        (("prove", "floor(x) <= x"), "floor"),
+        (("check", str(SAMPLES / "classifiers/samples/certificate-v1-cone.json")), "cone_loss"),
+    ],
+)
+def test_what_cannot_be_exported_is_named(cli, tmp_path, arguments, name):
+    result = cli(*arguments, "--coq", str(tmp_path / "out"))
+    assert result.code == 3
+    assert name in result.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_only_results_are_exported(tmp_path):
+    for result in ("x > 0", prove("1/x > 0")):
+        with pytest.raises(InputError):
+            export_coq(result, tmp_path)
+
+
+def test_the_search_avoids_a_step_that_cannot_be_exported(monkeypatch):
+    decision = prove("exp(-x) <= 1 - x/2", ["0 <= x <= 1"], timeout=60)
+    parts = decision.claim, decision.where, decision._tree
+    monkeypatch.delattr(lemmas._Step, "by_monotone")
+    inequalities._step_text.cache_clear()
+    try:
+        with pytest.raises(NotExportable, match="monotone"):
+            inequalities.of_proof(*parts)
+        assert "monotone" not in inequalities.of_claim(*parts).proof
+    finally:
+        inequalities._step_text.cache_clear()
