@@ -36,11 +36,11 @@ docs: $(VENV)/docs-$(LAYOUT)
 lessons: $(VENV)/dev-$(LAYOUT)
 	$(BIN)/python tests/manual/test_notebooks.py
 
-# Jupyter serves the whole checkout, so that the lessons' links to the manual lead somewhere.
 # Has Coq check the exported proofs and those in coq/. docs/coq.md says what to install.
 coq: $(VENV)/dev-$(LAYOUT)
 	$(BIN)/pytest -n 2 --dist loadfile tests/coq
 
+# Jupyter serves the whole checkout, so that the lessons' links to the manual lead somewhere.
 notebooks: $(VENV)/notebooks-$(LAYOUT)
 	$(BIN)/jupyter lab --LabApp.app_settings_dir=notebooks/.jupyter \
 		--LabApp.default_url=/lab/tree/notebooks/README.md

@@ -194,11 +194,21 @@ Section Samples.
        mass_total := product_mass_total n |}.
 
   (** The first example is independent of the others. *)
-  Theorem independence n F :
+  Lemma first_draw n F :
     mean (iid (S n)) F = mean D (fun z => mean (iid n) (fun s => F (z :: s))).
   Proof.
     unfold mean; simpl. rewrite sum_flat_map. apply sum_eq; intros z.
     rewrite sum_map, <- sum_scale. apply sum_eq; intros; simpl; ring.
+  Qed.
+
+  (** The mean of a product of independent draws is the product of their means. *)
+  Theorem independence n g :
+    mean (iid n) (fun s => exp (sum s g)) = mean D (fun z => exp (g z)) ^ n.
+  Proof.
+    induction n as [| n IH]; [unfold mean; simpl; rewrite exp_0; ring |].
+    rewrite first_draw. cbn [pow]. rewrite <- IH, Rmult_comm, <- mean_scale.
+    apply mean_eq; intros z _. rewrite Rmult_comm, <- mean_scale.
+    apply mean_eq; intros s _. apply exp_plus.
   Qed.
 
   (** If [g] is between [a] and [b] on every possible example, so is its average on a sample. *)

@@ -32,7 +32,8 @@ Qed.
 Lemma fraction_range a n : 0 < n -> 0 <= a <= n -> 0 <= a / n <= 1.
 Proof. intros. assert (a / n * n = a) by (field; lra). nra. Qed.
 
-Lemma exp_times_ln k x p : 0 < p -> ((0 < k)%nat -> 0 < x) -> p ^ k * exp (INR k * ln (x / p)) = x ^ k.
+Lemma exp_times_ln k x p :
+  0 < p -> ((0 < k)%nat -> 0 < x) -> p ^ k * exp (INR k * ln (x / p)) = x ^ k.
 Proof.
   intros p_pos x_pos. destruct k as [| k]; [simpl; rewrite Rmult_0_l, exp_0; ring |].
   fold (Rpower (x / p) (INR (S k))).
@@ -67,11 +68,13 @@ Section OneClassifier.
 
   (** Each loss in turn is replaced by a coin, which can only raise the mean of a convex [F]. *)
   Lemma below_coins n : forall F : R -> R,
-    (forall a t, 0 <= a <= INR n - 1 -> 0 <= t <= 1 -> F (t + a) <= t * F (1 + a) + (1 - t) * F a) ->
-    mean (iid D n) (fun s => F (sum s g)) <= binomial_sum n (fun i j => p ^ i * (1 - p) ^ j * F (INR i)).
+    (forall a t, 0 <= a <= INR n - 1 -> 0 <= t <= 1 ->
+                 F (t + a) <= t * F (1 + a) + (1 - t) * F a) ->
+    mean (iid D n) (fun s => F (sum s g))
+    <= binomial_sum n (fun i j => p ^ i * (1 - p) ^ j * F (INR i)).
   Proof.
     induction n as [| n IH]; intros F convex; [unfold mean; simpl; lra |].
-    rewrite S_INR in convex. rewrite independence, tonelli. cbn [binomial_sum sum].
+    rewrite S_INR in convex. rewrite first_draw, tonelli. cbn [binomial_sum sum].
     rewrite (binomial_sum_scale n p (fun i j => p ^ i * (1 - p) ^ j * F (1 + INR i)))
       by (intros; rewrite S_INR, Rplus_comm; simpl; ring).
     rewrite (binomial_sum_scale n (1 - p) (fun i j => p ^ i * (1 - p) ^ j * F (INR i))
@@ -92,7 +95,8 @@ Section OneClassifier.
   Qed.
 
   (** A true loss of 0 or 1 leaves no room for chance. *)
-  Lemma certain_loss n s : (0 < n)%nat -> possible (iid D n) s -> ~ 0 < p < 1 -> sum s g / INR n = p.
+  Lemma certain_loss n s :
+    (0 < n)%nat -> possible (iid D n) s -> ~ 0 < p < 1 -> sum s g / INR n = p.
   Proof.
     intros positive%lt_0_INR occurs extreme. pose proof true_loss_range.
     assert (INR n * p <= sum s g <= INR n * p); [| field_simplify_eq; lra].
@@ -119,7 +123,8 @@ Section OneClassifier.
     - rewrite <- (moment_of_coin n p) by trivial.
       apply (below_coins n (fun a => exp (INR n * kl (a / INR n) p))). intros a t ? range.
       eapply Rle_trans; [apply exp_le | now apply exp_convex].
-      replace ((t + a) / INR n) with (t * ((1 + a) / INR n) + (1 - t) * (a / INR n)) by (field; lra).
+      replace ((t + a) / INR n) with (t * ((1 + a) / INR n) + (1 - t) * (a / INR n))
+        by (field; lra).
       eapply Rle_trans; [apply Rmult_le_compat_l, kl_convex; try apply fraction_range |]; lra.
     - apply mean_at_most; intros s occurs. rewrite certain_loss by (trivial; lra).
       assert (kl p p = 0) as ->.

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from pacmargin.numerics.rounding import decimal_down, decimal_up
 from pacmargin.plots.style import image_bytes
 from pacmargin.report import graph
-from pacmargin.report.catalogue_page import axiom_rows
+from pacmargin.report.catalogue_page import axiom_rows, second_check
 from pacmargin.report.typeset import Typesetter
 from pacmargin.theory import notation
 from pacmargin.theory.catalogue import CATALOGUE
@@ -50,6 +50,7 @@ def render(results: Mapping[str, Any], figures: Mapping[str, Figure]) -> str:
         main_results=MAIN_RESULTS,
         transcription=TRANSCRIPTION,
         axioms=axiom_rows(),
+        second_check=second_check(),
         layout=graph.lay_out({name: entry["results_used"] for name, entry in entries.items()}),
         box=(graph.WIDTH, graph.HEIGHT),
         images={name: _image(figure) for name, figure in figures.items()},

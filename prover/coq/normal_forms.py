@@ -189,7 +189,9 @@ class Normaliser:
             if base * rational(unit) == u:
                 return None
             power = exp(self.unknowns.show(base * rational(unit)))
-            parts.append((_Exponential(power.args[0], power, term("eq_refl", power)), int(c / unit)))
+            parts.append(
+                (_Exponential(power.args[0], power, term("eq_refl", power)), int(c / unit))
+            )
         whole = _combined(parts)
         same = self.signs.identity(expr.args[0], whole.logarithm)
         return whole.value, str(chained(same and term("f_equal exp", same), whole.proof))
