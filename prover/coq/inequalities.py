@@ -114,12 +114,12 @@ def _step_text(goal: Goal, rule: str, given: str, goals: tuple[Goal, ...]) -> st
 
 def of_witness(claim: str, where: Sequence[str], witness: Mapping[str, str]) -> Export:
     terms = condition(claim), [condition(text) for text in where]
-    names = _names(*terms)
+    names, stated = _names(*terms), statements.counterexample(*terms, readable)
     point = {name: Translation(readable).expr(expression(witness[name])) for name in names}
     values = {internal(name).text: value for name, value in point.items()}
     failure = [prop.at(values) for prop in statements.counterexample(*terms, internal)]
     equations = [Comparison(readable(name), "==", value) for name, value in point.items()]
-    shown = All((*equations, *statements.counterexample(*terms, readable)))
+    shown = All((*equations, *stated))
     binder = f"exists {' '.join(readable(name).text for name in names)} : R," if names else ""
 
     def proof(context: Context) -> str:

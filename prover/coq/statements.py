@@ -94,7 +94,8 @@ class Translation:
                 return self._defined(term)
             case op if op in COQ_NAMES:
                 return self._noted(Expr(COQ_NAMES[op], *map(self.expr, term.args)))
-        raise NotExportable(f"the export does not know the function {term.name}")
+        name = "O" if term.op == "big_o" else term.name
+        raise NotExportable(f"the export does not know the function {name}")
 
     def _noted(self, expr: Expr) -> Expr:
         self._need(domain(expr))

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -16,7 +15,6 @@ from pacmargin.prover.coq.syntax import NotExportable
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.parser import condition
 
-SAMPLES = Path(__file__).parents[1]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it has a shell script for coqc")
 
 
@@ -134,7 +132,7 @@ def test_an_earlier_export_is_replaced_whole(tmp_path):
     [
         (("eval", "Gamma(1/3)"), "Gamma"),
         (("prove", "floor(x) <= x"), "floor"),
-        (("check", str(SAMPLES / "classifiers/samples/certificate-v1-cone.json")), "cone_loss"),
+        (("prove", "x == O(x**2)", "--where", "x >= 1"), "function O"),
     ],
 )
 def test_what_cannot_be_exported_is_named(cli, tmp_path, arguments, name):
