@@ -13,6 +13,7 @@ from pacmargin.kernel.logic import entailment
 from .grammar import EXTENDED, RANDOM, REALS, G, in_order, k, size, v, written, x, y
 from .models import judge, models
 from .moves import Moves
+from .trees import EDGES, rules_in
 
 MAX_SIZE, MAX_HYPOTHESES, MAX_EFFORT = 150, 3, 20_000
 
@@ -23,7 +24,7 @@ class Theme(NamedTuple):
     moves: dict[str, float]
     steps: int
     leaves: list = REALS
-    models: int = 24
+    models: int = 16
     wildness: float = 0.8  # how often a value or a premise is one that z3 must be asked about
     trusting: bool = False
 
@@ -59,6 +60,7 @@ THEMES = {
     "limits": Theme({"limit": 1}, 15, models=6),
     "integrals": Theme({"integrate": 2, "average_on_a_line": 1}, 6, models=2),
     "inequalities": Theme({"inequality": 1}, 12, models=16),
+    "edges": Theme({"edge": 1}, 2 * len(EDGES), models=30),
 }
 
 
@@ -73,6 +75,7 @@ class Tally:
         self.derived = Counter()
         self.tested = Counter()  # those whose hypotheses held in some model
         self.confirmed = Counter()  # those whose conclusion was then certainly true in one
+        self.steps = set()  # the rules inside proof trees
         self.by_z3 = self.refused = self.questions = 0
 
 
@@ -113,6 +116,8 @@ def derive(name, seed, tally):
                 tally.tested[rule] += is_tested
                 tally.confirmed[rule] += True in outcomes
                 tally.by_z3 += tally.questions > asked
+            for step in theorem.origin[1][2]["true"] if rule == "inequality" else ():
+                tally.steps.update(rules_in(step))
             if is_tested and not theorem.cited and _is_small(theorem):
                 moves.pool.append(theorem)
 

@@ -85,6 +85,9 @@ FAULTS = {
         "limits", "logic.analysis:limit_at_infinity", "require(is_continuous,", "require(True,"
     ),
     "an integral ignores its lower end": Fault("integrals", "theorems:integrate", " - start", ""),
+    "an induction has no base": Fault(
+        "edges", "inequalities.rules:induction", ", goal_in(region, rest, goal.relation)]", "]"
+    ),
     "a slope may have either sign": Fault(
         "inequalities", "inequalities.rules:monotone", "end.side * fn", "-end.side * fn"
     ),

@@ -27,7 +27,16 @@ exp, log, sqrt, absolute, floor = (
 )
 
 REALS = [x, x, x, y, y, k, a, v, p, n]
-EXTENDED = [G(x), G(y), INFINITY, Y(z), -Y(z), call("kl", p, 1), call("divergence", Q, P)]
+EXTENDED = [
+    G(x),
+    G(y),
+    G(x) - G(y),
+    INFINITY,
+    Y(z),
+    -Y(z),
+    call("kl", p, 1),
+    call("divergence", Q, P),
+]
 RANDOM = [f(z), f(z), X(z), X(z), Y(z), g(w, z), call("margin", w_hat, z), call("score", w, z)]
 RANDOM += [call("mass", D, z), call("density", Q, P, w)]
 _HALVED = call("lambda", v, sqrt(v) / 2)

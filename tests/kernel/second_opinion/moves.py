@@ -2,14 +2,13 @@
 
 from contextlib import suppress
 from fractions import Fraction
+from itertools import cycle, product
 
 from pacmargin.kernel import theorems as rules
 from pacmargin.kernel.algebra.reading import written
 from pacmargin.kernel.axioms import FACTS
 from pacmargin.kernel.claims import Claim, D, S, chance_of_failure
 from pacmargin.kernel.errors import Rejected
-from pacmargin.kernel.inequalities.claims import read_claim
-from pacmargin.kernel.inequalities.replay import apply_step
 from pacmargin.kernel.logic.analysis import limit_at_infinity
 from pacmargin.kernel.logic.definedness import definedness
 from pacmargin.kernel.logic.forms import extent, may_be_infinite
@@ -29,6 +28,7 @@ from pacmargin.kernel.terms import (
     variable,
 )
 
+from . import trees
 from .grammar import Grammar, a, exp, in_order, k, log, n, p, parts, size, sqrt, v, x, y, z
 from .models import HALF, INF, RELATIONS, SYMBOLS, CannotTell, Undefined, free, judge
 
@@ -50,6 +50,7 @@ class Moves(Grammar):
     def __init__(self, rng, leaves, models, wildness):
         super().__init__(rng, leaves)
         self.models, self.wildness, self.pool = models, wildness, []
+        self.edges = cycle(product(trees.EDGES, [False, True]))
 
     def theorem(self, *ops, hypotheses=False):
         for _ in range(8 * bool(self.pool)):
@@ -121,9 +122,9 @@ class Moves(Grammar):
     def discharge(self):
         theorem = self.theorem()
         chosen = [u for u in in_order(theorem.hypotheses) if self.chance(0.7)]
-        if not chosen or self.chance(0.3):
+        if not chosen or self.chance(0.5):
             chosen.append(self.relation(2 if self.chance(self.wildness) else 0))
-        hypothesis = joined(self.pick(["and", "and", "or"]), chosen)
+        hypothesis = joined(self.pick(["and", "or"]), chosen)
         return rules.discharge(hypothesis, theorem, self.given(hypothesis) * self.chance(0.6))
 
     def detach(self):
@@ -320,37 +321,16 @@ class Moves(Grammar):
         claim = call(
             self.pick(["<=", ">=", "<=", ">=", "<", ">"]), term, substitute(term, {x: start})
         )
-        defined, true = (
-            [self._tree(goal, start, 2) for goal in goals] for goals in read_claim(claim, where)
-        )
-        example = {"x": start + (-1 if where[0].op == "<=" else 1)}
-        return rules.inequality(
-            claim, where, {"example": example, "defined": defined, "true": true}
-        )
+        return trees.prove(self, claim, where, start + (-1 if where[0].op == "<=" else 1), start)
 
-    def _tree(self, goal, start, depth):
-        end = {"side": self.pick([1, 1, 1, -1]), "at": start, "limit": self.chance(0.2)}
-        steps = [
-            {"rule": "monotone", "variable": "x", "start": end, "strict": self.chance(0.2)},
-            self.pick(
-                [
-                    {"rule": "cases", "on": x - start},
-                    {
-                        "rule": "divide",
-                        "by": self.pick([x, x - 1, exp(x)]),
-                        "weak": self.chance(0.5),
-                    },
-                    {"rule": "have", "nonnegative": self.pick([x, exp(x) - 1 - x])},
-                    {"rule": "bound", "below": self.pick([number(0), x - start])},
-                    {"rule": "compare", "left": x, "by": self.pick(["log", "square", "exp"])},
-                ]
-            ),
-        ]
-        for step in [{"rule": "algebra"}, *steps[:depth]]:
-            with suppress(Rejected):
-                goals = apply_step(goal, step)
-                return step | {"then": [self._tree(rest, start, depth - 1) for rest in goals]}
-        raise Rejected("no tree was found")
+    def edge(self):
+        """Each of the claims that are only just true in turn: as it is, and then with a slip."""
+        (claim, where, step), slips = next(self.edges)
+        wrong = self.pick([claim, *where]) if slips else None
+        claim, *where = (self.slipped(u) if u is wrong else u for u in (claim, *where))
+        inside = (model for model in self.models if all(map(model.outcome, where)))
+        example = next(inside, self.models[0]).value(x)
+        return trees.prove(self, claim, where, number(example), first=step)
 
     # Probability.
 

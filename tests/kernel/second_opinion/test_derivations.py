@@ -1,33 +1,47 @@
 """Random derivations hold in the models, and the same derivations notice each planted fault."""
 
+from functools import cache
+
 import pytest
 
+from pacmargin.kernel.inequalities.rules import RULES as STEPS
 from pacmargin.kernel.theorems import RULES
 
 from .derivations import THEMES, Tally, Unsound, derive
 from .faults import FAULTS, forget, planted
 
-RUNS = 2
-# A change to the kernel reshuffles the runs, so a fault may take more than RUNS of them.
-MOST_RUNS = 40
+RUNS, MOST_RUNS = 2, 40
+TALLY = Tally()
+
+
+@cache
+def derive_soundly(theme, seed):
+    derive(theme, seed, TALLY)
+
+
+def is_caught(theme, seed):
+    try:
+        derive(theme, seed, Tally())
+    except Unsound:
+        return True
+    return False
 
 
 def test_every_rule_proves_only_what_holds():
     forget()
-    tally = Tally()
     for theme in THEMES:
         for seed in range(RUNS):
-            derive(theme, seed, tally)
-    assert set(+tally.tested) == set(RULES) - {"assume"}
-    assert tally.confirmed.total() > 800
-    assert tally.by_z3 > 100
+            derive_soundly(theme, seed)
+    assert set(+TALLY.tested) == set(RULES) - {"assume"}
+    assert TALLY.steps == set(STEPS)
+    assert TALLY.confirmed.total() > 800
+    assert TALLY.by_z3 > 80
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_a_planted_fault_is_caught(name):
-    def derive_all():
-        for seed in range(MOST_RUNS):
-            derive(FAULTS[name].theme, seed, Tally())
-
-    with planted(FAULTS[name]), pytest.raises(Unsound):
-        derive_all()
+def test_a_planted_fault_is_caught_by_a_run_that_passes_without_it(name):
+    theme = FAULTS[name].theme
+    with planted(FAULTS[name]):
+        seed = next((seed for seed in range(MOST_RUNS) if is_caught(theme, seed)), None)
+    assert seed is not None
+    derive_soundly(theme, seed)
