@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
@@ -32,14 +33,15 @@ def kl_against_d(d: Array, by_mu: Mapping[int, tuple[Array, float]]) -> Figure:
     for mu, (curve, level) in by_mu.items():
         (line,) = axes.loglog(d, curve, label=f"μ = {mu}")
         axes.axhline(level, color=line.get_color(), linestyle="--", linewidth=0.9)
-    axes.set(xlabel="d", ylabel="KL term (dashed: μ²/2)")
+    axes.plot([], [], "k--", linewidth=0.9, label="μ²/2, at the same μ")
+    axes.set(xlabel="d", ylabel="KL term of Theorem 3.1")
     axes.legend(fontsize="small", loc="lower right", framealpha=1)
     return figure
 
 
 def region(n: Array, d: Array, applies: Array, excess: Array) -> Figure:
     """Where a bound's conditions hold, and what it adds to the training error there."""
-    figure, (axes,) = panels(size=(6.4, 4.2))
+    figure, (axes,) = panels(size=(5.2, 4.0))
     kinds = {"a condition fails": GREY, "applies, but is vacuous": ORANGE, "applies": SKY}
     kind = np.where(applies, np.where(excess < 1, 2, 1), 0)
     axes.pcolormesh(
@@ -50,7 +52,8 @@ def region(n: Array, d: Array, applies: Array, excess: Array) -> Figure:
     axes.set(xscale="log", yscale="log", xlabel="n", ylabel="d")
     axes.clabel(lines, fmt="+%g", fontsize="small")
     patches = [Patch(color=colour, alpha=0.55, label=name) for name, colour in kinds.items()]
-    axes.legend(handles=patches, loc="upper left", fontsize="small", framealpha=1)
+    contour = Line2D([], [], color="k", linewidth=0.8, label="added to the training error")
+    axes.legend(handles=[*patches, contour], loc="upper left", fontsize="small", framealpha=1)
     return figure
 
 

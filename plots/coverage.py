@@ -50,23 +50,25 @@ def demonstration_figure(
     risks: Mapping[str, Mapping[str, Sequence[float]]],
 ) -> Figure:
     """Each run's least, median and largest share; and Gibbs risks against μ, two ways."""
-    figure, (runs, curves) = panels(2, size=(5.4, 3.8))
+    figure, (runs, curves) = panels(2, size=(5.0, 5.2))
     for row, (low, middle, high) in enumerate(shares.values()):
         colour = RED if violated[row] else BLUE
         runs.plot([low, high], [row, row], color=colour, linewidth=2)
         runs.plot(middle, row, "o", color=colour)
-    runs.set_yticks(range(len(shares)), [textwrap.fill(name, 32) for name in shares], fontsize=8)
-    runs.set(
-        xscale="log", ylim=(len(shares) - 0.5, -0.5), title="Range and median; red is violated"
-    )
+    runs.set_yticks(range(len(shares)), [textwrap.fill(name, 24) for name in shares], fontsize=9)
+    runs.set(xscale="log", ylim=(len(shares) - 0.5, -0.5))
     _mark_budget(runs)
+    runs.plot([], [], "o-", color=BLUE, label="consistent: range, median")
+    runs.plot([], [], "o-", color=RED, label="violated: range, median")
+    runs.plot([], [], "--", color=GREY, label="the whole budget")
     for (name, curve), colour in zip(risks.items(), COLOURS, strict=False):
-        curves.plot(curve["mu"], curve["closed_form"], color=colour, label=name)
+        curves.plot(curve["mu"], curve["closed_form"], color=colour, label=f"{name}, closed form")
         errors = 2 * np.asarray(curve["standard_error"])
         curves.errorbar(curve["mu"], curve["sampled"], errors, fmt=".", color=colour)
+    curves.errorbar([], [], [], fmt="k.", label="from drawn w, ±2 standard errors")
     curves.set(xscale="log", xlabel="μ", ylabel="true Gibbs risk")
-    curves.set_title("Closed form (line), drawn w (±2 s.e.)")
-    curves.legend()
+    for axes in (runs, curves):
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), fontsize=9, frameon=False)
     return figure
 
 

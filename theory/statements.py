@@ -12,10 +12,10 @@ from pacmargin.kernel.claims import FINITE_DIMENSION, Claim
 from pacmargin.kernel.primitives import GEOMETRY
 from pacmargin.kernel.terms import subterms
 from pacmargin.runtime.errors import InputError, unknown_name
-from pacmargin.theory import notation
 from pacmargin.theory.conversion import name_of, to_term
 from pacmargin.theory.counterexamples import Counterexample
 from pacmargin.theory.errata import KINDS, Erratum
+from pacmargin.theory.notation import statements as wording
 from pacmargin.theory.numbers import shortened
 from pacmargin.theory.ranges import USUAL_RANGES, Range
 from pacmargin.theory.readings import Bound, Reading
@@ -231,16 +231,16 @@ class Statement:
         return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def latex(self) -> str:
-        return notation.statement_latex(self)
+        return wording.latex(self)
 
     def _repr_latex_(self) -> str:
         return f"$${self.latex()}$$"
 
     def _repr_markdown_(self) -> str:
-        return notation.statement_markdown(self)
+        return wording.markdown(self)
 
     def __str__(self) -> str:
-        return notation.statement_text(self)
+        return wording.text(self)
 
     def __repr__(self) -> str:
         return f"<Statement {self.id}>"

@@ -1,5 +1,6 @@
 """`pacmargin show`: one statement, with its proof or its counterexample."""
 
+import textwrap
 from typing import TYPE_CHECKING
 
 import click
@@ -13,8 +14,9 @@ if TYPE_CHECKING:
 @click.command("show")
 @click.argument("name", metavar="ID")
 @click.option("--latex", is_flag=True, help="Print the statement alone, as LaTeX.")
+@click.option("--proof", is_flag=True, help="With --latex: a whole document, with all proofs.")
 @json_option
-def command(name: str, latex: bool, as_json: bool) -> Exit:
+def command(name: str, latex: bool, proof: bool, as_json: bool) -> Exit:
     """Show a statement, its conditions, its checked proof and what it depends on.
 
     ID is one that `list` prints, or that of a lemma or an axiom that a proof names.
@@ -22,7 +24,7 @@ def command(name: str, latex: bool, as_json: bool) -> Exit:
     from pacmargin.theory import catalogue
 
     statement = catalogue.statement(name)
-    if latex and not as_json:
+    if latex and not (as_json or proof):
         if statement.repair:
             click.echo(f"% False as transcribed; see {statement.repair}.")
         click.echo(statement.latex())
@@ -33,8 +35,11 @@ def command(name: str, latex: bool, as_json: bool) -> Exit:
 
     if as_json:
         print_json(describe(statement))
+    elif latex:
+        click.echo(verify(statement).latex(), nl=False)
     else:
-        parts = [str(statement), statement.note, _values(statement), str(verify(statement))]
+        note = textwrap.fill(statement.note, 100)
+        parts = [str(statement), note, _values(statement), str(verify(statement))]
         click.echo("\n\n".join(filter(None, [*parts, _repair(statement)])))
     return Exit.HOLDS
 
@@ -60,13 +65,14 @@ def _values(statement: "Statement") -> str:
 
 
 def _repair(statement: "Statement") -> str:
-    from pacmargin.theory import catalogue, notation
+    from pacmargin.theory import catalogue
+    from pacmargin.theory.notation.statements import difference, with_marks
 
     printed = statement if statement.repair else catalogue.printed_form(statement)
     if printed is None or printed.repair is None:
         return ""
     repaired = catalogue.statement(printed.repair)
-    old, new = (notation.with_marks(x).splitlines() for x in notation.difference(printed, repaired))
+    old, new = (with_marks(x).splitlines() for x in difference(printed, repaired))
     return "\n    ".join([f"{printed.id} has", *old]) + "\n    ".join(
         [f"\n{repaired.id} has", *new]
     )

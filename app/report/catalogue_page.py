@@ -2,9 +2,10 @@
 
 from pacmargin.kernel.axioms import BUILT_IN, FACTS
 from pacmargin.prover import verify
-from pacmargin.theory import notation
+from pacmargin.theory import errata
 from pacmargin.theory.catalogue import CATALOGUE, everything, results_used
 from pacmargin.theory.catalogue.sources import TRANSCRIPTION
+from pacmargin.theory.notation.statements import difference, with_marks
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import RealInequality
 
@@ -57,9 +58,10 @@ def _table(heading: str, rows: list[tuple[str, ...]]) -> str:
 
 
 def _erratum(printed: Statement, repaired: Statement) -> str:
-    old, new = map(notation.with_marks, notation.difference(printed, repaired))
+    old, new = map(with_marks, difference(printed, repaired))
     return (
         f"### `{printed.id}`: {printed.source}\n\n"
+        f"{f'It {errata.KINDS[printed.erratum][0]}. ' if printed.erratum else ''}"
         f"As transcribed:\n\n```text\n{old or 'no such hypothesis'}\n```\n\n"
         f"`{repaired.id}` ({verify(repaired).verdict}):\n\n```text\n{new}\n```\n\n"
         f"{printed.note}\n\n**Counterexample.** {verify(printed).reason}\n"
@@ -74,12 +76,20 @@ def markdown() -> str:
     notes: list[tuple[str, ...]] = [
         (f"`{s.id}`", s.note) for s in results if s.note and not s.repair
     ]
+    refuted = [s for s in results if s.repair]
+    kinds = errata.counted(s.erratum for s in refuted)
+    by_kind = [
+        f"- {phrase}: {', '.join(f'`{s.id}`' for s in refuted if s.erratum == kind)}\n"
+        for kind, phrase in kinds
+    ]
     return "\n".join(
         [
             _OPENING,
             "## Verdicts\n\n`jw` is Jin & Wang (2012) and `mca` is McAllester (2003).\n",
             _table("Id | Verdict | Statement | Rests on", verdicts),
-            f"## Errata\n\n{TRANSCRIPTION} «Marks» show what a repair changes.\n",
+            f"## Errata\n\nOf the {len(refuted)} statements that do not hold as transcribed:\n",
+            "".join(by_kind),
+            f"{TRANSCRIPTION} «Marks» show what a repair changes.\n",
             *(_erratum(s, CATALOGUE[s.repair]) for s in results if s.repair),
             "## Notes on the other statements\n",
             _table("Id | Note", notes),

@@ -37,7 +37,8 @@ def is_sound(results: Mapping[str, Any]) -> bool:
     """Whether every recorded proof checks, and no true bound was violated."""
     cases = results["coverage"]["cases"]
     violated = any(case["is_true"] and case["verdict"] == "violated" for case in cases)
-    return all(entry["checks"] for entry in results["statements"]) and not violated
+    entries = (*results["statements"], *results.get("lemmas", ()))
+    return all(entry["checks"] for entry in entries) and not violated
 
 
 def summary(results: Mapping[str, Any]) -> str:

@@ -7,54 +7,86 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from pacmargin.kernel.axioms import FACTS
 from pacmargin.numerics.rounding import decimal_down, decimal_up
-from pacmargin.plots.style import image_bytes
+from pacmargin.plots.style import panel_images
+from pacmargin.prover import verify
 from pacmargin.report import graph
 from pacmargin.report.catalogue_page import axiom_rows, second_check
-from pacmargin.report.typeset import Typesetter
-from pacmargin.theory import notation
-from pacmargin.theory.catalogue import CATALOGUE
+from pacmargin.report.typeset import passage, sentence
+from pacmargin.theory import errata
+from pacmargin.theory.catalogue import everything
+from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.sources import TRANSCRIPTION
+from pacmargin.theory.notation.glossary import glossary
+from pacmargin.theory.notation.prose import Block, Math, plain
+from pacmargin.theory.notation.statements import difference, worded
 
+_HERE = Path(__file__).parent
 MAIN_RESULTS = ("jw-thm-2.2", "jw-thm-3.1", "jw-eq-6", "jw-prop-3.2", "jw-cor-3.3", "free-margin")
 
 
-def _image(figure: Figure) -> str:
-    return "data:image/png;base64," + base64.b64encode(image_bytes(figure, dpi=140)).decode()
+# The axioms that are part of a rule or of a scenario, and so are no claim of the kernel's.
+_RULES = {
+    "expectation": r"X\leq Y\;\Rightarrow\;\mathrm{E}[X]\leq\mathrm{E}[Y],\quad"
+    r"\mathrm{E}[aX+Y]=a\,\mathrm{E}[X]+\mathrm{E}[Y]",
+    "union": r"\mathrm{P}[A_1\text{ or }A_2\text{ or }\ldots]\leq\sum_i\mathrm{P}[A_i]",
+    "binomial": r"\mathrm{P}[k\text{ heads in }n\text{ tosses}]=\binom{n}{k}p^k(1-p)^{n-k}",
+    "mcdiarmid": r"\mathrm{P}[|f(S)-\mathrm{E}[f(S)]|\geq t]\leq 2\mathrm{e}^{-2t^2/n}"
+    r"\text{ if one example moves }f\text{ by at most }1",
+}
+
+
+def _embedded(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _verdict_on(case: Mapping[str, Any]) -> str:
+    if case["is_true"]:
+        return str(case["verdict"])
+    return "caught" if case["verdict"] == "violated" else "missed"
 
 
 def render(results: Mapping[str, Any], figures: Mapping[str, Figure]) -> str:
-    typesetter = Typesetter()
-
-    def formula_lines(name: str) -> list[Markup]:
-        statement = CATALOGUE[name]
-        spoken = (line.strip() for line in notation.text_lines(statement))
-        return list(map(typesetter, notation.latex_lines(statement), spoken))
-
+    entries = {entry["id"]: entry for entry in (*results["statements"], *results["lemmas"])}
+    known = {**axiom, **everything()}
+    stated = {name: worded(statement)[0] for name, statement in known.items()}
+    argued = {name: verify(known[name])._argument() for name in entries}
+    texts = (plain(x.parts) for blocks in (*stated.values(), *argued.values()) for x in blocks)
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader(_HERE),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(up=decimal_up, down=decimal_down)
-    entries = {entry["id"]: entry for entry in results["statements"]}
+    environment.filters.update(
+        up=decimal_up, down=decimal_down, passage=passage, sentence=sentence, outcome=_verdict_on
+    )
     return environment.get_template("report.html.jinja").render(
         **results,
         entries=entries,
-        counts=Counter(entry["verdict"] for entry in entries.values()),
+        stated=stated,
+        argued=argued,
+        counts=Counter(entry["verdict"] for entry in results["statements"]),
+        errata=errata.counted(entry["erratum"] for entry in results["statements"]),
+        kinds=errata.KINDS,
+        repaired={x["repair"]: x["id"] for x in results["statements"] if x["repair"]},
         main_results=MAIN_RESULTS,
         transcription=TRANSCRIPTION,
+        glossary=glossary(texts),
         axioms=axiom_rows(),
         second_check=second_check(),
-        layout=graph.lay_out({name: entry["results_used"] for name, entry in entries.items()}),
+        definitions=[(name, x.title, "") for name, x in FACTS.items() if x.is_definition],
+        rules={name: [Block([Math(x, x)], True)] for name, x in _RULES.items()},
+        layout=graph.lay_out({x["id"]: x["results_used"] for x in results["statements"]}),
         box=(graph.WIDTH, graph.HEIGHT),
-        images={name: _image(figure) for name, figure in figures.items()},
-        formula_lines=formula_lines,
-        difference=lambda old, new: notation.difference(CATALOGUE[old], CATALOGUE[new]),
-        outlines=typesetter.outlines,
+        images={
+            name: [_embedded("image/png", image) for image in panel_images(figure, dpi=140)]
+            for name, figure in figures.items()
+        },
+        font=_embedded("font/woff2", (_HERE / "math.woff2").read_bytes()),
+        difference=lambda old, new: difference(known[old], known[new]),
     )

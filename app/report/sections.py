@@ -16,7 +16,8 @@ from pacmargin.numerics.rounding import float_up
 from pacmargin.plots import bounds
 from pacmargin.prover.calculus.descriptions import describe
 from pacmargin.simulate.demonstration import demonstration
-from pacmargin.theory.catalogue import CATALOGUE, results_used, statement
+from pacmargin.theory.catalogue import CATALOGUE, everything, results_used, statement
+from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.risks import dimension_term
 
 DELTA, DIGITS = "0.05", 32
@@ -34,6 +35,11 @@ def statements(seed: int) -> Section:
     return Section(
         [describe(s) | {"results_used": results_used(s)} for s in CATALOGUE.values()], {}
     )
+
+
+def lemmas(seed: int) -> Section:
+    others = (s for s in everything().values() if s.id not in CATALOGUE and s.id not in axiom)
+    return Section([describe(s) for s in others], {})
 
 
 def values(seed: int) -> Section:
@@ -88,6 +94,7 @@ def certificate(seed: int) -> Section:
 
 SECTIONS = {
     "statements": statements,
+    "lemmas": lemmas,
     "values": values,
     "coverage": coverage,
     "certificate": certificate,

@@ -1,74 +1,75 @@
-"""LaTeX as inline SVG, so that a page needs neither scripts nor fonts.
-
-Each glyph's outline is written once, and formulas refer to it.
-"""
+"""The renderer's sentences as HTML, with their formulas in MathML."""
 
 import re
-from typing import Any
+from collections.abc import Iterable
+from functools import lru_cache
+from html import unescape
+from xml.etree.ElementTree import Element, tostring
 
+from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
-from matplotlib.font_manager import FontProperties
-from matplotlib.path import Path
-from matplotlib.textpath import TextToPath
 
-_EM = TextToPath.FONT_SCALE
-_FONT = FontProperties(math_fontfamily="cm")
-_COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
+from pacmargin.theory.notation.prose import Block, Link, Math, Part
 
-
-def _legible(latex: str) -> str:
-    """Matplotlib shrinks nested fractions, and brackets around low letters, until they blur."""
-    latex = re.sub(r"\\left\(((?:(?!\\left|\\right|frac|sqrt).)*)\\right\)", r"(\1)", latex)
-    latex = latex.replace(r" \ln", r"\,\ln")
-    return re.sub(r"(?<!\^\{)(?<!\^\{- )\\frac", r"\\dfrac", latex)
+_SIGNS = set("=≤≥<>≠→+−")
+_BRACKETS = dict.fromkeys("([⟨⌈⌊", 1) | dict.fromkeys(")]⟩⌉⌋", -1)
+_UPRIGHT = set("ΓΔΘΛΞΠΣΦΨΩ")
+_LONG = 30  # characters of text, past which a formula may break
 
 
-def _outline(vertices: Any, codes: Any) -> str:
-    if not len(vertices):
-        return ""
-    segments = Path(vertices, codes).iter_segments(simplify=False)
-    return "".join(
-        "Z" if code == Path.CLOSEPOLY else _COMMANDS[code] + " ".join(f"{x:.1f}" for x in points)
-        for points, code in segments
+def _pieces(row: Element) -> list[list[Element]]:
+    """Browsers do not break a formula, so it is cut after each sign and word outside brackets."""
+    pieces: list[list[Element]] = [[]]
+    depth = 0
+    for part in row:
+        depth += _BRACKETS.get(part.text or "", 0)
+        pieces[-1].append(part)
+        is_sign = part.tag == "mo" and part.text in _SIGNS and len(pieces[-1]) > 1
+        if not depth and (is_sign or part.tag == "mtext"):
+            pieces[-1].append(Element("mi"))  # so that the sign keeps its space
+            pieces.append([])
+    return pieces
+
+
+@lru_cache(maxsize=5000)
+def formula(math: Math, is_displayed: bool = False) -> Markup:
+    latex = re.sub(r"\\mathrm\{([A-Za-z]+)\}", r"\\operatorname{\1}", math.latex)
+    (row,) = convert_to_element(latex.replace(r"\allowbreak", "").replace(r"\mathbf{1}", "𝟏"))
+    for part in row.iter():
+        part.text = part.text and unescape(part.text)
+        if (part.tag == "mo" and (part.text or "").isalpha()) or part.text in _UPRIGHT:
+            part.tag, part.attrib = "mi", {"mathvariant": "normal"}
+        elif part.text == "¯":
+            part.attrib = {"class": "bar"}
+        elif part.tag == "mo" and part.text == "/":
+            part.attrib = {"lspace": "0", "rspace": "0"}
+        elif (
+            part.tag == "mo" and part.text in ("|", "‖", *_BRACKETS) and "fence" not in part.attrib
+        ):
+            part.attrib = {"stretchy": "false", "lspace": "0", "rspace": "0"}
+    style = ' displaystyle="true"' * is_displayed
+    written = "<wbr>".join(
+        f"<math{style}>{''.join(tostring(part, 'unicode') for part in piece)}</math>"
+        for piece in (_pieces(row) if len(math.text) > _LONG else [list(row)])
     )
+    return Markup('<span role="math" aria-label="{}">{}</span>').format(math.text, Markup(written))
 
 
-class Typesetter:
-    def __init__(self) -> None:
-        self._converter = TextToPath()
-        self._glyphs: dict[str, Any] = {}
-        self._done: dict[str, Markup] = {}
+def sentence(parts: Iterable[Part], is_displayed: bool = False) -> Markup:
+    def piece(part: Part) -> str:
+        if isinstance(part, Link):
+            return Markup('<a href="#{0}">{0}</a>').format(part.id)
+        return formula(part, is_displayed) if isinstance(part, Math) else part
 
-    def __call__(self, latex: str, spoken: str) -> Markup:
-        if latex not in self._done:
-            self._done[latex] = self._draw(latex, spoken)
-        return self._done[latex]
+    return Markup().join(map(piece, parts))
 
-    def _draw(self, latex: str, spoken: str) -> Markup:
-        placed, glyphs, rules = self._converter.get_glyphs_mathtext(_FONT, f"${_legible(latex)}$")
-        self._glyphs |= glyphs
-        numbers = {name: number for number, name in enumerate(self._glyphs)}
-        parts, corners = [], [(0.0, 0.75 * _EM), (0.0, -0.25 * _EM)]
-        for name, x, y, scale in placed:
-            size = "" if scale == 1 else f" scale({scale:.3g})"
-            parts.append(
-                f'<use href="#g{numbers[name]}" transform="translate({x:.0f} {y:.0f}){size}"/>'
-            )
-            corners += [(x + a * scale, y + b * scale) for a, b in self._glyphs[name][0]]
-        for vertices, codes in rules:
-            parts.append(f'<path d="{_outline(vertices, codes)}"/>')
-            corners += [(a, b) for a, b in vertices[:-1]]
-        xs, ys = zip(*corners, strict=True)
-        width, top, height = max(xs) + 6, max(ys) + 3, max(ys) - min(ys) + 6
-        return Markup(
-            '<svg class="math" role="img" aria-label="{}" viewBox="0 {:.0f} {:.0f} {:.0f}" '
-            'style="width:{:.2f}em"><g transform="scale(1 -1)">{}</g></svg>'
-        ).format(spoken, -top, width, height, width / _EM, Markup("".join(parts)))
 
-    def outlines(self) -> Markup:
-        """The glyphs that the formulas so far refer to; a page must include them once."""
-        paths = (
-            f'<path id="g{number}" d="{_outline(*glyph)}"/>'
-            for number, glyph in enumerate(self._glyphs.values())
+def passage(blocks: Iterable[Block]) -> Markup:
+    return Markup("\n").join(
+        Markup('<div class="apart"><span>{}</span><div>{}</div></div>').format(
+            f"({number})" if number else "", sentence(parts, True)
         )
-        return Markup(f'<svg class="glyphs" aria-hidden="true"><defs>{"".join(paths)}</defs></svg>')
+        if is_displayed
+        else Markup("<p>{}</p>").format(sentence(parts))
+        for parts, is_displayed, number in blocks
+    )

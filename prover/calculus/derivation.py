@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sympy import Basic
-
 from pacmargin.kernel import theorems as rules
 from pacmargin.kernel.claims import Claim, D, d, n
 from pacmargin.kernel.errors import Rejected, require
@@ -16,7 +14,6 @@ from pacmargin.prover.calculus.account import Account, cost
 from pacmargin.prover.calculus.display import explained, text
 from pacmargin.prover.calculus.instances import use
 from pacmargin.prover.calculus.scope import Scope, called, detach, rewritten, show
-from pacmargin.theory import notation
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith, Average, Integrate, Likely, Step, TakeLimit, Union, Use
@@ -36,11 +33,6 @@ class Line:
     failure: Term
     step: Step
     given: tuple[int, ...]
-
-    @property
-    def reason(self) -> str:
-        sources = ", ".join(f"({number})" for number in self.given)
-        return _reason(self.step) + (sources and f"; from {sources}")
 
 
 class Derivation:
@@ -182,20 +174,3 @@ def _limit(claim: Term, beyond: Term, given: Given) -> Theorem:
     x, body = claim.args[0].args
     unrelated = [t for t in given if all(x not in f.free for f in (t.conclusion, *t.hypotheses))]
     return rules.generalise(x, _limit(body, beyond, unrelated))
-
-
-def _reason(step: Step) -> str:
-    def shown(part: Basic) -> str:
-        return notation.text(part)
-
-    match step:
-        case Use():
-            values = ", ".join(f"{shown(x)} = {shown(value)}" for x, value in step.values.items())
-            return step.statement.id + (values and f" at {values}")
-        case Average():
-            return f"the mean over {shown(step.law)} of {shown(step.pointwise)}"
-        case Union():
-            return f"a union bound over {shown(step.index)}, then set to {shown(step.choose)}"
-        case Integrate():
-            return f"the antiderivative {shown(step.antiderivative)}"
-    return "the leading term of each part" if isinstance(step, TakeLimit) else "arithmetic"

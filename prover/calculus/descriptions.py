@@ -4,6 +4,8 @@ from typing import Any
 
 from pacmargin.prover.calculus.verification import verify
 from pacmargin.theory.notation import text
+from pacmargin.theory.notation.formulas import TYPED
+from pacmargin.theory.notation.prose import plain
 from pacmargin.theory.statements import Statement
 
 
@@ -14,11 +16,20 @@ def describe(statement: Statement) -> dict[str, Any]:
         "source": statement.source,
         "note": statement.note,
         "repair": statement.repair,
+        "erratum": statement.erratum,
         "hypotheses": [text(hypothesis) for hypothesis in statement.hypotheses],
         "conclusion": text(statement.conclusion),
         "failure": None if statement.failure is None else text(statement.failure),
         "fixed": [variable.name for variable in statement.fixed],
         "uniform": [variable.name for variable in statement.uniform],
         "latex": statement.latex(),
-        "steps": [{"fact": fact, "reason": reason} for fact, reason in result._steps(text)],
+        "steps": [
+            {
+                "fact": TYPED(step.fact),
+                "reason": plain(step.reason),
+                "why": step.why,
+                "let": " ".join(plain(block.parts) for block in step.lets),
+            }
+            for step in result._told
+        ],
     }

@@ -1,5 +1,7 @@
 """Hands a counterexample to the kernel, and words what it found."""
 
+import re
+
 from flint import arb
 
 from pacmargin.kernel import counterexamples as judge
@@ -11,10 +13,12 @@ from pacmargin.numerics.rounding import decimal_down, decimal_nearest
 from pacmargin.theory import risks, terms
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.counterexamples import Counterexample
+from pacmargin.theory.notation.prose import Block, Math, Phrase, listed
+from pacmargin.theory.notation.spellings import RELATIONS, spelt
 from pacmargin.theory.numbers import exact_number
 
 
-def refute(claim: Claim, example: Counterexample) -> tuple[str, tuple[str, ...]]:
+def refute(claim: Claim, example: Counterexample) -> tuple[tuple[Block, ...], tuple[str, ...]]:
     """The evidence that the example refutes the claim, and its axioms. It raises if it does not."""
     values = {name: exact_number(value, name) for name, value in example.values.items()}
     choices = _choices(claim)
@@ -24,23 +28,36 @@ def refute(claim: Claim, example: Counterexample) -> tuple[str, tuple[str, ...]]
     require(is_exact, f"the counterexample must give just {', '.join(sorted(needed))}")
     scenario, failed, allowed = judge.refute(claim, values, choices, *example.scenario())
 
-    setting = ", ".join(f"{name} = {value}" for name, value in example.values.items())
-    sentences = [f"Take {setting}."] * bool(setting)
+    setting = [_value(name, value) for name, value in example.values.items()]
+    scene: Phrase = ["Take ", *listed(setting, ", "), "."] if setting else []
     if any(x.sort != REAL for x in claim.conclusion.free):
-        sentences.append(scenario.description)
+        scene.append(" " * bool(scene) + scenario.description)
     several = len(scenario.outcomes) > 1
-    start = "The conclusion fails on each such sample" if several else "The conclusion fails"
-    reading = " and ".join(f"{_rough(a)} {relation} {_rough(b)}" for a, relation, b in failed)
-    sentences.append(
-        start + (reading and f": it reads {reading}{' on one of them' * several}") + "."
-    )
+    outcome: Phrase = ["The conclusion fails" + " on each such sample" * several]
+    if readings := [_reading(*comparison) for comparison in failed]:
+        outcome += [": it reads ", *listed(readings), " on one of them" * several]
+    outcome.append(".")
     if allowed is not None:
         least = decimal_down(scenario.probability, 4)
         chance = least if scenario.probability == 1 else f"at least {least}"
-        sentences.append(
-            f"So it fails with probability {chance}, where {float(allowed):.3g} is allowed."
+        outcome.append(
+            f" So it fails with probability {chance}, where {float(allowed):.3g} is allowed."
         )
-    return " ".join(sentences), scenario.axioms
+    return tuple(Block(words) for words in (scene, outcome) if words), scenario.axioms
+
+
+def _value(name: str, value: object) -> Math:
+    return Math(f"{name} = {value}", f"{spelt(name)[1]} = {_number(str(value))}")
+
+
+def _reading(left: arb, relation: str, right: arb) -> Math:
+    a, b = _rough(left), _rough(right)
+    return Math(f"{a} {relation} {b}", f"{_number(a)} {RELATIONS[relation][1]} {_number(b)}")
+
+
+def _number(written: str) -> str:
+    power = re.sub(r"[eE]\+?(-?)0*(\d+)$", r"\\times 10^{\1\2}", written)
+    return power.replace("inf", r"\infty").replace("_", "")
 
 
 def _choices(claim: Claim) -> dict[Term, Term]:

@@ -1,18 +1,19 @@
 """The verdict on a statement and what it rests on, as users are given it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
-from pacmargin.kernel.terms import number
 from pacmargin.kernel.theorems import Theorem
-from pacmargin.prover.calculus import display
 from pacmargin.prover.calculus.derivation import Line
+from pacmargin.prover.calculus.narration import Told, blocks, narrate
 from pacmargin.prover.theorem_files import save_theorem
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike
-from pacmargin.theory import catalogue, notation
+from pacmargin.theory import catalogue
 from pacmargin.theory.catalogue.sources import TRANSCRIPTION
-from pacmargin.theory.notation import as_markdown
+from pacmargin.theory.notation.prose import Block, as_markdown, as_text, escaped
+from pacmargin.theory.statements import Statement
 
 Verdict = Literal["proved", "refuted", "cited", "open"]
 
@@ -34,6 +35,8 @@ class Verification:
     checks: bool = True
     _lines: tuple[Line, ...] = field(default=(), compare=False)
     _theorem: Theorem | None = field(default=None, compare=False)
+    _evidence: tuple[Block, ...] = field(default=(), compare=False)
+    _statement: Statement | None = field(default=None, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -51,41 +54,50 @@ class Verification:
             raise InputError(f"there is no proof to save: {self.id} is {self.verdict}")
         save_theorem(path, self.id, self._theorem)
 
-    def _steps(self, show: Any) -> list[tuple[str, str]]:
-        """Each step's formula, and its reason in words."""
-        return [
-            (
-                show(display.tidied(line.formula)),
-                line.reason
-                + f"; may fail with probability {display.text(line.failure)}"
-                * (line.failure is not number(0)),
-            )
-            for line in self._lines
-        ]
+    def latex(self) -> str:
+        r"""A whole LaTeX document: the notation, the lemmas, the statement and its proof.
 
-    def _closing(self) -> list[str]:
-        parts = [
-            self.reason,
-            TRANSCRIPTION if self.verdict == "refuted" and self.id in catalogue.CATALOGUE else "",
-            self.depends_on and "Uses: " + ", ".join(self.depends_on) + ".",
-            self.axioms and "Rests on: " + ", ".join(self.axioms) + ".",
-        ]
-        return [str(part) for part in parts if part]
+        For a refuted statement it has the counterexample instead. It compiles with pdfLaTeX.
+
+        Returns
+        -------
+        str
+            The document's source.
+
+        Examples
+        --------
+        >>> import pacmargin as pm
+        >>> print(pm.verify("jw-eq-6").latex().splitlines()[0])
+        \documentclass[11pt]{article}
+        """
+        from pacmargin.prover.calculus.appendix import document
+
+        if self._statement is None:
+            raise InputError(f"{self.id} has no statement: this result was not made by verify")
+        return document(self._statement, self)
+
+    @cached_property
+    def _told(self) -> list[Told]:
+        return narrate(self._statement, self._lines) if self._statement and self._lines else []
+
+    def _argument(self) -> list[Block]:
+        """The proof, the counterexample, or what is missing."""
+        steps = blocks(self._told)
+        return steps or list(self._evidence) or [Block([self.reason])] * bool(self.reason)
+
+    def _caveat(self) -> list[str]:
+        return [TRANSCRIPTION] * (self.verdict == "refuted" and self.id in catalogue.CATALOGUE)
+
+    def _blocks(self) -> list[Block]:
+        lists = {"Uses": self.depends_on, "Rests on": self.axioms}
+        closing = [f"{label}: {', '.join(names)}." for label, names in lists.items() if names]
+        return [*self._argument(), *(Block([line]) for line in (*self._caveat(), *closing))]
 
     def __str__(self) -> str:
-        steps = [
-            f"({number}) {formula}\n      by {reason}"
-            for number, (formula, reason) in enumerate(self._steps(notation.text), 1)
-        ]
-        return "\n".join([f"{self.id}: {self.verdict}", *steps, *self._closing()])
+        return f"{self.id}: {self.verdict}\n{as_text(self._blocks())}".rstrip()
 
     def __repr__(self) -> str:
         return f"<Verification {self.id}: {self.verdict}>"
 
     def _repr_markdown_(self) -> str:
-        steps = [
-            f"{number}. ${formula}$  \n   <small>by {as_markdown(reason)}</small>"
-            for number, (formula, reason) in enumerate(self._steps(notation.latex), 1)
-        ]
-        heading = f"**{as_markdown(self.id)}: {self.verdict}**"
-        return "\n\n".join([heading, "\n".join(steps), *map(as_markdown, self._closing())])
+        return f"**{escaped(self.id)}: {self.verdict}**\n\n{as_markdown(self._blocks())}"

@@ -1,6 +1,8 @@
 """Judges a statement: checks its proof or its counterexample."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -20,6 +22,7 @@ from pacmargin.runtime.progress import progress
 from pacmargin.theory import catalogue
 from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.counterexamples import Counterexample
+from pacmargin.theory.notation.prose import plain
 from pacmargin.theory.standing import VERDICTS
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith, Axiom, Cited, Open, RealInequality
@@ -59,16 +62,19 @@ def verify(statement: Statement | str) -> Verification:
 
 
 def _verified(statement: Statement) -> Verification:
-    if statement not in _verdicts:
-        try:
-            _verdicts[statement] = _judge(statement)
-        except PacMarginError as error:
-            # Not kept: a search that ran out of time may succeed on another try.
-            return Verification(statement.id, "open", display.explained(error), checks=False)
-        except (ArithmeticError, RecursionError, TypeError, ValueError) as error:
-            reason = f"a term or a chain of steps is malformed or too deep: {error}"
-            return Verification(statement.id, "open", reason, checks=False)
-    return _verdicts[statement]
+    if statement in _verdicts:
+        return _verdicts[statement]
+    try:
+        result = _judge(statement)
+    except PacMarginError as error:
+        result = Verification(statement.id, "open", display.explained(error), checks=False)
+    except (ArithmeticError, RecursionError, TypeError, ValueError) as error:
+        reason = f"a term or a chain of steps is malformed or too deep: {error}"
+        result = Verification(statement.id, "open", reason, checks=False)
+    result = replace(result, _statement=copy(statement))  # a copy lets the cache forget it
+    if result.checks:  # a search that ran out of time may succeed on another try
+        _verdicts[statement] = result
+    return result
 
 
 def verify_each(statements: Sequence[Statement]) -> list[Verification]:
@@ -95,9 +101,9 @@ def _judge(statement: Statement) -> Verification:
     claim = statement.claim
     if isinstance(proof, tuple) and proof and all(isinstance(p, Counterexample) for p in proof):
         evidence, axioms = zip(*(refute(claim, example) for example in proof), strict=True)
-        return Verification(
-            name, "refuted", " Also: ".join(evidence), tuple(sorted(set().union(*axioms)))
-        )
+        reason = " Also: ".join(" ".join(plain(x.parts) for x in one) for one in evidence)
+        used_axioms, blocks = tuple(sorted(set().union(*axioms))), sum(evidence, ())
+        return Verification(name, "refuted", reason, used_axioms, _evidence=blocks)
     _require_meaningful(claim)
     if isinstance(proof, Cited):
         return _resting_on(name, "cited", rules.cite(name, claim))

@@ -17,8 +17,8 @@ def test_list(cli):
 
 
 def test_show_gives_conditions_steps_and_dependencies(cli):
-    shown = cli("show", "jw-thm-3.1").out
-    for part in ("0 < delta < 1", "(1) kl(", "by jw-thm-2.1 at", "Uses: jw-thm-2.1", "markov"):
+    shown = cli("show", "jw-thm-3.1").out.replace("\n", " ")
+    for part in ("0 < δ < 1", "(1)  kl(", "By jw-thm-2.1 with", "Uses: jw-thm-2.1", "markov"):
         assert part in shown
     assert cli("show", "jw-thm-3.1", "--json").json["uniform"] == ["mu", "w_hat"]
     assert r"\ln" in cli("show", "jw-thm-3.1", "--latex").out
@@ -27,7 +27,7 @@ def test_show_gives_conditions_steps_and_dependencies(cli):
 
 def test_show_is_fair_about_a_refuted_statement(cli):
     shown = cli("show", "mca-thm-2").out
-    for part in ("refuted", "transcription", "evidently", "mca-thm-2-repaired", "«/gamma**2»"):
+    for part in ("refuted", "transcription", "evidently", "mca-thm-2-repaired", "«/γ²»"):
         assert part in shown
     assert cli("show", "mca-thm-2", "--latex").out.startswith("% False")
 

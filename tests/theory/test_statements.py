@@ -4,8 +4,9 @@ import sympy
 from pacmargin import PacMarginError, evaluate, statement
 from pacmargin.runtime.errors import UndecidedError
 from pacmargin.simulate.observable import observable
-from pacmargin.theory import CATALOGUE, Phibar, d, gamma, mu, n, notation, theta, w_hat
+from pacmargin.theory import CATALOGUE, Phibar, d, gamma, mu, n, theta, w_hat
 from pacmargin.theory.limits import at_infinite_dimension
+from pacmargin.theory.notation.statements import difference
 from pacmargin.theory.symbols import margin
 
 SETTING = {"er_S": "0.05", "mu": 20, "d": 10, "n": 10_000, "delta": "0.05"}
@@ -64,14 +65,14 @@ def test_without_a_finite_limit_it_is_undecided(term):
 
 
 def test_a_repair_is_shown_with_its_difference():
-    old, new = notation.difference(statement("jw-eq-7"), statement("jw-eq-7-repaired"))
-    assert [words for words, changed in old + new if changed] == ["kl", "kl_plus"]
+    old, new = difference(statement("jw-eq-7"), statement("jw-eq-7-repaired"))
+    assert [words for words, changed in old + new if changed] == ["kl", "kl⁺"]
 
 
 def test_every_statement_prints_all_of_its_hypotheses():
-    assert "0 < delta < 1" in str(statement("jw-thm-3.1"))
+    assert "0 < δ < 1" in str(statement("jw-thm-3.1"))
     corollary = str(statement("jw-cor-3.3"))
-    assert all(part in corollary for part in ("n > 5", "2*exp(-d/8)/n**(1/8)", "Abs(y⟨ŵ,x⟩)"))
+    assert all(part in corollary for part in ("n > 5", "2·exp(−d/8)/n^(1/8)", "|y⟨ŵ,x⟩|"))
     assert all(
         s._repr_latex_().count("{") == s._repr_latex_().count("}") for s in CATALOGUE.values()
     )
@@ -85,4 +86,4 @@ def test_a_refuted_statement_says_so_wherever_it_is_shown():
 
 def test_a_long_sum_is_printed_once():
     shown = str(statement("mca-cor-1"))
-    assert (shown.count("3*log(n)/2"), shown.count("B")) == (1, 3)
+    assert (shown.count("(3/2)·ln(n)"), shown.count("A", shown.index("With"))) == (1, 3)

@@ -4,6 +4,7 @@ from sympy import Expr, Lambda, log, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.gaussians import (
+    WRONG_VOTE,
     gaussian_kl,
     gaussian_loss,
     margin_loss,
@@ -89,15 +90,15 @@ def _free_margin(
     divergence = Arith(
         equal(Divergence(_posterior(scale), _prior), complexity),
         given=[
-            axiom["kl-of-lift"].at(**parts),
+            axiom["kl-of-lift"].at(**parts, why="The vector and the offset are independent, so their divergences add."),
             vector_part,
             normal_kl.at(a=parts["b"], c=parts["t"]),
         ],
     )
     lifted = [
-        maurer.at(P=_prior, Q=_posterior(scale), ell=Lambda((w, z), _loss)),
+        maurer.at(P=_prior, Q=_posterior(scale), ell=Lambda((w, z), _loss), why="Make θ an offset of the classifier. It is then part of the posterior, so the bound holds for all θ at once."),
         divergence,
-        *(_lifted_loss.at(W=data, c=scale) for data in (S, D)),
+        *(_lifted_loss.at(W=data, c=scale, why="The posterior was chosen so that its loss is that of Q(μ, ŵ) at margin θ.") for data in (S, D)),
     ]
     return Statement(
         name,
@@ -110,7 +111,7 @@ def _free_margin(
         conclusion=error(D) <= kl_inv(empirical, budget) / Phi(theta),
         proof=[
             axiom["def-kl-inv-largest"].at(q=empirical, p=true, c=budget, given=lifted),
-            Average(D, wrong_vote.conclusion, given=[wrong_vote.at()]),
+            Average(D, wrong_vote.conclusion, given=[wrong_vote.at(why=WRONG_VOTE)]),
         ],
     )
 

@@ -29,10 +29,11 @@ from pacmargin.theory.risks import (
     prior,
 )
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Average, Step, TakeLimit
+from pacmargin.theory.steps import Arith, Average, Step, TakeLimit
 from pacmargin.theory.symbols import d, delta, margin, mu, n, theta
 from pacmargin.theory.terms import (
     D,
+    Divergence,
     Expect,
     Gaussian,
     S,
@@ -53,15 +54,40 @@ def _gap(level: Expr = 0) -> Expr:
 
 def _shifted_proof(theorem: Statement, level: Expr) -> list[Step]:
     loss = Lambda((w, z), at_most(score, level))
-    return [theorem.at(P=prior, Q=gaussian, ell=loss), shifted_kl.at()]
+    return [
+        theorem.at(
+            P=prior,
+            Q=gaussian,
+            ell=loss,
+            why="The PAC-Bayes theorem holds for all posteriors at once, so μ and ŵ may depend on "
+            "the sample.",
+        ),
+        shifted_kl.at(why="Moving a standard Gaussian by a length μ costs μ²/2, in any dimension."),
+    ]
 
 
 def _scaled_proof(theorem: Statement, level: Expr) -> list[Step]:
-    loss = Lambda((w, z), at_most(score, level * norm))
+    loss, posterior = Lambda((w, z), at_most(score, level * norm)), scaled(best_scale)
+    same_errors = (
+        "A draw from the shrunk posterior is c times a draw from Q(μ, ŵ), and a classifier times a "
+        "positive number errs on the same examples."
+    )
     return [
-        theorem.at(P=prior, Q=scaled(best_scale), ell=loss),
-        least_kl.at(c=1),
-        *(scale_free.at(W=data, c=best_scale, theta=level) for data in (S, D)),
+        theorem.at(
+            P=prior,
+            Q=posterior,
+            ell=loss,
+            why="The idea is to shrink Q(μ, ŵ) towards the origin by the factor c, which brings it "
+            "closer to the prior and changes no prediction. The PAC-Bayes theorem holds for all "
+            "posteriors at once, so c may depend on μ, and μ and ŵ on the sample.",
+        ),
+        Arith(
+            equal(Divergence(posterior, prior), dimension_term),
+            given=[least_kl.at(c=best_scale)],
+            why="At a scale c the divergence is (c²·(d + μ²) − d)/2 − d·ln(c). Our c makes the "
+            "first part 0, and is the scale at which the whole is least.",
+        ),
+        *(scale_free.at(W=data, c=best_scale, theta=level, why=same_errors) for data in (S, D)),
     ]
 
 
@@ -173,9 +199,9 @@ proposition_3_2 = Statement(
     ),
     quantities={"value": _saving},
     proof=[
-        _below_line.at(x=mu**2 / d),
-        _above_parabola.at(x=mu**2 / d),
-        _spread.at(a=mu**2, x=d, y=d + 1),
+        _below_line.at(x=mu**2 / d, why="The logarithm lies below its tangent, so Theorem 3.1 saves something."),
+        _above_parabola.at(x=mu**2 / d, why="It lies above a parabola, which limits the saving."),
+        _spread.at(a=mu**2, x=d, y=d + 1, why="Each further dimension costs more."),
         *map(TakeLimit, _limits),
     ],
 )
@@ -187,7 +213,8 @@ remark_monotone = Statement(
     "jw-remark-monotone",
     title="The empirical Gibbs error decreases in μ",
     source=f"{JIN_WANG}, after Proposition 3.2",
-    note="No result rests on this passing remark. It holds when no margin is negative.",
+    note="No result rests on it. As μ grows, the Gibbs classifier follows ŵ into its mistakes "
+    "too, so the remark holds only when no margin is negative.",
     hypotheses=[mu <= nu],
     conclusion=gibbs_error(S, _further) <= gibbs_error(S),
     repair="jw-remark-monotone-repaired",

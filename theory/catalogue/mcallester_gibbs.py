@@ -111,7 +111,7 @@ equation_2 = Statement(
 
 _tail_loss = margin_error + Phibar(gamma * mu)
 _tail_budget = (log(1 / Phibar(mu)) + log(n / delta)) / (n - 1)
-_divergence = truncated_kl.at()
+_divergence = truncated_kl.at(why="Conditioning the prior on an event costs the logarithm of one over its probability.")
 
 theorem_1 = Statement(
     "mca-thm-1",
@@ -131,7 +131,8 @@ theorem_1 = Statement(
             r=_tail_loss,
             c=(Divergence(truncated, prior) + log(n / delta)) / (n - 1),
             b=_tail_budget,
-            given=[_divergence, lemma_1.at()],
+            given=[_divergence, lemma_1.at(why="A drawn classifier seldom errs where ŵ has a margin above γ.")],
+ why="The kl inverse grows with both of its arguments.",
         ),
     ],
 )
@@ -171,7 +172,7 @@ theorem_2_repaired = replace(
     erratum=None,
     quantities={"mu": mu_of_gamma},
     proof=[
-        theorem_1.at(mu=mu_of_gamma),
+        theorem_1.at(mu=mu_of_gamma, why="Choose the μ that makes the tail Φ̄(γμ) at most 1/(nγ²)."),
         kl_inv_increasing.at(
             q=Min(1, _tail_loss).xreplace({mu: mu_of_gamma}),
             r=_loss,

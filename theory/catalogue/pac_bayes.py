@@ -51,7 +51,7 @@ def _markov_under_the_prior(moment: Expr, bound: Expr, each: Step) -> Step:
 
 def _maurer_proof() -> list[Step]:
     gap = kl(_sample_loss, _true_loss)
-    each = axiom["bernoulli-comparison"].at(g=Lambda(z, ell(w, z)))
+    each = axiom["bernoulli-comparison"].at(g=Lambda(z, ell(w, z)), why="For one fixed classifier, the loss on the sample is seldom far from the true loss.")
     likely = _markov_under_the_prior(exp(n * gap), xi(n), each)
     return [
         change_of_measure.at(Y=Lambda(w, gap), c=n, b=xi(n) / delta, given=[likely]),
@@ -84,7 +84,7 @@ theorem_2_1 = Statement(
     failure=delta,
     uniform=[Q],
     conclusion=kl(_empirical, _true) <= (_divergence + confidence) / n,
-    proof=[maurer.at(), log_increasing.at(x=xi(n), y=n + 1, given=[axiom["xi-growth"].at()])],
+    proof=[maurer.at(), log_increasing.at(x=xi(n), y=n + 1, given=[axiom["xi-growth"].at()], why="Maurer's constant is the smaller, since 2√n ≤ n + 1.")],
 )
 
 _budget = (_divergence + log(n / delta)) / (n - 1)

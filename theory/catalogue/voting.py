@@ -5,7 +5,7 @@ from dataclasses import replace
 from sympy import And, Expr, Implies, Or, Rational
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.gaussians import margin_loss, wrong_vote
+from pacmargin.theory.catalogue.gaussians import WRONG_VOTE, margin_loss, wrong_vote
 from pacmargin.theory.catalogue.jin_wang import equation_9, equation_17, theorem_2_2
 from pacmargin.theory.catalogue.lemmas import kl_plus_from_kl, lemma
 from pacmargin.theory.catalogue.sources import JIN_WANG, THETA_AT_MOST_1
@@ -54,7 +54,7 @@ proposition_3_4 = Statement(
     hypotheses=[theta >= 0],
     conclusion=error(D) <= _margin_error / Phi(theta),
     quantities={"value": er_D / Phi(theta)},
-    proof=Average(D, wrong_vote.conclusion, given=[wrong_vote.at()]),
+    proof=Average(D, wrong_vote.conclusion, given=[wrong_vote.at(why=WRONG_VOTE)]),
 )
 equation_6 = Statement(
     "jw-eq-6",
@@ -62,7 +62,7 @@ equation_6 = Statement(
     source=f"{JIN_WANG}, (6)",
     conclusion=error(D) <= 2 * gibbs_error(D),
     quantities={"value": 2 * er_D},
-    proof=proposition_3_4.at(theta=0),
+    proof=proposition_3_4.at(theta=0, why="Wherever ŵ errs, at least half of the classifiers drawn around it err too: Φ(0) = 1/2."),
 )
 
 _added, _divided = proposition_2_4.conclusion.rhs, proposition_3_4.conclusion.rhs
@@ -140,15 +140,18 @@ def _printed_and_repaired(
         id=name,
         title=title,
         source=f"{JIN_WANG}, {place}",
-        note="kl also grows as its second argument falls below its first. The one-sided kl⁺ is "
-        "evidently meant." + note,
+        note=f"It comes from {gibbs.id} by putting a smaller number, from {link.id}, in place of "
+        "the true Gibbs error. But kl also grows as its second argument falls below its first. At "
+        "a small μ the Gibbs classifier errs on about half of the sample or more, while a good ŵ "
+        "makes the second argument small, and so kl is large. The one-sided kl⁺, which is 0 there, "
+        "is evidently meant." + note,
         conclusion=kl(empirical, lowered) <= budget,
         repair=f"{name}-repaired",
         erratum="notation",
         proof=NoisyLabel({"n": 1000, "delta": "0.05", "mu": "0.1", **values}, noise="0.1"),
     )
     one_sided = kl_plus_from_kl.at(
-        q=empirical, p=risk, r=lowered, c=budget, given=[gibbs.at(), link.at()]
+        q=empirical, p=risk, r=lowered, c=budget, given=[gibbs.at(), link.at()], why="Unlike kl, kl⁺ never grows when its second argument is lowered."
     )
     return printed, replace(
         printed,

@@ -1,0 +1,204 @@
+"""The checked lines of a proof in sentences: none twice, trivial ones merged, long terms named."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from sympy import Basic, Lambda
+
+from pacmargin.kernel.terms import Term, operands, subterms
+from pacmargin.prover.calculus.derivation import Line
+from pacmargin.prover.calculus.display import faithful_names, tidied
+from pacmargin.theory.conversion import to_term
+from pacmargin.theory.notation.formulas import ZERO
+from pacmargin.theory.notation.prose import (
+    Block,
+    Link,
+    Math,
+    Phrase,
+    displayed,
+    equation,
+    inline,
+    let,
+    listed,
+)
+from pacmargin.theory.notation.spellings import spelt
+from pacmargin.theory.notation.statements import worded
+from pacmargin.theory.statements import Statement
+from pacmargin.theory.steps import Arith, Average, Integrate, TakeLimit, Union, Use
+from pacmargin.theory.terms import variable_of
+
+Show = Callable[[Basic | Term], Math]
+
+
+@dataclass(frozen=True)
+class Told:
+    """One numbered step. `fact` is what was checked, and `shown` its form with the names."""
+
+    number: int
+    fact: Term
+    shown: Term
+    lets: list[Block]
+    why: str
+    reason: Phrase
+
+
+def blocks(steps: Sequence[Told]) -> list[Block]:
+    found: list[Block] = []
+    for before, step in zip([None, *steps], steps, strict=False):
+        found += step.lets
+        if step.lets or step.why or before is None or step.reason != before.reason:
+            found.append(Block([step.why and step.why + " ", *step.reason, ":"]))
+        first, *others = map(displayed, [*operands("and", step.shown)] or [step.shown])
+        found += [Block([first], True, step.number), *(Block(["and ", x], True) for x in others)]
+    return found
+
+
+@dataclass(frozen=True)
+class _Merged:
+    line: Line  # with its formula tidied, and the numbers of merged lines
+    why: str
+    then_arithmetic: bool = False
+
+
+def _merged(lines: Sequence[Line]) -> list[_Merged]:
+    kept: dict[int, _Merged] = {}
+    stands_for: dict[int, tuple[int, ...]] = {}
+    uses = Counter(i for line in lines for i in set(line.given))
+    for i, checked in enumerate(lines, 1):
+        given = tuple(dict.fromkeys(j for k in checked.given for j in stands_for[k]))
+        line = replace(checked, formula=tidied(checked.formula), given=given)
+        facts = {(x.line.formula, x.line.failure): j for j, x in kept.items()}
+        twin, is_last = facts.get((line.formula, line.failure)), i == len(lines)
+        if twin is not None and (not is_last or twin == max(kept)):
+            stands_for[i] = (twin,)
+            uses[twin] += uses[i]
+            kept[twin] = replace(kept[twin], why=kept[twin].why or line.step.why)
+        elif (
+            line.formula.op in ("==", "<=", ">=")
+            and len(set(line.formula.args)) == 1
+            and not is_last
+        ):
+            stands_for[i] = given
+        else:
+            stands_for[i], kept[i] = (i,), _Merged(line, line.step.why)
+            source = kept[given[0]] if len(given) == 1 and uses[given[0]] == 1 else None
+            if (
+                isinstance(line.step, Arith)
+                and source
+                and isinstance(source.line.step, Use | Arith)
+            ):
+                why = f"{source.why} {line.step.why}".strip()
+                kept[i] = _Merged(replace(kept.pop(given[0]).line, formula=line.formula), why, True)
+    numbers = {i: number for number, i in enumerate(kept, 1)}
+    return [
+        replace(x, line=replace(x.line, given=tuple(numbers[i] for i in x.line.given)))
+        for x in kept.values()
+    ]
+
+
+def _tidied(formula: Basic | Term) -> Term:
+    return tidied(formula if isinstance(formula, Term) else to_term(formula))
+
+
+def _values(step: Use) -> dict[Basic, Basic]:
+    return {x: value for x, value in step.values.items() if x != value}
+
+
+def _instance(step: Use, evident: set[Term], show: Show) -> Phrase:
+    """The values of the lemma's variables, unless they can all be read off the formulas."""
+    values = _values(step)
+    if all(_tidied(value) in evident for value in values.values()):
+        return []
+    equations = []
+    for x, value in values.items():
+        left = Math(*spelt(x.name))
+        if isinstance(value, Lambda):
+            left, value = inline(to_term(x(*value.variables))), value.expr
+        if left != (right := show(value)):
+            equations.append(equation(left, right, ":=" if value.has(x) else "="))
+    return [" with ", *listed(equations)] * bool(equations)
+
+
+def _reason(merged: _Merged, earlier: list[Line], show: Show) -> Phrase:
+    step, given = merged.line.step, merged.line.given
+    cited: list[Phrase] = [[f"({number})"] for number in sorted(given)]
+    using = [", using ", *listed(cited)] * bool(cited)
+    match step:
+        case Use():
+            evident = {x for line in (merged.line, *earlier) for x in subterms(line.formula)}
+            values = _instance(step, evident, show)
+            tail = [", and by arithmetic"] * merged.then_arithmetic
+            return ["By ", Link(step.statement.id), *values, *using, *tail]
+        case Average():
+            over: Phrase = [" over ", show(variable_of(step.law)), " in ", show(step.law)]
+            verb = "Integrating " if merged.line.formula.args[0].op == "integral" else "Averaging "
+            if [line.formula for line in earlier] == [_tidied(step.pointwise)]:
+                return [verb, *cited[0], *over]
+            source = [", which follows from ", *listed(cited), ","] * bool(cited)
+            return [verb, show(step.pointwise), *source, *over]
+        case Union():
+            others: list[Phrase] = [[f"({number})"] for number in sorted(given[1:])]
+            index = show(step.index)
+            scope: Phrase = (
+                [" = 1, 2, …"] if step.count is None else [" = 1, …, ", show(step.count)]
+            )
+            start: Phrase = [f"By a union bound, ({given[0]}) holds for all ", index, *scope]
+            using = [", using ", *listed(others)] * bool(others)
+            return [*start, " at once", *using, ". Taking ", equation(index, show(step.choose))]
+        case Integrate():
+            return ["With the antiderivative ", show(step.antiderivative), *using]
+        case TakeLimit():
+            return ["By the leading term of each part", *using]
+        case Arith():
+            return ["By arithmetic", *[" from ", *listed(cited)] * bool(cited)]
+    return [f"By the rule {type(step).__name__}", *using]
+
+
+def narrate(statement: Statement, lines: Sequence[Line]) -> list[Told]:
+    steps = _merged(lines)
+    mentioned: list[list[Term]] = []
+
+    def note(tree: Basic | Term) -> Math:
+        mentioned[-1].append(_tidied(tree))
+        return inline(mentioned[-1][-1])
+
+    def reason(merged: _Merged, show: Show) -> Phrase:
+        earlier = [steps[number - 1].line for number in merged.line.given]
+        failure = merged.line.failure
+        if failure is ZERO or (failure in (x.failure for x in earlier) and merged is not steps[-1]):
+            return _reason(merged, earlier, show)
+        return [
+            *_reason(merged, earlier, show),
+            ", except with probability ",
+            show(failure),
+        ]
+
+    for merged in steps:  # a first wording, to learn which terms it shows
+        mentioned.append([merged.line.formula])
+        reason(merged, note)
+    hints = {
+        _tidied(-value if value.is_Mul and value.args[0].is_negative else value): x.name
+        for merged in reversed(steps)
+        if isinstance(merged.line.step, Use)
+        for x, value in _values(merged.line.step).items()
+        if not isinstance(value, Lambda)
+    }
+    stated = worded(statement)[1]
+    names = faithful_names(
+        [term for terms in mentioned for term in terms],
+        hints,
+        familiar=subterms(steps[-1].line.formula) if steps else (),
+        taken=[*(x.name for x in statement.variables), *stated.letters],
+    )
+    told: list[Told] = []
+    known: list[Term] = []
+    for merged, terms in zip(steps, mentioned, strict=True):
+        needed = dict.fromkeys(x for term in terms for x in names.needed(names.shown[term]))
+        new = [name for name in needed if name not in known]
+        known += new
+        why = "" if any(merged.why == x.why for x in told) else merged.why
+        words = reason(merged, lambda tree: inline(names.shown[_tidied(tree)]))
+        fact = merged.line.formula
+        told.append(Told(len(told) + 1, fact, names.shown[fact], let(names, new), why, words))
+    return told
