@@ -106,7 +106,8 @@ def document(statement: Statement, result: "Verification") -> str:
 def _standing(result: "Verification") -> str:
     rules = "; ".join(BUILT_IN[name][0] for name in result.axioms if name in BUILT_IN)
     return {
-        "proved": "Each numbered step was checked by pacmargin. The sentences that explain it were not.",
+        "proved": "Each numbered step was checked by pacmargin. The sentences that "
+        "explain it were not.",
         "refuted": "The counterexample was checked by pacmargin. " + " ".join(result._caveat()),
         "cited": "This is taken from the literature, and is not proved here.",
         "open": "This statement is not proved.",

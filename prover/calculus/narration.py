@@ -25,7 +25,7 @@ from pacmargin.theory.notation.prose import (
 from pacmargin.theory.notation.spellings import spelt
 from pacmargin.theory.notation.statements import worded
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Arith, Average, Integrate, TakeLimit, Union, Use
+from pacmargin.theory.steps import Arith, Average, Integrate, Likely, TakeLimit, Union, Use
 from pacmargin.theory.terms import variable_of
 
 Show = Callable[[Basic | Term], Math]
@@ -131,7 +131,12 @@ def _reason(merged: _Merged, earlier: list[Line], show: Show) -> Phrase:
             tail = [", and by arithmetic"] * merged.then_arithmetic
             return ["By ", Link(step.statement.id), *values, *using, *tail]
         case Average():
-            over: Phrase = [" over ", show(variable_of(step.law)), " in ", show(step.law)]
+            over: Phrase = [
+                " over ",
+                show(step.over or variable_of(step.law)),
+                " in ",
+                show(step.law),
+            ]
             verb = "Integrating " if merged.line.formula.args[0].op == "integral" else "Averaging "
             if [line.formula for line in earlier] == [_tidied(step.pointwise)]:
                 return [verb, *cited[0], *over]
@@ -146,6 +151,8 @@ def _reason(merged: _Merged, earlier: list[Line], show: Show) -> Phrase:
             start: Phrase = [f"By a union bound, ({given[0]}) holds for all ", index, *scope]
             using = [", using ", *listed(others)] * bool(others)
             return [*start, " at once", *using, ". Taking ", equation(index, show(step.choose))]
+        case Likely():
+            return ["As its opposite is that rare", *[" by ", *listed(cited)] * bool(cited)]
         case Integrate():
             return ["With the antiderivative ", show(step.antiderivative), *using]
         case TakeLimit():

@@ -90,15 +90,30 @@ def _free_margin(
     divergence = Arith(
         equal(Divergence(_posterior(scale), _prior), complexity),
         given=[
-            axiom["kl-of-lift"].at(**parts, why="The vector and the offset are independent, so their divergences add."),
+            axiom["kl-of-lift"].at(
+                **parts, why="The vector and the offset are independent, so their divergences add."
+            ),
             vector_part,
             normal_kl.at(a=parts["b"], c=parts["t"]),
         ],
     )
     lifted = [
-        maurer.at(P=_prior, Q=_posterior(scale), ell=Lambda((w, z), _loss), why="Make θ an offset of the classifier. It is then part of the posterior, so the bound holds for all θ at once."),
+        maurer.at(
+            P=_prior,
+            Q=_posterior(scale),
+            ell=Lambda((w, z), _loss),
+            why="Make θ an offset of the classifier. It is then part of the posterior, so "
+            "the bound holds for all θ at once.",
+        ),
         divergence,
-        *(_lifted_loss.at(W=data, c=scale, why="The posterior was chosen so that its loss is that of Q(μ, ŵ) at margin θ.") for data in (S, D)),
+        *(
+            _lifted_loss.at(
+                W=data,
+                c=scale,
+                why="The posterior was chosen so that its loss is that of Q(μ, ŵ) at margin θ.",
+            )
+            for data in (S, D)
+        ),
     ]
     return Statement(
         name,

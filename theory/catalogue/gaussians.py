@@ -105,7 +105,14 @@ gaussian_kl = Statement(
         Divergence(Gaussian(a * w_hat, c), Gaussian(0, s)),
         d * (log(s) - log(c)) + (d * c**2 + a**2 - d * s**2) / (2 * s**2),
     ),
-    proof=[axiom["kl-of-coordinates"].at(why="In a basis that starts with ŵ, the coordinates are independent and their divergences add."), normal_kl.at(), normal_kl.at(a=0)],
+    proof=[
+        axiom["kl-of-coordinates"].at(
+            why="In a basis that starts with ŵ, the coordinates are independent and their "
+            "divergences add."
+        ),
+        normal_kl.at(),
+        normal_kl.at(a=0),
+    ],
 )
 shifted_kl = Statement(
     "kl-shifted",
@@ -133,8 +140,15 @@ least_kl = Statement(
     quantities={"value": dimension_term},
     proof=[
         gaussian_kl.at(a=c * mu, s=1, why="First take any scale c."),
-        log_below_tangent.at(x=c**2 * (1 + mu**2 / d), why="Times d/2, the next line is the first claim."),
-        gaussian_kl.at(a=best_scale * mu, c=best_scale, s=1, why="At the best scale only the logarithm is left."),
+        log_below_tangent.at(
+            x=c**2 * (1 + mu**2 / d), why="Times d/2, the next line is the first claim."
+        ),
+        gaussian_kl.at(
+            a=best_scale * mu,
+            c=best_scale,
+            s=1,
+            why="At the best scale only the logarithm is left.",
+        ),
     ],
 )
 
@@ -142,8 +156,13 @@ least_kl = Statement(
 def _scale_proof() -> list[Step]:
     loss = at_most(score, theta * norm)
     each = [
-        axiom["def-scaling"].at(F=Lambda((x, y), at_most(x, theta * y)), why="Scaling the law scales the score and the length of each draw."),
-        Average(gaussian, equal(at_most(c * score, theta * c * norm), loss), why="The factor c cancels."),
+        axiom["def-scaling"].at(
+            F=Lambda((x, y), at_most(x, theta * y)),
+            why="Scaling the law scales the score and the length of each draw.",
+        ),
+        Average(
+            gaussian, equal(at_most(c * score, theta * c * norm), loss), why="The factor c cancels."
+        ),
     ]
     return [Average(W, equal(Expect(scaled(c), loss), Expect(gaussian, loss)), given=each)]
 
@@ -164,13 +183,18 @@ gaussian_loss = Statement(
     title="The Gibbs loss of one example",
     conclusion=equal(margin_loss, Phibar(_gap)),
     proof=[
-        axiom["projection"].at(F=Lambda(x, at_most(x, theta)), why="The score of a drawn w is μ times the margin of ŵ, plus a standard normal."),
+        axiom["projection"].at(
+            F=Lambda(x, at_most(x, theta)),
+            why="The score of a drawn w is μ times the margin of ŵ, plus a standard normal.",
+        ),
         Average(standard_normal, equal(at_most(mu * unit_margin + u, theta), at_most(u, -_gap))),
         axiom["def-normal-law"].at(t=-_gap),
         tail_reflected.at(x=_gap),
     ],
 )
-WRONG_VOTE = "Where ŵ errs, a drawn classifier has a score of at most θ with probability Φ(θ) or more."
+WRONG_VOTE = (
+    "Where ŵ errs, a drawn classifier has a score of at most θ with probability Φ(θ) or more."
+)
 
 wrong_vote = Statement(
     "wrong-vote",
@@ -178,7 +202,12 @@ wrong_vote = Statement(
     conclusion=Phi(theta) * at_most(unit_margin, 0) <= margin_loss,
     proof=[
         gaussian_loss.at(),
-        tail_decreasing.at(x=_gap, y=-theta, when=unit_margin <= 0, why="Where ŵ errs, the mean of the score is at most 0."),
+        tail_decreasing.at(
+            x=_gap,
+            y=-theta,
+            when=unit_margin <= 0,
+            why="Where ŵ errs, the mean of the score is at most 0.",
+        ),
         tail_reflected.at(x=theta),
     ],
 )

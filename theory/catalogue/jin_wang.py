@@ -199,7 +199,9 @@ proposition_3_2 = Statement(
     ),
     quantities={"value": _saving},
     proof=[
-        _below_line.at(x=mu**2 / d, why="The logarithm lies below its tangent, so Theorem 3.1 saves something."),
+        _below_line.at(
+            x=mu**2 / d, why="The logarithm lies below its tangent, so Theorem 3.1 saves something."
+        ),
         _above_parabola.at(x=mu**2 / d, why="It lies above a parabola, which limits the saving."),
         _spread.at(a=mu**2, x=d, y=d + 1, why="Each further dimension costs more."),
         *map(TakeLimit, _limits),

@@ -111,7 +111,9 @@ equation_2 = Statement(
 
 _tail_loss = margin_error + Phibar(gamma * mu)
 _tail_budget = (log(1 / Phibar(mu)) + log(n / delta)) / (n - 1)
-_divergence = truncated_kl.at(why="Conditioning the prior on an event costs the logarithm of one over its probability.")
+_divergence = truncated_kl.at(
+    why="Conditioning the prior on an event costs the logarithm of one over its probability."
+)
 
 theorem_1 = Statement(
     "mca-thm-1",
@@ -131,8 +133,11 @@ theorem_1 = Statement(
             r=_tail_loss,
             c=(Divergence(truncated, prior) + log(n / delta)) / (n - 1),
             b=_tail_budget,
-            given=[_divergence, lemma_1.at(why="A drawn classifier seldom errs where ŵ has a margin above γ.")],
- why="The kl inverse grows with both of its arguments.",
+            given=[
+                _divergence,
+                lemma_1.at(why="A drawn classifier seldom errs where ŵ has a margin above γ."),
+            ],
+            why="The kl inverse grows with both of its arguments.",
         ),
     ],
 )

@@ -46,16 +46,35 @@ _divergence = Divergence(Q, P)
 def _markov_under_the_prior(moment: Expr, bound: Expr, each: Step) -> Step:
     """From E_S[moment] ≤ bound for each w to E_P[moment] ≤ bound/δ with probability 1 − δ."""
     averaged = Average(P, Expect(samples, moment) <= bound, given=[each])
-    return markov_under_prior.at(Y=Lambda((w, S), moment), b=bound, given=[averaged])
+    return markov_under_prior.at(
+        Y=Lambda((w, S), moment),
+        b=bound,
+        given=[averaged],
+        why="This is the only step that may fail. It does not involve a posterior.",
+    )
 
 
 def _maurer_proof() -> list[Step]:
     gap = kl(_sample_loss, _true_loss)
-    each = axiom["bernoulli-comparison"].at(g=Lambda(z, ell(w, z)), why="For one fixed classifier, the loss on the sample is seldom far from the true loss.")
+    each = axiom["bernoulli-comparison"].at(
+        g=Lambda(z, ell(w, z)),
+        why="For one fixed classifier, the loss on the sample is seldom far from the true loss.",
+    )
     likely = _markov_under_the_prior(exp(n * gap), xi(n), each)
     return [
-        change_of_measure.at(Y=Lambda(w, gap), c=n, b=xi(n) / delta, given=[likely]),
-        axiom["jensen"].at(f=Lambda(w, _sample_loss), g=Lambda(w, _true_loss)),
+        change_of_measure.at(
+            Y=Lambda(w, gap),
+            c=n,
+            b=xi(n) / delta,
+            given=[likely],
+            why="What holds on average under the prior passes to every posterior Q, at "
+            "the price KL(Q ‖ P).",
+        ),
+        axiom["jensen"].at(
+            f=Lambda(w, _sample_loss),
+            g=Lambda(w, _true_loss),
+            why="As kl is convex, the mean over Q may move inside.",
+        ),
         *(axiom["tonelli"].at(W=data, Y=Lambda((w, z), ell(w, z))) for data in (S, D)),
     ]
 
@@ -84,7 +103,15 @@ theorem_2_1 = Statement(
     failure=delta,
     uniform=[Q],
     conclusion=kl(_empirical, _true) <= (_divergence + confidence) / n,
-    proof=[maurer.at(), log_increasing.at(x=xi(n), y=n + 1, given=[axiom["xi-growth"].at()], why="Maurer's constant is the smaller, since 2√n ≤ n + 1.")],
+    proof=[
+        maurer.at(),
+        log_increasing.at(
+            x=xi(n),
+            y=n + 1,
+            given=[axiom["xi-growth"].at()],
+            why="Maurer's constant is the smaller, since 2√n ≤ n + 1.",
+        ),
+    ],
 )
 
 _budget = (_divergence + log(n / delta)) / (n - 1)

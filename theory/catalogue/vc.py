@@ -175,5 +175,14 @@ corollary_3_3 = Statement(
     uniform=[w_hat],
     conclusion=error(D) <= error(S) + sqrt(_main) + _remainder,
     quantities={"band": _band, "mass": _remainder / 4},
-    proof=[banded.at(mu=_length, t=sqrt(log(n)), why="Fix μ in advance, so large that only the band of condition (14) separates ŵ from its posterior."), _main_term.at(why="The rest compares terms."), _small_terms().at()],
+    proof=[
+        banded.at(
+            mu=_length,
+            t=sqrt(log(n)),
+            why="Fix μ in advance, so large that only the band of condition (14) "
+            "separates ŵ from its posterior.",
+        ),
+        _main_term.at(why="The rest compares terms."),
+        _small_terms().at(),
+    ],
 )

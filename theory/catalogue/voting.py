@@ -62,7 +62,11 @@ equation_6 = Statement(
     source=f"{JIN_WANG}, (6)",
     conclusion=error(D) <= 2 * gibbs_error(D),
     quantities={"value": 2 * er_D},
-    proof=proposition_3_4.at(theta=0, why="Wherever ŵ errs, at least half of the classifiers drawn around it err too: Φ(0) = 1/2."),
+    proof=proposition_3_4.at(
+        theta=0,
+        why="Wherever ŵ errs, at least half of the classifiers drawn around it err too: "
+        "Φ(0) = 1/2.",
+    ),
 )
 
 _added, _divided = proposition_2_4.conclusion.rhs, proposition_3_4.conclusion.rhs
@@ -151,7 +155,12 @@ def _printed_and_repaired(
         proof=NoisyLabel({"n": 1000, "delta": "0.05", "mu": "0.1", **values}, noise="0.1"),
     )
     one_sided = kl_plus_from_kl.at(
-        q=empirical, p=risk, r=lowered, c=budget, given=[gibbs.at(), link.at()], why="Unlike kl, kl⁺ never grows when its second argument is lowered."
+        q=empirical,
+        p=risk,
+        r=lowered,
+        c=budget,
+        given=[gibbs.at(), link.at()],
+        why="Unlike kl, kl⁺ never grows when its second argument is lowered.",
     )
     return printed, replace(
         printed,

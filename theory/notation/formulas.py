@@ -82,6 +82,8 @@ def _printed(p: Printer, term: Term) -> Printed:
             return first + "".join(signed), _SUM
         case "power":
             return _product(p, [term]) if _divides(term) else _power(p, *args)
+        case "samples":
+            return _power(p, *args)
         case "exp" if p.is_latex and len(TEXT(args[0])) <= 14:
             return rf"\mathrm{{e}}^{{{p.flat(args[0])}}}".removesuffix("^{1}"), _POWER
         case "defined" if term.name == "factorial" and not p.is_typed:

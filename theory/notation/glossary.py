@@ -24,7 +24,8 @@ _ENTRIES = [
     (
         r"KL\(",
         r"\mathrm{KL}(Q\,\Vert\,P)",
-        r"The Kullback–Leibler divergence. $P$ is a prior and $Q$ a posterior: laws of classifiers.",
+        r"The Kullback–Leibler divergence. $P$ is a prior and $Q$ a posterior: laws of "
+        r"classifiers.",
     ),
     (
         r"Q\(μ",
@@ -68,7 +69,8 @@ _ENTRIES = [
     (
         r"\bkl",
         r"\mathrm{kl}(q\,\Vert\,p)",
-        r"$q\,\ln(q/p)+(1-q)\,\ln((1-q)/(1-p))$, the divergence between two coins. It is 0 at $p=q$, "
+        r"$q\,\ln(q/p)+(1-q)\,\ln((1-q)/(1-p))$, the divergence between two coins. It is "
+        r"0 at $p=q$, "
         r"and grows as $p$ moves away from $q$ on either side.",
     ),
     (
@@ -79,7 +81,8 @@ _ENTRIES = [
     (
         "kl⁻¹",
         r"\mathrm{kl}^{-1}(q,c)",
-        r"The largest $p$ in $[0,1]$ with $\mathrm{kl}(q\,\Vert\,p)\leq c$. With the index “lower”, "
+        r"The largest $p$ in $[0,1]$ with $\mathrm{kl}(q\,\Vert\,p)\leq c$. With the "
+        r"index “lower”, "
         r"the least.",
     ),
     (
@@ -90,7 +93,8 @@ _ENTRIES = [
     (
         "ξ",
         r"\xi(n)",
-        r"Maurer's constant $\sum_{j=0}^{n}\binom{n}{j}(j/n)^{j}(1-j/n)^{n-j}$, at most $2\sqrt{n}$.",
+        r"Maurer's constant $\sum_{j=0}^{n}\binom{n}{j}(j/n)^{j}(1-j/n)^{n-j}$, at most "
+        r"$2\sqrt{n}$.",
     ),
     ("ln⁺", r"\ln^{+}(x)", r"$\max(0,\ln(x))$."),
     (
@@ -98,6 +102,22 @@ _ENTRIES = [
         r"\mathrm{Bin}^{-1}(q,n,\delta)",
         r"The largest $p$ at which $n$ coins of bias $p$ show at most $\lceil nq\rceil$ heads with "
         r"probability at least $\delta$.",
+    ),
+    (
+        r"Bin\(",
+        r"\mathrm{Bin}(q,n,p)",
+        r"The probability that $n$ coins of bias $p$ show at most $nq$ heads.",
+    ),
+    (r"\[:|:\]", r"S_{\leq m},\ S_{>m}", r"The first $m$ examples of the sample, and the others."),
+    (
+        r"pair|\(d\w+/d|\(\{",
+        r"Q\times Q,\ Q(\{w\}),\ \mathrm{d}Q/\mathrm{d}P",
+        r"The law of a pair of independent draws, the mass of one point, and a density.",
+    ),
+    (
+        "⊗",
+        r"\otimes(m,\;i\mapsto L_i)",
+        r"The law of $m$ independent numbers, of which the $i$-th has the law $L_i$.",
     ),
     (r"\bO\(", "O(x)", r"$x$ times a constant that the source does not state."),
 ]

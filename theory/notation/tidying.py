@@ -102,14 +102,10 @@ def _product(powers: list[tuple[Term, Fraction]], cancel: bool) -> Term:
         exponents[key] = exponents.get(key, Fraction(0)) + k
     if cancel and 0 in numbers:
         return ZERO
-    if (
-        cancel
-        and prod(numbers) == -1
-        and [(x.op, k) for (x, _), k in exponents.items()] == [("add", 1)]
-    ):
-        return _sum(
-            [_times(-size, x) for size, x in map(split, next(iter(exponents))[0].args)], cancel
-        )
+    if cancel and prod(numbers) == -1 and len(exponents) == 1:
+        (((base, _), k),) = exponents.items()
+        if base.op == "add" and k == 1:  # b − a, not −(a − b)
+            return _sum([_times(-size, x) for size, x in map(split, base.args)], cancel)
     factors = [x if k == 1 else x**k for (x, _), k in exponents.items() if k or not cancel]
     return _times(Fraction(prod(numbers)), joined("mul", sorted(factors, key=_place) or [ONE]))
 
