@@ -18,11 +18,11 @@ class OutOfEffort(Rejected, UndecidedError):
 
 
 class NotShown(Rejected):
-    """A rule needs `formula`, as its `role`, and that does not follow from what it was given."""
+    """A rule needs `formula`, as its `role`, and that does not follow from its `premises`."""
 
-    def __init__(self, role: str, formula: Any, gave_up: bool = False) -> None:
-        super().__init__(role, formula, gave_up)
-        self.role, self.formula, self.gave_up = role, formula, gave_up
+    def __init__(self, role: str, formula: Any, premises: Any = (), gave_up: bool = False) -> None:
+        super().__init__(role, formula, premises, gave_up)
+        self.role, self.formula, self.premises, self.gave_up = role, formula, premises, gave_up
 
 
 def require(condition: object, complaint: str) -> None:

@@ -58,7 +58,8 @@ class Primitive:
 
 # The value of each is what its name says. A sum is undefined if it has both +∞ and −∞, and 0·∞
 # is 0. A power is defined for finite numbers: a positive base, 0 with an exponent ≥ 0 (0⁰ is 1),
-# or a negative base with an integer exponent. "and", "or", "implies" and "if" read from the
+# or a negative base with an integer exponent. min and max take finite numbers.
+# "and", "or", "implies" and "if" read from the
 # left, and need only those arguments that they come to.
 FOLDS = {"add": REAL, "mul": REAL, "min": REAL, "max": REAL, "and": TRUTH, "or": TRUTH}
 RELATIONS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
@@ -212,10 +213,11 @@ MEASURES = {
     "normal": Primitive({"mean": REAL, "scale": POSITIVE}, law(REAL)),
     "samples": Primitive({"law": law(ANY), "size": COUNT}, law(law(ANY))),  # of independent draws
     "divergence": Primitive({"Q": law(ANY), "P": law(ANY)}, UP_TO_INFINITY),  # KL(Q‖P)
-    # dQ/dP at a point, if Q has a density with respect to P
+    # dQ/dP at a point. Where Q has no density, it is some function of which nothing is known.
     "density": Primitive({"Q": law(ANY), "P": law(ANY), "at": ANY}, NONNEGATIVE),
     "mass": Primitive({"law": law(ANY), "at": ANY}, SHARE),
-    # The first m members of a sample, and the others. Of a shorter sample or any other law, all.
+    # The first m members of a sample, and the others. If there are no others, or it is no
+    # sample, both are the law itself.
     "head": Primitive({"sample": law(ANY), "m": COUNT}, law(ANY)),
     "tail": Primitive({"sample": law(ANY), "m": COUNT}, law(ANY)),
     "product": Primitive({"left": law(ANY), "right": law(OTHER)}, law(pair(ANY, OTHER))),

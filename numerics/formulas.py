@@ -14,7 +14,7 @@ from pacmargin.kernel.logic.forms import extent
 from pacmargin.numerics.balls import Node, compile_exact
 from pacmargin.numerics.refinement import needs_quadrature
 from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name
-from pacmargin.theory import symbols
+from pacmargin.theory import catalogue, symbols
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.functions import indicator, integer
 from pacmargin.theory.limits import at_infinite_dimension
@@ -159,8 +159,12 @@ class Formula:
     def _suspect_misspelt_id(self, given: Collection[str]) -> None:
         word = self.name.strip("'").replace("_", "-")
         typed = self.name.startswith("'") and self.required.isdisjoint(given)
-        if typed and _ID.fullmatch(word) and get_close_matches(word, _catalogue(), 1, 0.75):
-            raise unknown_name("statement", self.name.strip("'"), _catalogue())
+        if (
+            typed
+            and _ID.fullmatch(word)
+            and get_close_matches(word, catalogue.everything(), 1, 0.75)
+        ):
+            raise unknown_name("statement", self.name.strip("'"), catalogue.everything())
 
     @cached_property
     def at_infinite_dimension(self) -> "Formula":
@@ -221,28 +225,20 @@ def _resolve(source: str | Basic | Statement, given: frozenset[str]) -> Formula:
     return Formula(shortened(source), tree, conditions, read_as=read_as(source, given))
 
 
-def _catalogue() -> Mapping[str, Statement]:
-    from pacmargin.theory.catalogue import everything  # slow to build, and often not needed
-
-    return everything()
-
-
 def _look_up(source: str) -> tuple[Statement, str | None] | None:
     if len(source) > 80 or not _ID.fullmatch(source.strip()):
         return None
     name, colon, quantity = source.strip().partition(":")
-    if name in _catalogue():
-        return _catalogue()[name], quantity if colon else None
+    if found := catalogue.find(name):
+        return found, quantity if colon else None
     if colon or name.lower().startswith(("jw-", "mca-")):
-        raise unknown_name("statement", name, _catalogue())
+        raise unknown_name("statement", name, catalogue.everything())
     return None
 
 
 def statement_of(source: Any) -> Statement:
     """A statement that may be used as a bound, from itself or its id."""
-    if not isinstance(source, Statement) and str(source) not in _catalogue():
-        raise unknown_name("statement", str(source)[:80], _catalogue())
-    statement = source if isinstance(source, Statement) else _catalogue()[str(source)]
+    statement = source if isinstance(source, Statement) else catalogue.statement(str(source)[:80])
     if statement.repair:
         raise InputError(f"{statement.id} is refuted as printed; use {statement.repair}")
     return statement

@@ -196,10 +196,10 @@ def to_sympy(term: Term, *, evaluate: bool = False) -> Basic:
             node = nodes.ForAll if op == "forall" else nodes.Tends
             return node(*parts[0].variables, parts[0].expr, *parts[1:])
     tidy = evaluate and op in ("add", "mul", "power", "exp", "log")
-    return _CLASSES[term.name](*parts) if tidy else _verbatim(_CLASSES[term.name], parts)
+    return _CLASSES[term.name](*parts) if tidy else verbatim(_CLASSES[term.name], parts)
 
 
-def _verbatim(function: Any, parts: list[Basic]) -> Basic:
+def verbatim(function: Any, parts: list[Basic]) -> Basic:
     # Even with evaluate=False, these constructors would sort their arguments by evaluating them.
     if function in (sympy.And, sympy.Or) and len(parts) == 1:
         return parts[0]

@@ -1,7 +1,7 @@
 """The statement type: what is assumed, what follows, with what probability, and why."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,7 @@ from pacmargin.theory.counterexamples import Counterexample
 from pacmargin.theory.errata import KINDS, Erratum
 from pacmargin.theory.notation import statements as wording
 from pacmargin.theory.numbers import shortened
+from pacmargin.theory.pickling import Verbatim
 from pacmargin.theory.ranges import USUAL_RANGES, Range
 from pacmargin.theory.readings import Bound, Reading
 from pacmargin.theory.steps import Axiom, Cited, Open, RealInequality, Step, Use, as_term
@@ -36,7 +37,7 @@ Proof = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Statement:
+class Statement(Verbatim):
     """A claim: wherever the hypotheses hold, so does the conclusion.
 
     With a `failure`, the claim is about a random sample S. For all values of the `fixed`
@@ -225,10 +226,6 @@ class Statement:
             raise unknown_name(f"variable of {self.id}", name, variables)
         terms = {variables[name]: value for name, value in values.items()}
         return Use(self, terms, given=given, when=when, why=why)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Without what is cached, which is quick to find again."""
-        return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def latex(self) -> str:
         return wording.latex(self)

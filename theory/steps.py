@@ -14,6 +14,7 @@ from sympy import Basic, Expr, Float, Rational, S, Symbol, true
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.numbers import exact_number
+from pacmargin.theory.pickling import Verbatim
 
 if TYPE_CHECKING:
     from pacmargin.theory.statements import Statement
@@ -36,7 +37,7 @@ def as_term(value: object, name: str) -> Basic:
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class Step(Verbatim):
     _: KW_ONLY
     given: Sequence["Step"] = ()
     when: Basic = true

@@ -18,7 +18,7 @@ _OPENING = """\
 # The catalogue and errata
 
 `pacmargin verify` computes these verdicts, and `pacmargin show ID` prints a statement with its
-proof. [Statements](statements.md) explains the notation and what the checker trusts.
+proof. [Statements](statements.md) explains the notation.
 
 | Verdict | Means |
 |---|---|

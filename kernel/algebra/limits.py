@@ -5,6 +5,7 @@ remainder with an unknown bounded factor. What results is an exact quotient of p
 log(1/e) and those unknowns, and its lowest powers of e give the limit.
 """
 
+from functools import lru_cache
 from math import factorial, prod
 
 from pacmargin.kernel.algebra import functions as fn
@@ -19,6 +20,7 @@ _SMALL, _LOG, _POINT = variable("$e"), variable("$log"), variable("$at")
 _UNKNOWN = "$bounded"
 
 
+@lru_cache(maxsize=1_000)
 def limit(region: Region, term: Quotient, name: str, end: Quotient | None, side: int) -> Quotient:
     """The finite limit as a variable falls (side 1) or rises (-1) to `end`, or without bound.
 

@@ -46,20 +46,22 @@ def require_true(goal: Term, premises: Sequence[Term], role: str) -> None:
         point = fresh(bound, goal.free.union(*(premise.free for premise in known)))
         require_true(substitute(body, {bound: point}), known, role)
     elif not (answer := follows(goal, known)):
-        raise NotShown(role, goal, gave_up=answer is None)
+        raise NotShown(role, goal, known, gave_up=answer is None)
 
 
 def follows(goal: Term, premises: tuple[Term, ...], *, quickly: bool = False) -> bool | None:
     """None if z3 gives up."""
     if goal.op == "forall" and not any(x.op == "forall" for p in premises for x in subterms(p)):
         return False
+    formulas, hard = (~goal, *premises), _hard_parts(goal)
+    if hard and _ask(formulas, False, _QUICK[:1]):
+        return True
     # Premises about other functions are often of no use, and they slow z3 down.
-    near = tuple(x for x in premises if _hard_parts(x) <= _hard_parts(goal))
-    if near != premises and _ask((~goal, *near), False, _QUICK):
+    near = (~goal, *(x for x in premises if _hard_parts(x) <= hard))
+    if near != formulas and _ask(near, False, _QUICK[bool(hard) :]):
         return True
     if quickly:
-        return _ask((~goal, *premises), False, _QUICK)
-    formulas = (~goal, *premises)
+        return _ask(formulas, False, _QUICK)
     if plain := _ask(formulas, False, _QUICK + _SLOW[:1]):
         return True
     if (answer := _ask(formulas, True, _QUICK + _SLOW[:1])) is not None:

@@ -120,7 +120,8 @@ class Account:
             affordable = rules.arithmetic(spent <= failure, early)
         except NotShown:
             raise Rejected(
-                f"the steps spend {text(spent)} where {text(failure)} is allowed"
+                f"the steps spend {text(spent)} where {text(failure)} is allowed. "
+                "Give each its share, as in .at(delta=delta/2)."
             ) from None
         return rules.arithmetic(chance <= failure, [bound, affordable])
 

@@ -11,8 +11,9 @@ from pacmargin.kernel.sorts import COUNT
 from pacmargin.kernel.terms import TRUE, Term, call, number, support
 from pacmargin.kernel.theorems import Theorem
 from pacmargin.prover.calculus.account import Account, cost
-from pacmargin.prover.calculus.display import explained, text
+from pacmargin.prover.calculus.display import text
 from pacmargin.prover.calculus.instances import use
+from pacmargin.prover.calculus.remedies import explained
 from pacmargin.prover.calculus.scope import Scope, called, detach, rewritten, show
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.statements import Statement
@@ -42,12 +43,14 @@ class Derivation:
         self.theorem_of = theorem_of
         self.lines: list[Line] = []
         self.account = Account()
+        self._last: Step | None = None
         self._done: dict[tuple[Step, Scope], tuple[int, Theorem]] = {}
 
     def prove(self, claim: Claim, last: Arith) -> Theorem:
         """The claim, from a step whose fact is its conclusion."""
         fixed = {n, d, D} | (set() if claim.failure is None else claim.fixed)
         scope = Scope(claim.hypotheses, frozenset(fixed))
+        self._last = last
         _, theorem = self._fact(last, scope)
         if len(self.lines) > 1 and self.lines[-2].formula is claim.conclusion:
             self.lines.pop()  # the step before has already said it
@@ -74,11 +77,15 @@ class Derivation:
             try:
                 theorem = self._in_its_case(step, scope, given)
             except Rejected as error:
-                raise Rejected(f"step {len(self.lines) + 1}: {explained(error)}") from error
+                raise Rejected(f"{self._name(step)}: {explained(error)}") from error
             spent, numbers = cost(self.account.behind(theorem)), tuple(i for i, _ in earlier)
             self.lines.append(Line(theorem.conclusion, spent, step, numbers))
             self._done[step, scope] = len(self.lines), theorem
         return self._done[step, scope]
+
+    def _name(self, step: Step) -> str:
+        kind = step.statement.id if isinstance(step, Use) else type(step).__name__
+        return "the conclusion" if step is self._last else f"step {len(self.lines) + 1} ({kind})"
 
     def _in_its_case(self, step: Step, scope: Scope, given: Given) -> Theorem:
         if (case := to_term(step.when)) is TRUE:

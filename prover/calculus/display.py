@@ -6,7 +6,6 @@ A shorter form of a term is shown only if the kernel's normal form agrees that i
 from functools import lru_cache
 from typing import Any
 
-from pacmargin.kernel.errors import NotShown
 from pacmargin.kernel.logic.normal_forms import normal
 from pacmargin.kernel.sorts import TRUTH
 from pacmargin.kernel.terms import Term
@@ -39,10 +38,3 @@ def faithful_names(*arguments: Any, **options: Any) -> Names:
 
 def text(term: Term) -> str:
     return TYPED(tidied(term))
-
-
-def explained(error: Exception) -> str:
-    if not isinstance(error, NotShown):
-        return str(error)
-    effort = "; z3 ran out of effort, so try smaller steps" if error.gave_up else ""
-    return f"{error.role} is not shown: {text(error.formula)}{effort}"

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pacmargin.kernel import theorems as rules
+from pacmargin.kernel.algebra.functions import ONE
 from pacmargin.kernel.claims import S
 from pacmargin.kernel.errors import NotShown, Rejected
+from pacmargin.kernel.logic.normal_forms import normal
 from pacmargin.kernel.terms import Term, operands
 from pacmargin.kernel.theorems import Theorem
 from pacmargin.prover.calculus.display import text
@@ -32,7 +34,8 @@ class Scope:
         if late := term.free.difference(self.fixed, also):
             name = "the sample" if S in late else min(map(text, late)) + ", which is not"
             raise Rejected(
-                f"{role} must be fixed before the sample, but {text(term)} depends on {name}"
+                f"{role} must be fixed before the sample, but {text(term)} depends on {name}. "
+                "Choose it beforehand, or pay for a list of its values with Union."
             )
 
 
@@ -51,12 +54,26 @@ def called(role: str, *instead_of: str) -> Iterator[None]:
     except NotShown as error:
         if not error.role.startswith(instead_of):
             raise
-        raise NotShown(role, error.formula, error.gave_up) from None
+        raise NotShown(role, error.formula, error.premises, error.gave_up) from None
 
 
 def show(claim: Term, given: Sequence[Theorem], role: str = "the claim") -> Theorem:
     with called(role, "the claim"):
-        return rules.arithmetic(claim, _with_generalised(claim, given))
+        return rules.arithmetic(claim, _with_generalised(claim, given) + _identity(claim, given))
+
+
+def _identity(claim: Term, given: Sequence[Theorem]) -> list[Theorem]:
+    """An equation with the given values of its divergences put in, if algebra then settles it.
+
+    z3 would take long to find such an identity.
+    """
+    facts = [x for theorem in given for x in operands("and", theorem.conclusion) if x.op == "=="]
+    values = {normal(a): b for a, b in (fact.args for fact in facts) if a.op == "divergence"}
+    if claim.op != "==" or not values:
+        return []
+    for _ in values:
+        claim = rewritten(claim, lambda x: values.get(normal(x)) if x.op == "divergence" else None)
+    return [rules.arithmetic(claim, given)] if normal(claim) == ONE else []
 
 
 def detach(implication: Theorem, given: Sequence[Theorem], role: str) -> Theorem:

@@ -12,10 +12,10 @@ from pacmargin.kernel.errors import Rejected, require
 from pacmargin.kernel.logic.entailment import follows, require_defined
 from pacmargin.kernel.terms import FALSE, call
 from pacmargin.kernel.theorems import Theorem
-from pacmargin.prover.calculus import display
 from pacmargin.prover.calculus.derivation import Derivation
 from pacmargin.prover.calculus.real_lemmas import prove_real_lemma
 from pacmargin.prover.calculus.refutation import refute
+from pacmargin.prover.calculus.remedies import explained
 from pacmargin.prover.calculus.verdicts import Verdict, Verification
 from pacmargin.runtime.errors import PacMarginError
 from pacmargin.runtime.progress import progress
@@ -67,7 +67,7 @@ def _verified(statement: Statement) -> Verification:
     try:
         result = _judge(statement)
     except PacMarginError as error:
-        result = Verification(statement.id, "open", display.explained(error), checks=False)
+        result = Verification(statement.id, "open", explained(error), checks=False)
     except (ArithmeticError, RecursionError, TypeError, ValueError) as error:
         reason = f"a term or a chain of steps is malformed or too deep: {error}"
         result = Verification(statement.id, "open", reason, checks=False)

@@ -23,7 +23,7 @@ from pacmargin.numerics.arrays import array_function
 from pacmargin.numerics.margins import Margins
 from pacmargin.numerics.optimisation import optimise
 from pacmargin.runtime.errors import InputError
-from pacmargin.theory.catalogue import CLASSIFIER_METHODS, classifier_bound
+from pacmargin.theory.catalogue.classifier_bounds import CLASSIFIER_METHODS, classifier_bound
 
 
 def margins_of(n, centre=0.25, spread=0.15, seed=0):

@@ -4,7 +4,7 @@ import pytest
 
 from pacmargin.classifiers.methods import METHODS, Candidate, Plan
 from pacmargin.prover import verify
-from pacmargin.theory.catalogue import classifier_bound
+from pacmargin.theory.catalogue.classifier_bounds import classifier_bound
 from pacmargin.theory.risks import error
 from pacmargin.theory.terms import D
 

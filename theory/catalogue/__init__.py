@@ -1,120 +1,92 @@
-"""Every statement of both papers and from the literature, with its proof or its counterexample."""
+"""Every statement of both papers and from the literature, with its proof or its counterexample.
 
-from collections.abc import Mapping
+SymPy takes a while to build a statement, so each module loads when one of its own is wanted.
+"""
+
+from collections.abc import Iterator, Mapping
 from functools import cache
+from importlib import import_module
 from types import MappingProxyType
 
 from pacmargin.runtime.errors import unknown_name
-from pacmargin.theory.catalogue import (
-    beyond,
-    chernoff,
-    gaussians,
-    held_out,
-    jin_wang,
-    literature,
-    mcallester_gibbs,
-    mcallester_linear,
-    moments,
-    pac_bayes,
-    rates,
-    truncation,
-    vc,
-    voting,
-)
-from pacmargin.theory.catalogue.classifier_bounds import CLASSIFIER_METHODS, classifier_bound
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Step, Union, Use
 
-__all__ = ["CATALOGUE", "CLASSIFIER_METHODS", "classifier_bound", "statement"]
-
-_IN_THE_PAPERS_ORDER = (
-    pac_bayes.theorem_2_1,
-    jin_wang.theorem_2_2,
-    jin_wang.equation_3,
-    voting.proposition_2_3,
-    voting.equation_6,
-    voting.equation_7,
-    voting.equation_7_repaired,
-    voting.proposition_2_4,
-    jin_wang.equation_9,
-    voting.proposition_2_5,
-    voting.proposition_2_5_repaired,
-    jin_wang.theorem_3_1,
-    jin_wang.proposition_3_2,
-    jin_wang.remark_monotone,
-    jin_wang.remark_monotone_repaired,
-    vc.equation_12,
-    vc.equation_12_repaired,
-    vc.corollary_3_3,
-    voting.proposition_3_4,
-    voting.proposition_3_5,
-    voting.lemma_3_6,
-    jin_wang.equation_17,
-    voting.proposition_3_7,
-    voting.proposition_3_7_repaired,
-    mcallester_gibbs.equation_1,
-    mcallester_gibbs.equation_2,
-    mcallester_linear.equation_3,
-    rates.equation_3,
-    pac_bayes.equation_4,
-    pac_bayes.equation_5,
-    pac_bayes.equation_6,
-    truncation.truncated_kl,
-    truncation.lemma_1,
-    mcallester_gibbs.theorem_1,
-    mcallester_gibbs.theorem_2,
-    mcallester_gibbs.theorem_2_repaired,
-    truncation.lemma_2,
-    truncation.equation_8,
-    truncation.equation_10,
-    truncation.lemma_3,
-    pac_bayes.remark_kl,
-    pac_bayes.remark_kl_repaired,
-    mcallester_gibbs.corollary_1,
-    mcallester_gibbs.equation_11,
-    rates.equation_11,
-    mcallester_gibbs.equation_12,
-    rates.equation_12,
-    mcallester_gibbs.equation_13,
-    rates.equation_13,
-    truncation.lemma_4,
-    truncation.lemma_4_repaired,
-    truncation.corollary_2,
-    truncation.corollary_2_repaired,
-    mcallester_linear.equation_18,
-    mcallester_linear.equation_19,
-    mcallester_linear.theorem_3,
-    mcallester_linear.equation_20,
-    mcallester_linear.equation_21,
-    rates.equation_21,
-    mcallester_linear.equation_22,
-    rates.equation_22,
-    pac_bayes.lemma_5,
-    chernoff.lemma_6,
-    pac_bayes.lemma_7,
-    pac_bayes.lemma_8,
-    pac_bayes.maurer,
-    beyond.free_margin,
-    chernoff.holdout,
-    held_out.holdout_share,
-    literature.hoeffding,
-    literature.quadratic,
-    literature.trade_off,
-    moments.catoni,
-    moments.alquier,
-    moments.bernstein,
-    moments.unexpected_bernstein,
-    literature.split_kl,
-    literature.data_prior,
-    literature.sampled,
-    chernoff.occam,
-    literature.vote,
-    literature.tandem,
-    moments.convex,
-    gaussians.diagonal_kl,
+# In the papers' order: a module, and the ids of results in it.
+_CONTENTS = (
+    "pac_bayes: jw-thm-2.1",
+    "jin_wang: jw-thm-2.2 jw-eq-3",
+    "voting: jw-prop-2.3 jw-eq-6 jw-eq-7 jw-eq-7-repaired jw-prop-2.4",
+    "jin_wang: jw-eq-9",
+    "voting: jw-prop-2.5 jw-prop-2.5-repaired",
+    "jin_wang: jw-thm-3.1 jw-prop-3.2 jw-remark-monotone",
+    "jin_wang: jw-remark-monotone-repaired",
+    "vc: jw-eq-12 jw-eq-12-repaired jw-cor-3.3",
+    "voting: jw-prop-3.4 jw-prop-3.5 jw-lem-3.6",
+    "jin_wang: jw-eq-17",
+    "voting: jw-prop-3.7 jw-prop-3.7-repaired",
+    "mcallester_gibbs: mca-eq-1 mca-eq-2",
+    "mcallester_linear: mca-eq-3",
+    "rates: mca-eq-3-rate",
+    "pac_bayes: mca-eq-4 mca-eq-5 mca-eq-6",
+    "truncation: mca-kl-truncated mca-lem-1",
+    "mcallester_gibbs: mca-thm-1 mca-thm-2 mca-thm-2-repaired",
+    "truncation: mca-lem-2 mca-eq-8 mca-eq-10 mca-lem-3",
+    "pac_bayes: mca-remark-kl mca-remark-kl-repaired",
+    "mcallester_gibbs: mca-cor-1 mca-eq-11",
+    "rates: mca-eq-11-rate",
+    "mcallester_gibbs: mca-eq-12",
+    "rates: mca-eq-12-rate",
+    "mcallester_gibbs: mca-eq-13",
+    "rates: mca-eq-13-rate",
+    "truncation: mca-lem-4 mca-lem-4-repaired mca-cor-2 mca-cor-2-repaired",
+    "mcallester_linear: mca-eq-18 mca-eq-19 mca-thm-3 mca-eq-20 mca-eq-21",
+    "rates: mca-eq-21-rate",
+    "mcallester_linear: mca-eq-22",
+    "rates: mca-eq-22-rate",
+    "pac_bayes: mca-lem-5",
+    "chernoff: mca-lem-6",
+    "pac_bayes: mca-lem-7 mca-lem-8 maurer",
+    "beyond: free-margin",
+    "chernoff: holdout",
+    "held_out: holdout-share",
+    "literature: pb-hoeffding pb-quadratic pb-lambda",
+    "moments: pb-catoni pb-alquier pb-bernstein pb-unexpected-bernstein",
+    "literature: pb-split-kl pb-data-prior pb-sampled",
+    "chernoff: occam",
+    "literature: pb-vote pb-tandem",
+    "moments: pb-convex",
+    "gaussians: kl-diagonal-gaussian",
+    "zero_rows:",
 )
+_HOMES = {id: line.partition(":")[0] for line in _CONTENTS for id in line.split()[1:]}
 
-CATALOGUE: Mapping[str, Statement] = MappingProxyType({s.id: s for s in _IN_THE_PAPERS_ORDER})
+
+@cache
+def _statements_in(module: str) -> dict[str, Statement]:
+    named = vars(import_module(f"{__name__}.{module}")).values()
+    return {x.id: x for x in named if isinstance(x, Statement)}
+
+
+class _Catalogue(Mapping[str, Statement]):
+    def __getitem__(self, id: str) -> Statement:
+        return _statements_in(_HOMES[id])[id]
+
+    def __contains__(self, id: object) -> bool:
+        return id in _HOMES
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_HOMES)
+
+    def __len__(self) -> int:
+        return len(_HOMES)
+
+
+CATALOGUE: Mapping[str, Statement] = _Catalogue()
+
+
+def find(id: str) -> Statement | None:
+    return CATALOGUE[id] if id in CATALOGUE else everything().get(id)
 
 
 def statement(id: str) -> Statement:
@@ -137,25 +109,20 @@ def statement(id: str) -> Statement:
     >>> theorem.failure, theorem.uniform
     (delta, (mu, w_hat))
     """
-    if isinstance(id, str):
-        if id in CATALOGUE:
-            return CATALOGUE[id]
-        if id in everything():
-            return everything()[id]
-    raise unknown_name("statement", id, CATALOGUE)
+    if not isinstance(id, str) or (found := find(id)) is None:
+        raise unknown_name("statement", id, everything())
+    return found
 
 
 @cache
 def everything() -> Mapping[str, Statement]:
-    """The catalogue, the statements that certificates rest on, and all that their proofs use."""
+    """The catalogue, the statements that certificates rest on, and all lemmas and axioms."""
+    from pacmargin.theory.catalogue.classifier_bounds import CLASSIFIER_METHODS, classifier_bound
+
     found: dict[str, Statement] = {}
-    waiting = [
-        *CATALOGUE.values(),
-        *map(classifier_bound, CLASSIFIER_METHODS),
-        jin_wang.maurer_margin_dimension_free,
-        beyond.free_margin_dimension_free,
-        gaussians.log_ratio,
-    ]
+    modules = dict.fromkeys(line.partition(":")[0] for line in _CONTENTS)
+    named = [x for module in modules for x in _statements_in(module).values()]
+    waiting = [*CATALOGUE.values(), *map(classifier_bound, CLASSIFIER_METHODS), *named]
     for current in waiting:
         if found.setdefault(current.id, current) is current:
             waiting += [used for used in uses(current) if used not in waiting]
@@ -185,4 +152,5 @@ def results_used(user: Statement) -> list[str]:
 
 def printed_form(repaired: Statement) -> Statement | None:
     """The refuted statement that this one repairs, if any."""
-    return next((s for s in CATALOGUE.values() if s.repair == repaired.id), None)
+    beside = _statements_in(_HOMES[repaired.id]).values() if repaired.id in CATALOGUE else ()
+    return next((s for s in beside if s.repair == repaired.id), None)

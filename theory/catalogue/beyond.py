@@ -1,4 +1,4 @@
-"""A margin bound without the factor 2, and the hold-out bound to compare it with."""
+"""A margin bound without the factor 2."""
 
 from sympy import Expr, Lambda, log, sqrt
 
@@ -41,11 +41,11 @@ from pacmargin.theory.terms import (
 
 _stretch = sqrt(1 + s**2)
 _length = (1 + s**2) * (mu**2 + theta**2 / s**2)
-_prior = Lifted(prior, Normal(0, s))
-_loss = at_most(score - offset, 0)
+lifted_prior = Lifted(prior, Normal(0, s))
+lifted_error = at_most(score - offset, 0)
 
 
-def _posterior(scale: Expr) -> Lifted:
+def lifted_posterior(scale: Expr) -> Lifted:
     return Lifted(
         Gaussian(scale * _stretch * mu * w_hat, scale), Normal(scale * _stretch * theta, scale * s)
     )
@@ -55,41 +55,47 @@ def _parts(scale: Expr) -> dict[str, Expr]:
     return {"a": scale * _stretch * mu, "b": scale * _stretch * theta, "c": scale, "t": scale * s}
 
 
-def _lifted_loss_proof() -> Step:
+def _lifted_loss_proof() -> list[Step]:
     gap = mu * unit_margin - theta
     projected = (a * unit_margin - b + sqrt(c**2 + t**2) * u).xreplace(
         {symbol: _parts(c)[symbol.name] for symbol in (a, b, t)}
     )
     spread = Arith(equal(sqrt(c**2 + c**2 * s**2), c * _stretch))
     factored = Arith(equal(projected, c * _stretch * (gap + u)), given=[spread])
-    each = [
+    return [
         axiom["lifted-projection"].at(F=Lambda(x, at_most(x, 0)), **_parts(c)),
         Average(standard_normal, equal(at_most(projected, 0), at_most(u, -gap)), given=[factored]),
         axiom["def-normal-law"].at(t=-gap),
         tail_reflected.at(x=gap),
         gaussian_loss.at(),
     ]
-    return Average(W, equal(Expect(_posterior(c), _loss), margin_loss), given=each)
 
 
+lifted_loss_each = Statement(
+    "lifted-loss-each",
+    title="On one example, a classifier with an offset has the loss of Q(μ, ŵ) at margin θ",
+    hypotheses=[c > 0],
+    conclusion=equal(Expect(lifted_posterior(c), lifted_error), margin_loss),
+    proof=_lifted_loss_proof(),
+)
 _lifted_loss = Statement(
     "lifted-loss",
     title="A classifier with an offset, at any scale, has the loss of Q(μ, ŵ) at margin θ",
     hypotheses=[c > 0],
-    conclusion=equal(Expect(W, Expect(_posterior(c), _loss)), gibbs_error(W, gaussian, theta)),
-    proof=_lifted_loss_proof(),
+    conclusion=equal(
+        Expect(W, Expect(lifted_posterior(c), lifted_error)), gibbs_error(W, gaussian, theta)
+    ),
+    proof=Average(W, lifted_loss_each.conclusion, given=[lifted_loss_each.at()]),
 )
 
 
-def _free_margin(
-    name: str, title: str, complexity: Expr, scale: Expr, vector_part: Step, note: str = ""
-) -> Statement:
-    budget = (complexity + log(xi(n) / delta)) / n
-    empirical, true = gibbs_error(S, gaussian, theta), gibbs_error(D, gaussian, theta)
+def _lifted_kl(name: str, value: Expr, scale: Expr, vector_part: Step) -> Statement:
     parts = _parts(scale)
-    divergence = Arith(
-        equal(Divergence(_posterior(scale), _prior), complexity),
-        given=[
+    return Statement(
+        name,
+        title="The KL divergence of the classifier with an offset",
+        conclusion=equal(Divergence(lifted_posterior(scale), lifted_prior), value),
+        proof=[
             axiom["kl-of-lift"].at(
                 **parts, why="The vector and the offset are independent, so their divergences add."
             ),
@@ -97,15 +103,32 @@ def _free_margin(
             normal_kl.at(a=parts["b"], c=parts["t"]),
         ],
     )
+
+
+best_scale = 1 / sqrt(1 + _length / (d + 1))
+complexity = (d + 1) / 2 * log(1 + _length / (d + 1))
+lifted_kl = _lifted_kl(
+    "kl-lifted",
+    complexity,
+    best_scale,
+    gaussian_kl.at(a=_parts(best_scale)["a"], c=best_scale, s=1),
+)
+
+
+def _free_margin(
+    name: str, title: str, kl_lemma: Statement, scale: Expr, note: str = ""
+) -> Statement:
+    budget = (kl_lemma.conclusion.rhs + log(xi(n) / delta)) / n
+    empirical, true = gibbs_error(S, gaussian, theta), gibbs_error(D, gaussian, theta)
     lifted = [
         maurer.at(
-            P=_prior,
-            Q=_posterior(scale),
-            ell=Lambda((w, z), _loss),
+            P=lifted_prior,
+            Q=lifted_posterior(scale),
+            ell=Lambda((w, z), lifted_error),
             why="Make θ an offset of the classifier. It is then part of the posterior, so "
             "the bound holds for all θ at once.",
         ),
-        divergence,
+        kl_lemma.at(),
         *(
             _lifted_loss.at(
                 W=data,
@@ -131,20 +154,16 @@ def _free_margin(
     )
 
 
-_best_scale = 1 / sqrt(1 + _length / (d + 1))
-
 free_margin = _free_margin(
     "free-margin",
     "A margin bound for all θ at once, without the factor 2",
-    (d + 1) / 2 * log(1 + _length / (d + 1)),
-    _best_scale,
-    gaussian_kl.at(a=_parts(_best_scale)["a"], c=_best_scale, s=1),
+    lifted_kl,
+    best_scale,
     "The threshold θ becomes one more coordinate of the classifier, whose prior has spread s.",
 )
 free_margin_dimension_free = _free_margin(
     "free-margin-dimension-free",
     "The same in any dimension",
-    _length / 2,
+    _lifted_kl("kl-lifted-dimension-free", _length / 2, 1, shifted_kl.at(mu=_stretch * mu)),
     1,
-    shifted_kl.at(mu=_stretch * mu),
 )

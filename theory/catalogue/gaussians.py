@@ -16,7 +16,7 @@ from pacmargin.theory.risks import (
     prior,
 )
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Average, Integrate, Step
+from pacmargin.theory.steps import Average, Integrate
 from pacmargin.theory.symbols import d, m, mu, s, theta
 from pacmargin.theory.terms import (
     Coordinates,
@@ -84,7 +84,8 @@ def _diagonal_kl() -> Statement:
         "kl-diagonal-gaussian",
         title="The KL divergence between Gaussians with diagonal covariances",
         source="Cover and Thomas, Elements of Information Theory",
-        note="Coordinate i has the mean a(i) and the deviation c(i), and under the prior b(i) and s(i).",
+        note="Coordinate i has the mean a(i) and the deviation c(i), and under the prior "
+        "b(i) and s(i).",
         conclusion=equal(Divergence(*(Coordinates(m, law) for law in laws)), total),
         quantities={"value": total},
         proof=axiom["kl-of-sequence"].at(
@@ -153,26 +154,31 @@ least_kl = Statement(
 )
 
 
-def _scale_proof() -> list[Step]:
-    loss = at_most(score, theta * norm)
-    each = [
+_cone = at_most(score, theta * norm)
+
+scale_free_each = Statement(
+    "scale-free-each",
+    title="On one example, a normalised margin ignores the scale of the classifier",
+    hypotheses=[c > 0],
+    conclusion=equal(Expect(scaled(c), _cone), Expect(gaussian, _cone)),
+    proof=[
         axiom["def-scaling"].at(
             F=Lambda((x, y), at_most(x, theta * y)),
             why="Scaling the law scales the score and the length of each draw.",
         ),
         Average(
-            gaussian, equal(at_most(c * score, theta * c * norm), loss), why="The factor c cancels."
+            gaussian,
+            equal(at_most(c * score, theta * c * norm), _cone),
+            why="The factor c cancels.",
         ),
-    ]
-    return [Average(W, equal(Expect(scaled(c), loss), Expect(gaussian, loss)), given=each)]
-
-
+    ],
+)
 scale_free = Statement(
     "scale-free",
     title="A normalised margin ignores the scale of the classifier",
     hypotheses=[c > 0],
     conclusion=equal(gibbs_error(W, scaled(c), theta * norm), normalised_error(W, theta)),
-    proof=_scale_proof(),
+    proof=Average(W, scale_free_each.conclusion, given=[scale_free_each.at()]),
 )
 
 margin_loss = Expect(gaussian, at_most(score, theta))

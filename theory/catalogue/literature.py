@@ -127,7 +127,8 @@ trade_off = bound(
     lambda_ < 2,
     uniform=[lambda_, Q],
     title="The λ bound, for all λ at once",
-    source="Thiemann, Igel, Wintenberger and Seldin (2017), A strongly quasiconvex PAC-Bayesian bound",
+    source="Thiemann, Igel, Wintenberger and Seldin (2017), A strongly quasiconvex PAC-"
+    "Bayesian bound",
     proof=lemma("root-below-trade-off", p <= _traded(q, c), lambda_ < 2, *_solvable).at(
         **_shares, given=[_refined]
     ),
@@ -173,7 +174,8 @@ split_kl = bound(
     level < 1,
     finite,
     title="The split-kl bound",
-    source="Wu and Seldin (2022), Split-kl and PAC-Bayes-split-kl inequalities for ternary random variables",
+    source="Wu and Seldin (2022), Split-kl and PAC-Bayes-split-kl inequalities for ternary "
+    "random variables",
     names=_split,
     proof=_split_proof(),
 )
@@ -190,7 +192,8 @@ data_prior = bound(
     m < n,
     Divergence(Q, _learned) < oo,
     title="A prior that is learned on the first m examples",
-    source="Ambroladze, Parrado-Hernández and Shawe-Taylor (2006); Pérez-Ortiz, Rivasplata, Shawe-Taylor and Szepesvári (2021)",
+    source="Ambroladze, Parrado-Hernández and Shawe-Taylor (2006); Pérez-Ortiz, Rivasplata, "
+    "Shawe-Taylor and Szepesvári (2021)",
     note="The posterior may depend on all n examples, but its loss is taken on the last n − m.",
     proof=inverted.at(
         S=Tail(S, m),
@@ -241,7 +244,8 @@ sampled = bound(
     finite,
     title="The bound from classifiers that are drawn from the posterior",
     source="Langford and Caruana (2001); Dziugaite and Roy (2017)",
-    note="H holds the draws. For a posterior that depends on the sample in any way, the bound thus fails with probability at most delta + delta_draws.",
+    note="H holds the draws. For a posterior that depends on the sample in any way, the "
+    "bound thus fails with probability at most delta + delta_draws.",
     proof=_sampled_proof(),
 )
 
@@ -295,7 +299,8 @@ tandem = bound(
     vote_error(D) <= 4 * kl_inv(Expect(S, _both_err), _pair_budget),
     finite,
     title="The second-order bound for the majority vote",
-    source="Masegosa, Lorenzen, Igel and Seldin (2020), Second order PAC-Bayesian bounds for the weighted majority vote",
+    source="Masegosa, Lorenzen, Igel and Seldin (2020), Second order PAC-Bayesian bounds for"
+    " the weighted majority vote",
     note=vote.note,
     names={"tandem_S": Expect(S, _both_err)},
     proof=_tandem_proof(),

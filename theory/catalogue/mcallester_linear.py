@@ -199,7 +199,7 @@ def _equation_22_proof() -> list[Step]:
         equation_21.at(gamma=below, when=small, given=[between]),
         _loosened(loss, spent, size, small, [between, fewer, *ratios]),
         ratios[0],
-        Average(S, at_most(unit_margin, gamma) >= 1, when=gamma > 1),
+        _vacuous(size, ~small, [Average(S, at_most(unit_margin, gamma) >= 1, when=~small)]),
     ]
 
 

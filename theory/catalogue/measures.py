@@ -11,7 +11,7 @@ from pacmargin.theory.steps import Average, Step
 from pacmargin.theory.symbols import delta, n
 from pacmargin.theory.terms import D, Density, Divergence, Expect, P, Q, S, samples, w, z
 
-_DONSKER_VARADHAN = (
+_SOURCE = (
     "Donsker and Varadhan (1975), Asymptotic evaluation of certain Markov process expectations"
 )
 _finite, _density = Divergence(Q, P) < oo, Density(Q, P, w)
@@ -26,7 +26,7 @@ tonelli_samples = Statement(
 
 
 def _under_the_prior(value: Expr, gain: Expr, loss: Expr = 0, scale: Expr = 1) -> list[Step]:
-    """Young's inequality for `value` = scale·gain − loss, with both parts weighted by the density."""
+    """Young's inequality for `value` = scale·gain − loss, each part weighted by the density."""
     definition = axiom["def-kl"].at(
         when=_finite, why="KL is the prior's mean of ρ·ln ρ, for the density ρ."
     )
@@ -51,7 +51,7 @@ def _under_the_prior(value: Expr, gain: Expr, loss: Expr = 0, scale: Expr = 1) -
 change_of_measure = Statement(
     "change-of-measure",
     title="Change of measure",
-    source=_DONSKER_VARADHAN,
+    source=_SOURCE,
     hypotheses=[b > 0, c > 0, Expect(P, exp(c * Y(w))) <= b],
     conclusion=c * Expect(Q, Y(w)) <= Divergence(Q, P) + log(b),
     proof=_under_the_prior(c * Y(w), Y(w), scale=c),
@@ -62,7 +62,7 @@ _gain, _loss = Max(0, C(w)), Max(0, -C(w))
 signed_change_of_measure = Statement(
     "change-of-measure-signed",
     title="Change of measure for a bounded function of either sign",
-    source=_DONSKER_VARADHAN,
+    source=_SOURCE,
     hypotheses=[b > 0, Expect(P, exp(C(w))) <= b],
     conclusion=Expect(Q, C(w)) <= Divergence(Q, P) + log(b),
     proof=[*_under_the_prior(C(w), _gain, _loss), Average(Q, equal(C(w), _gain - _loss))],

@@ -124,7 +124,8 @@ alquier = bound(
     "pb-alquier",
     risk <= empirical + _cost / lambda_ + lambda_ / (8 * n),
     title="The linear bound, for a fixed λ",
-    source="Alquier, Ridgway and Chopin (2016), On the properties of variational approximations of Gibbs posteriors",
+    source="Alquier, Ridgway and Chopin (2016), On the properties of variational "
+    "approximations of Gibbs posteriors",
     proof=_alquier_proof(),
 )
 
@@ -154,7 +155,8 @@ bernstein = bound(
     risk <= empirical + (E - 2) * lambda_ * Expect(Q, _variance) + _cost / (lambda_ * n),
     lambda_ <= 1,
     title="The PAC-Bayes-Bernstein bound, for a fixed λ",
-    source="Seldin, Laviolette, Cesa-Bianchi, Shawe-Taylor and Auer (2012), PAC-Bayesian inequalities for martingales",
+    source="Seldin, Laviolette, Cesa-Bianchi, Shawe-Taylor and Auer (2012), PAC-Bayesian "
+    "inequalities for martingales",
     names={"variance": Expect(Q, _variance)},
     proof=_bernstein_proof(),
 )
@@ -259,7 +261,9 @@ convex = bound(
     *axiom["jensen-convex"].hypotheses,
     Expect(P, Expect(samples, exp(n * _distance(_seen, _true)))) <= _moment,
     title="The PAC-Bayes theorem for any convex Δ",
-    source="Germain, Lacasse, Laviolette and Marchand (2009), PAC-Bayesian learning of linear classifiers",
-    note="Δ takes values in [0, ∞]. A convex Δ of either sign is bounded below, and adding a constant to it adds the same to both sides.",
+    source="Germain, Lacasse, Laviolette and Marchand (2009), PAC-Bayesian learning of "
+    "linear classifiers",
+    note="Δ takes values in [0, ∞]. A convex Δ of either sign is bounded below, and adding"
+    " a constant to it adds the same to both sides.",
     proof=_convex_proof(),
 )

@@ -235,7 +235,8 @@ lemma_8 = Statement(
     "mca-lem-8",
     title="Change of measure",
     source=f"{MCALLESTER}, Lemma 8",
-    note="Stated here for functions that are not negative, which is how the paper uses it. change-of-measure-signed is for bounded functions of either sign.",
+    note="Stated here for functions that are not negative, which is how the paper uses it."
+    " change-of-measure-signed is for bounded functions of either sign.",
     conclusion=Expect(Q, Y(w)) <= _divergence + log(Expect(P, exp(Y(w)))),
     proof=change_of_measure.at(c=1, b=Expect(P, exp(Y(w))), when=Expect(P, exp(Y(w))) < oo),
 )

@@ -65,7 +65,7 @@ def _near_the_limit(
     given: list[Step],
     when: Expr = True,
 ) -> Step:
-    """The explicit bound is near its limit, whose loss has 1/size and whose budget ln⁺(size)/size."""
+    """The explicit bound is near its limit, with the loss 1/size and the budget ln⁺(size)/size."""
     limit = log_plus(size) / size
     small = _log_plus_ratio.at(x=size)
     near = _budget_rate.at(

@@ -143,6 +143,7 @@ def _small_terms() -> Statement:
         x > 0,
         y > 0,
         a**2 / x + b**2 / y <= Rational(9, 16),
+        by=[Arith((a + b) ** 2 <= (a**2 / x + b**2 / y) * (x + y))],
     )
     tails = 2 * Phibar(sqrt(log(n)))
     squared = Arith(

@@ -7,7 +7,8 @@ from pacmargin.kernel.axioms import BUILT_IN, FACTS
 from pacmargin.prover import verify
 from pacmargin.prover.calculus.real_lemmas import has_stored_proof
 from pacmargin.theory import CATALOGUE, Divergence, RealInequality, d, delta, log_plus, mu, norm
-from pacmargin.theory.catalogue import classifier_bound, everything, statement, uses
+from pacmargin.theory.catalogue import everything, statement, uses
+from pacmargin.theory.catalogue.classifier_bounds import classifier_bound
 from pacmargin.theory.limits import at_infinite_dimension
 from pacmargin.theory.terms import ForAll, Tends
 

@@ -1,0 +1,92 @@
+"""The rules refuse what does not follow, when they are called directly."""
+
+import copy
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from pacmargin.kernel import theorems as rules
+from pacmargin.kernel.axioms import FACTS
+from pacmargin.kernel.errors import Rejected
+from pacmargin.kernel.logic.entailment import require_defined
+from pacmargin.kernel.sorts import CLASSIFIER, EXAMPLE, INTEGER, POSITIVE, law, pair
+from pacmargin.kernel.terms import Term, call, forall, mean, number, substitute, variable
+
+x, y, k = variable("x"), variable("y"), variable("k", INTEGER)
+
+
+def test_only_a_rule_makes_a_theorem():
+    with pytest.raises(TypeError):
+        rules.Theorem()
+    theorem = rules.arithmetic(x <= x + 1, [])
+    with pytest.raises(AttributeError):
+        theorem.conclusion = x < x
+    with pytest.raises(Rejected):
+        rules.detach(type("Theorem", (), {"conclusion": (x < x).implies(x < x)})(), [])
+    for again in (pickle.loads(pickle.dumps(theorem)), copy.deepcopy(theorem)):
+        assert again.conclusion is theorem.conclusion
+
+
+def test_terms_are_inert_and_typed():
+    assert substitute(x / y, {y: x}).args == (x, x**-1)
+    assert pickle.loads(pickle.dumps(x**2 + 1)) is x**2 + 1
+    with pytest.raises(AttributeError):
+        x.op = "number"
+    for ill_typed in (lambda: (x > 0) + 1, lambda: mean(x, y, 1), lambda: Term("variable")):
+        with pytest.raises(Rejected):
+            ill_typed()
+
+
+def test_threads_build_one_and_the_same_term():
+    with ThreadPoolExecutor(4) as pool:
+        built = list(pool.map(lambda _: [variable(f"t{i}") + i for i in range(500)], range(4)))
+    assert all(terms == built[0] for terms in built)
+
+
+def test_substitution_does_not_capture():
+    instance = substitute(forall(x, x <= y), {y: x})
+    assert instance.free == {x}
+    with pytest.raises(Rejected):
+        rules.arithmetic(instance, [])
+
+
+def test_a_value_must_be_defined_and_in_range():
+    size = variable("size", POSITIVE)
+    theorem = rules.arithmetic(size > 0, [])
+    assert rules.instantiate(theorem, [size], [x**2 + 1], []).conclusion is (x**2 + 1 > 0)
+    for value in (x**2, 1 + 0 * call("log", x), call("infinity")):
+        with pytest.raises(Rejected):
+            rules.instantiate(theorem, [size], [value], [])
+
+
+def test_a_variable_under_a_hypothesis_is_not_arbitrary():
+    assumed = rules.assume(x > 0)
+    for step in (
+        lambda: rules.generalise(x, assumed),
+        lambda: rules.instantiate(assumed, [x], [number(-1)], []),
+        lambda: rules.average(call("normal", 0, 1), x, rules.assume(x >= 0), []),
+    ):
+        with pytest.raises(Rejected, match="not arbitrary"):
+            step()
+
+
+def test_a_limit_does_not_take_a_power_to_be_positive():
+    """At y = −1 and k = 1, the term is exp(x/2)."""
+    claim = call("tends", call("lambda", x, call("exp", -x * (2 * y**k + 1))), 0)
+    assert rules.limit(claim, number(1), [rules.assume(y > 0)]).conclusion is claim
+    with pytest.raises(Rejected):
+        rules.limit(claim, number(1), [rules.assume(y**k <= 5)])
+
+
+def test_only_a_proof_without_geometry_holds_for_other_sorts():
+    pairs = pair(CLASSIFIER, CLASSIFIER)
+    general = rules.retype(rules.axiom("tonelli"), EXAMPLE, pairs)
+    assert variable("Q", law(pairs)) in general.conclusion.free
+    with pytest.raises(Rejected, match="about vectors"):
+        rules.retype(rules.axiom("kl-of-shift"), EXAMPLE, pairs)
+
+
+@pytest.mark.parametrize("name", FACTS)
+def test_an_axiom_is_defined_wherever_its_hypotheses_hold(name):
+    assert require_defined(FACTS[name].claim.formula, []) is None

@@ -1,0 +1,138 @@
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from sympy import Symbol
+
+from pacmargin import PacMarginError, verify
+from pacmargin.kernel.algebra import facts
+from pacmargin.kernel.errors import OutOfEffort
+from pacmargin.kernel.inequalities import rules
+from pacmargin.prover import saved, theorem_files
+from pacmargin.prover.trees import check_proof
+from pacmargin.theory import CATALOGUE, Cited, Statement
+
+SAMPLES = Path(__file__).with_name("samples")
+PROOFS = sorted(SAMPLES.glob("proof-v1-*.json"))
+x = Symbol("x", real=True)
+
+
+def test_a_saved_theorem_replays_with_its_statement_and_axioms(cli, tmp_path):
+    assert cli("verify", "jw-thm-3.1", "-o", tmp_path / "t.json").code == 0
+    run = cli("check", tmp_path / "t.json", "--json")
+    assert (run.code, run.json["format"], run.json["cited"]) == (0, "pacmargin-theorem", [])
+    assert run.json["axioms"] == list(verify("jw-thm-3.1").axioms)
+    assert "Except with probability delta" in run.json["reason"]
+    assert "Suppose dimension(d)." in run.json["statement"]
+
+
+def test_every_proof_of_the_catalogue_survives_a_file(tmp_path):
+    for name in CATALOGUE:
+        if (result := verify(name)).verdict == "proved":
+            result.save(tmp_path / "t.json")
+            theorem = theorem_files.replay(json.loads((tmp_path / "t.json").read_text()))
+            assert theorem.claim.conclusion is CATALOGUE[name].claim.conclusion
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("theorem-v1-*.json")), ids=lambda p: p.stem)
+def test_version_1_replays(path):
+    assert theorem_files.replay(json.loads(path.read_text())).claim is not None
+
+
+def test_check_needs_no_sympy(tmp_path):
+    (tmp_path / "sympy.py").write_text("raise ImportError('no SymPy here')")
+    for path in (PROOFS[0], SAMPLES / "theorem-v1-maurer.json"):
+        run = subprocess.run(
+            [sys.executable, "-c", "from pacmargin.cli import main; exit(main())", "check", path],
+            env=os.environ | {"PYTHONPATH": str(tmp_path)},
+            capture_output=True,
+            text=True,
+        )
+        assert (run.returncode, run.stdout[:6]) == (0, "valid:"), run.stderr
+
+
+def test_an_assumption_is_announced_in_full(cli, tmp_path):
+    impostor = Statement("markov", conclusion=x > 7, proof=Cited())
+    verify(Statement("mine", conclusion=x > 6, proof=impostor.at())).save(tmp_path / "t.json")
+    run = cli("check", tmp_path / "t.json")
+    assert run.code == 0
+    assert "ASSUMES" in run.out.partition("x > 7")[0].partition("Axioms: none")[2]
+
+
+def test_only_a_proof_can_be_saved(cli, tmp_path):
+    with pytest.raises(PacMarginError, match="is refuted"):
+        verify("jw-eq-7").save(tmp_path / "t.json")
+    assert cli("verify", "maurer", "jw-eq-6", "-o", tmp_path / "t.json").code == 2
+    assert not list(tmp_path.iterdir())
+
+
+def replaced(old, new):
+    return lambda text: text.replace(old, new)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        replaced('"markov"', '"my-own-axiom"'),
+        replaced('["axiom", "jensen"]', '["axiom", "tonelli"]'),
+        replaced('["number", "-1"]', '["number", "-2"]'),
+        replaced('"divergence"', '"exp"'),
+        replaced('"generalise"', '"assume"'),
+        replaced('{"step": 0}', '{"step": -1}'),
+        replaced('"terms": [', '"terms": [["add", 0, 0], '),
+        replaced('"steps": [', '"steps": [], "more": ['),
+        lambda text: json.dumps(json.loads(text) | {"steps": json.loads(text)["steps"][:-1]}),
+    ],
+    ids=range(9),
+)
+def test_an_altered_file_is_invalid(cli, tmp_path, edit):
+    text = (SAMPLES / "theorem-v1-maurer.json").read_text()
+    assert edit(text) != text
+    (tmp_path / "t.json").write_text(edit(text))
+    run = cli("check", tmp_path / "t.json")
+    assert (run.code, run.out[:8]) == (1, "invalid:")
+
+
+def test_a_file_cannot_give_a_function_another_meaning():
+    terms = [["variable", "x", "real"], ["lambda", 0, 0], ["defined", "Phi", 1, 0]]
+    with pytest.raises(PacMarginError, match="definition of its own"):
+        theorem_files.replay({"terms": terms, "steps": []})
+
+
+def replayed(path):
+    document = json.loads(path.read_text())
+    return check_proof(document["claim"], document["where"], document["proof"]).conclusion
+
+
+def test_threads_replay_proofs_as_one_does():
+    def afresh(path):
+        facts.contradictory.cache_clear()
+        return replayed(path)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(afresh, PROOFS * 4)) == list(map(replayed, PROOFS)) * 4
+
+
+def test_z3_running_out_of_effort_decides_nothing(cli, monkeypatch, tmp_path):
+    """The proof is valid, but z3 is given almost no effort for its last step."""
+    document = {
+        "format": "pacmargin-proof",
+        "version": 1,
+        "claim": "(a + b + c + f)**4 <= 64*(a**4 + b**4 + c**4 + f**4)",
+        "where": [],
+        "proof": {
+            "example": dict.fromkeys("abcf", "1"),
+            "defined": [],
+            "true": [{"rule": "algebra"}],
+        },
+    }
+    monkeypatch.setitem(rules.RULES, "algebra", lambda goal: rules.algebra(goal, effort=10))
+    monkeypatch.setattr(saved, "run_with_timeout", lambda call, *given, seconds: call(*given))
+    with pytest.raises(OutOfEffort):
+        saved.check_document(document)
+    (tmp_path / "effort.json").write_text(json.dumps(document))
+    assert cli("check", tmp_path / "effort.json").code == 3
