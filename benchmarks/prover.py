@@ -1,6 +1,7 @@
 """How many claims `prove` decides, against plain SymPy with the same time for each.
 
     python benchmarks/prover.py [--timeout 10] [--only pacmargin|sympy] [--verbose]
+                                [--sets practice,further,typed,fresh]
 
 The claims' truth values are model-labelled. The exit code is 1 if `prove` contradicts one.
 """
@@ -15,7 +16,7 @@ from pathlib import Path
 import sympy_baseline
 
 from pacmargin import prove
-from pacmargin.runtime.errors import UndecidedError
+from pacmargin.runtime.errors import InputError, UndecidedError
 from pacmargin.runtime.timeout import run_with_timeout
 
 HERE = Path(__file__).parent
@@ -33,8 +34,20 @@ def further_claims():
             yield claim, where, {"true": True, "false": False}[truth]
 
 
+def pasted_claims(name, prover):
+    """pacmargin gets them as they were typed. SymPy cannot read that, and gets the plain form."""
+    claims = json.loads((HERE / f"{name}_claims.json").read_text(encoding="utf-8"))
+    if prover == "pacmargin":
+        return [(x["typed"], x["where"], x["truth"]) for x in claims]
+    return [(x["plain"], x.get("plain_where", x["where"]), x["truth"]) for x in claims]
+
+
 def by_pacmargin(claim, where, seconds):
-    decision = prove(claim, where, timeout=seconds)
+    try:
+        decision = prove(claim, where, timeout=seconds)
+    except InputError as error:
+        print(f"\n  refused {claim}: {str(error).splitlines()[0]}", end="")
+        return None
     if "failed" in decision.reason or "rejected" in decision.reason:
         print(f"\n  a fault in the search: {decision!r}", end="")
     return {"proved": True, "refuted": False}.get(decision.verdict)
@@ -71,11 +84,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--timeout", type=float, default=10)
     parser.add_argument("--only", choices=provers)
+    parser.add_argument("--sets", default="practice,further,typed,fresh")
     parser.add_argument("--verbose", action="store_true", help="list the claims not decided right")
     options = parser.parse_args()
     wrong = dict.fromkeys(provers, 0)
-    for title, claims in (("practice", practice_claims()), ("further", list(further_claims()))):
+    plain_sets = {"practice": practice_claims(), "further": list(further_claims())}
+    for title in options.sets.split(","):
         for name in [options.only] if options.only else provers:
+            claims = plain_sets.get(title) or pasted_claims(title, name)
             print(f"{title} claims, {name}:", end="", flush=True)
             wrong[name] += measure(provers[name], claims, options)
     return int(wrong["pacmargin"] > 0)

@@ -40,6 +40,10 @@ x_{t+1} + x_{\max} + \varepsilon_0 + w^*    ¦ x_t_plus_1 + x_max + epsilon_0 + 
 a_ib_i + n2^{n} + x^2y                      ¦ a_i*b_i + n*2**n + x**2*y
 \lfloor x \rfloor + \left\lceil y \right\rceil  ¦ floor(x) + ceiling(y)
 \left|x\right|y + \lvert z\rvert            ¦ abs(x)*y + abs(z)
+\sigma^2_n + x^{n+1}_{i j} + \mathrm { k l }(q, p)  ¦ sigma_n**2 + x_ij**(n + 1) + kl(q, p)
+\binom{n}{k} + {n \choose 2} + 2n! + \log_2 n  ¦ binomial(n, k) + binomial(n, 2) + 2*factorial(n) + log2(n)
+\sin^2 x + \cos 2x + \arctan x + arsinh(x)  ¦ sin(x)**2 + cos(2*x) + atan(x) + asinh(x)
+Γ(x) + log₂(x) + log(x, 10) + sin^log(x)    ¦ Gamma(x) + log2(x) + log10(x) + sin**log(x)
 pe^{t(1-p)} - et + \pi                      ¦ p*exp(t*(1 - p)) - E*t + pi
 2x + 2(1-u) + (1+u)(1-u) + 4a log(2a)       ¦ 2*x + 2*(1 - u) + (1 + u)*(1 - u) + 4*a*log(2*a)
 p(1-p)                                      ¦ p*(1 - p)
@@ -73,6 +77,7 @@ k \le n                              ¦ k, n \in \mathbb{N}   ¦ k <= n  ¦ inte
 k > x                                ¦ k ∈ ℕ⁺; x in R_{>0}   ¦ k > x  ¦ integer(k) and k > 0; x > 0
 k > 0                                ¦ k \in \{1,2,\dots,n\}  ¦ k > 0  ¦ integer(k) and 1 <= k <= n
 a > c                                ¦ a, b > 0, c < 1       ¦ a > c  ¦ a > 0 and b > 0 and c < 1
+a &\le b                             ¦ a > 2 & b > 2; $a > 3$ $b > 3$  ¦ a <= b  ¦ a > 2 and b > 2; a > 3 and b > 3
 a > b                                ¦ 0 < a, b              ¦ a > b  ¦ 0 < a and 0 < b
 x > 1 and y > 1 => x*y > 1           ¦                       ¦ x*y > 1  ¦ x > 1 and y > 1
 \ln x < x \quad\text{for all } x>0   ¦                       ¦ log(x) < x  ¦ x > 0
@@ -82,7 +87,7 @@ x > 1 and y > 1 => x*y > 1           ¦                       ¦ x*y > 1  ¦ x >
 \sum_{i=1}^{n-1} i/n + 1 > 0         ¦                       ¦ sum(i/n, i, 1, n - 1) + 1 > 0  ¦ integer(n)
 \sum_{1\le i\le n}\sum_{j=1}^i ij>0  ¦ integer(n)            ¦ sum(sum(i*j, j, 1, i), i, 1, n) > 0  ¦ integer(n)
 sum(1/t, t=m..T) > sum(k, (k, 1, 3))  ¦                      ¦ sum(1/t, t, m, T) > sum(k, k, 1, 3)  ¦ integer(m); integer(T)
-\ln n \lesssim n                     ¦                       ¦ log(n) == O(n)  ¦
+\ln n \lesssim n                     ¦                       ¦ log(n) <= O(n)  ¦
 \ln n = \mathcal{O}(\sqrt n)         ¦                       ¦ log(n) == O(sqrt(n))  ¦
 """
 
@@ -99,6 +104,8 @@ AMBIGUOUS = r"""
 a/b(1+b) < 1          ¦ (1+b) < 1    ¦ (a/b)*(1 + b)  ¦ a/(b*(1 + b))
 H(p) < 1              ¦ H(p) < 1     ¦ H*(p)  ¦ function H at p
 2^H(p) < 1            ¦ (p) < 1      ¦ 2**H*p  ¦ 2**(H*p)
+H^{-1}(p) < 1         ¦ H^{-1}(p) < 1  ¦ H*(p)  ¦ function H at p
+sin x ^ 2 < 1         ¦ ^ 2 < 1      ¦ sin(x**2)  ¦ sin(x)**2
 2qc < q + c           ¦ qc < q + c   ¦ 2*qc  ¦ 2*q*c
 \ln 2x < 1            ¦ x < 1        ¦ ln(2)*x  ¦ ln(2*x)
 \log 1/\delta > 0     ¦ /\delta > 0  ¦ log(1)/delta  ¦ log(1/delta)
@@ -129,6 +136,9 @@ def test_text_with_two_readings_is_refused_with_both_and_a_caret(typed, rest, fi
 REFUSED = r"""
 x > 0 or y > 0               ¦ the word 'or'
 x \ge 0 \text{ or } y > 0    ¦ the word 'or'
+x > 0 y > 0                  ¦ operator is missing
+x < n \text{ for integers } n  ¦ the words
+x ~ y > 0                    ¦ character
 sgn x < 2                    ¦ the word 'sgn'
 f(x, y) > 0                  ¦ unknown function 'f'
 \zeta(x, 2) > \oint          ¦ \oint is not known
@@ -138,8 +148,7 @@ f(x, y) > 0                  ¦ unknown function 'f'
 \sum_i i > 0                 ¦ write a sum as
 (x] > 0                      ¦ closed by
 10\,000 > x                  ¦ operator is missing
-x + O(x) = 1                 ¦ whole right side
-x \le O(x)                   ¦ whole right side
+x = O(1) => x > 0            ¦ only stand in a claim
 1/∞ = 0                      ¦ ∞ can only be
 \|x\| > 0                    ¦ out of place
 x => 0                       ¦ expected a relation

@@ -122,7 +122,7 @@ def random_text(generator, pieces, most):
 
 def test_text_that_the_plain_parser_reads_keeps_its_meaning():
     pieces = [*"(())+-*/^ xy2", "x", "**", "log(", "max(", ",", "1.5", "1e-3", "E", "pi", "sin"]
-    pieces += ["in", "for", "xy", "e", "<", "<=", "=", "!=", " and ", "integer(", "λ", "O", "x_1"]
+    pieces += ["in", "for", "xy", "e", "<", "<=", "=", "!=", " and ", "integer(", "λ", "O*", "x_1"]
     generator, compared = random.Random(0), 0
     for _ in range(20_000):
         written = random_text(generator, pieces, 9)

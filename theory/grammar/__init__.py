@@ -92,24 +92,20 @@ def _finished(source: Source, relations: list[Term], is_claim: bool) -> list[Ter
     kept = []
     for relation in relations:
         plain = finite(relation)
-        is_rate = (
-            is_claim and len(relations) == 1 and plain.op == "==" and plain.args[1].op == "big_o"
-        )
-        for side in (plain.args[0], *plain.args[1].args) if is_rate else plain.args:
-            _check(source, side)
-            if INFINITY in subterms(side):
-                raise source.error("∞ can only be one side of a relation, or an end of an interval")
+        _check(source, plain, may_be_rate=is_claim)
+        if INFINITY in subterms(plain):
+            raise source.error("∞ can only be one side of a relation, or an end of an interval")
         says_nothing = plain is not relation and plain.op == "<" and plain.args[0].op == "variable"
         kept += [plain] * (is_claim or not says_nothing)
     return kept
 
 
-def _check(source: Source, term: Term) -> None:
+def _check(source: Source, term: Term, *, may_be_rate: bool = False) -> None:
     refuse_huge_constants(term)
     free = {x.name for x in term.free}
     for part in subterms(term):
-        if part.op == "big_o":
-            raise source.error("O(...) must be the whole right side of a claim f = O(g)")
+        if part.op == "big_o" and not may_be_rate:
+            raise source.error("O(...) can only stand in a claim")
         if part.op == "sum" and INFINITY in subterms(part):
             raise source.error("a sum must be finite")
         if part.op == "sum" and (index := part.args[2].args[0].name) in free:

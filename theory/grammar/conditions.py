@@ -6,8 +6,10 @@ from itertools import pairwise, product
 from pacmargin.kernel.terms import INFINITY, Term, call, number, variable
 from pacmargin.theory.grammar.expressions import Expressions
 from pacmargin.theory.grammar.syntax import Node, brackets, kind, members, place, unbracketed
+from pacmargin.theory.parser import MAX_LENGTH
 from pacmargin.theory.printing import text
 
+MAX_RELATIONS = MAX_LENGTH // 2  # as many as a plain text has room for
 _EXPECTED = "expected a relation such as x > 0, or integer(n)"
 _SET = re.compile(r"([NZR])(?:_(>=?)([0-9]{1,9})|.*)")
 # The signs of the sets whose names do not state them.
@@ -31,11 +33,10 @@ class Conditions(Expressions):
                 if any(kind(x) != "NAME" for x in members(part)):  # "for all x" says nothing
                     premises += self.relations(part)
         conclusions = self.relations(node)
-        relations = [x for x in members(node) if kind(unbracketed(x)) == "relation"]
-        if len(relations) > 1:
-            for before, comma in zip(members(node), node.children[1::2], strict=False):
-                if comma == "," and any(before is x for x in relations):
-                    raise self.source.ambiguous(place(comma), "… and …", "… for …")
+        ends = [i for i, x in enumerate(members(node)) if kind(unbracketed(x)) == "relation"]
+        for comma in (node.children[2 * i + 1] for i in ends[:-1]):
+            if comma == ",":
+                raise self.source.ambiguous(place(comma), "“… and …”", "“… for …”")
         return conclusions, premises
 
     def relations(self, node: Node) -> list[Term]:
@@ -94,6 +95,8 @@ class Conditions(Expressions):
         if relations == ["in"] and len(sides[1]) == 1 and kind(sides[1][0]) != "applied":
             bounds = self.bounds(sides[1][0])
             return [y for x in sides[0] for y in _within(self.term(x), *bounds)]
+        if sum(len(a) * len(b) for a, b in pairwise(sides)) > MAX_RELATIONS:
+            raise self.source.error(f"it states over {MAX_RELATIONS:,} relations, the limit")
         terms = [[self.term(node) for node in side] for side in sides]
         return [
             self.link(str(relation), *pair)
@@ -104,7 +107,7 @@ class Conditions(Expressions):
     def link(self, relation: str, left: Term, right: Term) -> Term:
         if relation in ("≲", "≳"):
             small, large = (left, right) if relation == "≲" else (right, left)
-            return small.equals(call("big_o", large))
+            return small <= call("big_o", large)
         if relation == "in" and right.op == "big_o":
             return left.equals(right)
         if relation in ("in", ".."):

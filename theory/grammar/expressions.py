@@ -20,13 +20,20 @@ from pacmargin.theory.grammar.syntax import (
     place,
     unbracketed,
 )
-from pacmargin.theory.grammar.vocabulary import CIRCULAR, CLOSERS, function_named, functions
+from pacmargin.theory.grammar.vocabulary import (
+    ARGUMENT_BRACKETS,
+    CIRCULAR,
+    CLOSERS,
+    function_named,
+    functions,
+)
 from pacmargin.theory.grammar.words import Words
 from pacmargin.theory.numbers import exact_number
 from pacmargin.theory.parser import CONSTANTS, MAX_NESTING, MAX_TOTAL_DIGITS
 from pacmargin.theory.printing import bracketed, text
 
 _FENCES = {"||": "abs", "⌊⌋": "floor", "⌈⌉": "ceiling"}
+_NO_RELATION = "expected an expression, not a relation"
 _SUM_FORMS = r"write a sum as \sum_{k=1}^n term, sum(term, k=1..n) or sum(term, k, 1, n)"
 
 
@@ -34,18 +41,23 @@ class Expressions:
     def __init__(self, source: Source, words: Words) -> None:
         self.source, self.words = source, words
         self.depth, self.digits = -1, 0.0
+        # A check for two readings asks for parts again. A node is kept, so its id stays its own.
+        self.built: dict[int, tuple[Node, Term]] = {}
 
     def term(self, node: Node) -> Term:
         node = unbracketed(node)
+        if id(node) in self.built:
+            return self.built[id(node)][1]
         self.depth += 1
         if self.depth > MAX_NESTING:
             raise self.source.error(f"it is nested more than {MAX_NESTING} deep, the limit")
         if kind(node) == "items":
             raise self.source.error("expected an expression, not a list")
         if (build := getattr(self, f"_{kind(node).lower()}", None)) is None:
-            raise self.source.error("expected an expression, not a relation")
+            raise self.source.error(_NO_RELATION)
         term: Term = build(*node.children) if isinstance(node, Tree) else build(node)
         self.depth -= 1
+        self.built[id(node)] = node, term
         return term
 
     def _number(self, written: Token) -> Term:
@@ -87,18 +99,20 @@ class Expressions:
         for operator, operand in zip(rest[::2], rest[1::2], strict=True):
             term = self.term(operand)
             if operator == "/":
-                self.check_division(before, operator, operand, joined("mul", factors), term)
-            factors = _divided(factors, term) if operator == "/" else [*factors, term]
+                self.check_division(before, operator, operand, factors, term)
+            factors += _divided(factors.pop(), term) if operator == "/" else [term]
             before = operand
         return joined("mul", factors)
 
-    def check_division(self, left: Node, bar: Token, right: Node, top: Term, bottom: Term) -> None:
+    def check_division(
+        self, left: Node, bar: Token, right: Node, top: list[Term], bottom: Term
+    ) -> None:
         while kind(right) == "signed":
             right = right.children[1]
         if kind(right) == "run" and bottom.op == "mul":
             head, *others = self.factors(right.children)
             if others:
-                rest, above = "*".join(map(bracketed, others)), bracketed(top)
+                rest, above = "*".join(map(bracketed, others)), bracketed(joined("mul", top))
                 one, other = f"({above}/{bracketed(head)})*{rest}", f"{above}/({text(bottom)})"
                 raise self.source.ambiguous(place(right.children[1]), one, other)
         # log n / log 2 and sin x / x have one sensible reading each.
@@ -120,8 +134,6 @@ class Expressions:
             if _is_multiple_angle(merged[-1], node):
                 *function, multiple = merged.pop().children
                 node = Tree("applied", [*function, Tree("run", [*_factor_nodes(multiple), node])])
-            elif kind(merged[-1]) == "applied" and first_token(merged[-1]) == "O":
-                raise self.source.error("O(...) must be the whole right side of an equation")
             else:
                 self.check_neighbours(merged[-1], node)
             merged.append(node)
@@ -129,16 +141,16 @@ class Expressions:
 
     def check_neighbours(self, left: Node, right: Node) -> None:
         end, start, at = last_token(left), first_token(right), place(right)
-        if kind(right) == "NUMBER" or kind(left) == start.type == "NUMBER":
-            raise self.source.error(f"an operator is missing before {start[:20]}")
+        if kind(right) == "NUMBER" or kind(left) == start.type == "NUMBER" or left in ("0", "1"):
+            raise self.source.error(f"an operator is missing before character {at + 1}")
         is_mixed = kind(left) == "NUMBER" and kind(right) == "pair" and start == "over"
         if is_mixed and all(kind(unbracketed(x)) == "NUMBER" for x in right.children[1:]):
             fraction = text(self.term(right))
             raise self.source.ambiguous(at, f"{left}*{fraction}", f"{left} + {fraction}")
         if (bare := _open_function(left)) and kind(right) not in ("applied", "series"):
-            name = str(bare.children[0]).replace("√", "sqrt")
+            outer = str(bare.children[0]).replace("√", "sqrt")
             inner, rest = text(self.term(bare.children[-1])), bracketed(self.term(right))
-            raise self.source.ambiguous(at, f"{name}({inner})*{rest}", f"{name}({inner}*{rest})")
+            raise self.source.ambiguous(at, f"{outer}({inner})*{rest}", f"{outer}({inner}*{rest})")
         if kind(left) == "power" and end.type != "CLOSE" and end.end_pos == at:
             exponent = left.children[2]
             is_clear = self.source.is_latex or (start == "(" and kind(exponent) == "NUMBER")
@@ -146,9 +158,11 @@ class Expressions:
                 base, raised, tail = (self.term(x) for x in (left.children[0], exponent, right))
                 readings = text(base**raised * tail), text(base ** (raised * tail))
                 raise self.source.ambiguous(at, *readings)
-        is_name = kind(left) == "NAME" or left == "E"
-        if is_name and start in ("(", "[") and left not in {*self.words.variables, "π"}:
-            self.refuse_call(left, _base(right))
+        name = left.children[0] if kind(left) == "power" else left
+        is_unknown = kind(name) == "NAME" and name not in self.words.variables
+        is_constant = name == "π" or (name == "e" and (self.source.is_latex or name is not left))
+        if start in ARGUMENT_BRACKETS and (left == "E" or (is_unknown and not is_constant)):
+            self.refuse_call(name, _base(right))
 
     def refuse_call(self, name: Token, group: Node) -> None:
         nearest = get_close_matches(name[:60], sorted(functions()), n=1, cutoff=0.6)
@@ -180,23 +194,26 @@ class Expressions:
     def _pair(self, meaning: Token, top: Node, bottom: Node) -> Term:
         if meaning == "choose":
             return self.call("binomial", [self.term(top), self.term(bottom)])
-        return joined("mul", _divided([self.term(top)], self.term(bottom)))
+        return joined("mul", _divided(self.term(top), self.term(bottom)))
 
     def _infix(self, top: Node, meaning: Token, bottom: Node) -> Term:
         return self._pair(meaning, top, bottom)
 
     def _root(self, _: Token, *nodes: Node) -> Term:
         *index, radicand = map(self.term, nodes)
-        return radicand ** joined("mul", _divided([number(1)], (*index, number(2))[0]))
+        return radicand ** joined("mul", _divided(number(1), (*index, number(2))[0]))
 
     def _applied(self, word: Token, *rest: Node) -> Term:
         *scripts, operand = rest
         name = function_named(word) or "sqrt"
         if not _has_brackets(operand):
-            if word == "√" and kind(operand) == "power":
+            # Proof assistants write sin x ^ 2 for the square of sin x.
+            mark = place(operand.children[1]) if kind(operand) == "power" else 0
+            is_apart = not self.source.is_latex and self.source.text[mark - 1].isspace()
+            if mark and (word == "√" or is_apart):
                 base, exponent = (self.term(x) for x in operand.children[::2])
-                readings = call("sqrt", base**exponent), call("sqrt", base) ** exponent
-                raise self.source.ambiguous(place(operand), *map(text, readings))
+                readings = self.call(name, [base**exponent]), self.call(name, [base]) ** exponent
+                raise self.source.ambiguous(mark, *map(text, readings))
             return self.scripted(name, scripts, [operand])
         group = _base(operand)
         inside = group.children[1]
@@ -236,10 +253,8 @@ class Expressions:
         return value if exponent is None else value**exponent
 
     def call(self, name: str, arguments: list[Term]) -> Term:
-        if name == "integer":
-            raise self.source.error("expected an expression, not a relation")
-        if name not in functions():
-            raise self.source.error(f"the function {name} is not known")
+        if name in ("integer", "sum"):
+            raise self.source.error(_SUM_FORMS if name == "sum" else _NO_RELATION)
         if name == "log" and len(arguments) == 2:
             if (special := f"log{text(arguments[1])}") in DEFINITIONS and special[3:].isdigit():
                 return apply(special, arguments[0])
@@ -293,12 +308,12 @@ class Expressions:
         return call("sum", self.term(first), self.term(last), function)
 
 
-def _divided(factors: list[Term], divisor: Term) -> list[Term]:
-    """A quotient of two integers is one number."""
-    pair = factors[-1], divisor
+def _divided(top: Term, divisor: Term) -> list[Term]:
+    """The factors of a quotient. That of two integers is one number."""
+    pair = top, divisor
     if all(x.op == "number" and x.label.denominator == 1 for x in pair) and divisor.label:
-        return [*factors[:-1], number(factors[-1].label / divisor.label)]
-    return [*factors, divisor**-1]
+        return [number(top.label / divisor.label)]
+    return [top, divisor**-1]
 
 
 def _base(node: Node) -> Node:

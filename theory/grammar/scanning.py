@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
+from functools import cache
 
 from lark import Token
 
@@ -38,8 +39,8 @@ _SYMBOL = re.compile(
     "|".join(re.escape(x) + _END * x[-1].isalpha() for x in sorted(SYMBOLS, key=len, reverse=True))
 )
 _LAYOUT = re.compile(
-    r"[\s$&~\u200b\u2061\u2062\ufeff]|\\[,;:!> ()\[\]]|\\\\(?=\s*(?:&|\\end|$))"
-    r"|[.,;](?=[\s$]*(?:\\[])]|\\end.*)?$)"
+    r"[\s$\u200b\u2061\u2062\ufeff]|\\[,;:!> ()\[\]]|\\\\(?=\s*(?:&|\\end|$))"
+    r"|&(?=\s*(?:[<>=]|\\[lgn]e))|(?<=[<>=])&|[.,;](?=[\s$]*(?:\\[])]|\\end.*)?$)"
     r"|\\(?:left|right|middle|[bB]igg?[lrm]?|(?:display|text)style|(?:no)?limits|nonumber|notag"
     rf"|(?:thin|med|thick|en)space){_END}|\\(?:label|tag|hspace)\{{[^{{}}]*\}}"
     r"|\\(?:begin|end)\{(?:equation|align|aligned|displaymath)\*?\}"
@@ -51,11 +52,19 @@ _SET = re.compile(
     r"(?:\\math(?:bb|bf)\s*\{?\s*|\\)?([NZRℕℤℝ])(?![A-Za-z])(?:(?<=[{ ].)\})?"
     r"(?:[_^]?(\{[^{}]*\}|[+*0⁺₊₀]))?"
 )
+# The commonest tokens need none of the tests for the others.
+_COMMON_SYMBOL = re.compile(r"[()+/}-]|[*<>,^](?=[\w(])")
+_COMMON_NAME = re.compile(r"(?<![A-Za-z])[A-MO-QS-Ya-z](?=[ ()+/*<>=,}-])")
+_compiled = cache(re.compile)
 _DIGIT_ARGUMENTS = re.compile(r"\\(?:[dt]?(?:frac|binom)\s*\d?|sqrt)\s*$")
 
 
 def token(kind: str, value: str, start: int, end: int) -> Token:
     return Token(kind, value, start_pos=start, end_pos=end)
+
+
+def retyped(old: Token, kind: str, value: str) -> Token:
+    return old if (kind, value) == (old.type, old.value) else token(kind, value, *span(old))
 
 
 def span(token: Token) -> tuple[int, int]:
@@ -73,12 +82,14 @@ class _Scanner:
         self.is_latex = source.is_latex
         self.found: list[Token] = []
         self.at = 0
+        self.jumps: dict[int, int] = {}  # over each subscript that a name has taken ahead of time
 
     def tokens(self) -> list[Token]:
         while self.at < len(self.text):
             start = self.at
             for kind, value in list(self.next()):
                 self.found.append(token(kind, value, start, self.at))
+            self.at = self.jumps.get(self.at, self.at)
         return self.found
 
     def take(self, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
@@ -87,26 +98,36 @@ class _Scanner:
         return found
 
     def sees(self, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
-        return re.compile(pattern).match(self.text, self.at)
+        return (_compiled(pattern) if isinstance(pattern, str) else pattern).match(
+            self.text, self.at
+        )
 
     def next(self) -> Iterator[tuple[str, str]]:
-        last = self.found[-1] if self.found else Token("", "")
+        if found := self.take(_COMMON_SYMBOL) or self.take(_COMMON_NAME):
+            yield SYMBOLS.get(found[0], ("NAME", found[0]))
+            return
         if self.sees(r"\\frac\s*\{d\}\s*\{d\s*[a-z\\]"):
             raise self.source.error("derivatives are not read")
-        if not self.sees(r"&&|\\(?:left|right|[bB]igg?[lr])\|") and self.take(_LAYOUT):
+        if self.found and self.found[-1].type != "RELATION" and self.take(r"\$\s+\$|\n"):
+            yield "GAP", ","
             return
-        if last == "in" and (found := self.take(_SET)):
+        if self.is_latex and self.take("~"):
+            return
+        if not self.sees(r"\\(?:left|right|[bB]igg?[lr])\|") and self.take(_LAYOUT):
+            return
+        if self.found[-1:] == ["in"] and (found := self.take(_SET)):
             yield "CONSTANT", unicodedata.normalize("NFKC", _set_name(found))
         elif self.sees(r"\.?[0-9]"):
             yield "NUMBER", self.number()
         elif found := self.take(f"[{SUPERSCRIPTS}]+"):
             raised = re.findall(r"\d+|.", unicodedata.normalize("NFKC", found[0]))
-            yield from (("POWER", "^"), ("OPEN", "{"))
-            yield from (SYMBOLS.get(x, ("NUMBER" if x.isdigit() else "NAME", x)) for x in raised)
-            yield "CLOSE", "}"
+            for x in ["^", *raised] if raised == ["+"] else ["^", "{", *raised, "}"]:
+                yield SYMBOLS.get(x, ("NUMBER" if x.isdigit() else "NAME", x))
         elif found := self.take("[½⅓⅔¼¾⅛]"):
             top, bottom = unicodedata.normalize("NFKC", found[0]).split("⁄")
             yield from (("PAIR", "over"), ("NUMBER", top), ("NUMBER", bottom))
+        elif self.take(r"(?<=[_^])\{\+\}"):
+            yield "SIGN", "+"
         elif self.take(r"Σ(?=_\{[^{}]*=)"):
             yield "SUM", "sum"
         elif self.is_latex and self.starts_word() and (found := self.phrase()):
@@ -157,6 +178,8 @@ class _Scanner:
         head = found[0]
         if re.fullmatch(r"\\mathrm\s*\{?e\}?", head):
             return "CONSTANT", "E"
+        if phrase := re.search(r"(?<![\\\w])\w{2,}\s+\w+|\{\s*\w+\s+\w\w+", head):
+            raise self.source.error(f"the words {phrase[0].strip('{ ')[:40]!r} are not known")
         accents = [ACCENTS[accent] for accent in re.findall(_ACCENT, head)]
         base, *subscripts = _spelt(head).split("_") if kind == "COMMAND" else [head]
         primes = []
@@ -167,6 +190,9 @@ class _Scanner:
                 accents.append(COMBINING[mark[0]])
             else:
                 primes.append("prime" if mark[1] else "star")
+        if late := self.sees(rf"\^(?:[0-9]|{_BRACED})({_SUBSCRIPT})"):  # as in x^2_i
+            subscripts.append(_spelt(late[1].lstrip("_")))
+            self.jumps[late.start(1)] = late.end()
         name = "_".join([base, *accents, *subscripts, *primes])
         if not name.isidentifier() or not re.fullmatch(r"\w+", name):
             written = self.text[found.start() : self.at][:40]
@@ -193,9 +219,9 @@ def _spelt(latex: str) -> str:
     """The letters of a piece of LaTeX, as a part of a name."""
     bare = re.sub(rf"{_FONT}|{_ACCENT}|\\rm |\\var(?=[a-z])|[{{}}\\]", "", latex).strip()
     bare = unicodedata.normalize("NFKC", bare) if bare[:1] in SUBSCRIPTS else bare
-    for sign, word in (("+", " plus "), ("-", " minus "), ("*", " star "), (",", " ")):
+    for sign, word in ((" ", ""), ("+", "_plus_"), ("-", "_minus_"), ("*", "_star_"), (",", "_")):
         bare = bare.replace(sign, word)
-    return "_".join(bare.split())
+    return bare.strip("_")
 
 
 def _set_name(found: re.Match[str]) -> str:

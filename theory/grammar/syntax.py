@@ -55,11 +55,11 @@ class _Scanned(Lexer):
 
     def lex(self, tokens: list[Token]) -> Iterator[Token]:  # type: ignore[override]
         for i, token in enumerate(tokens):
-            if token.type == "ROOT" and tokens[i + 1 : i + 2] == ["["]:
-                yield token.update("INDEXED_ROOT")
-            # The sign of \ln^{+} has nothing to act on, so it loses its braces.
-            elif ["{", "+", "}"] not in (tokens[i : i + 3], tokens[max(i - 2, 0) : i + 1]):
-                yield token
+            yield (
+                token.update("INDEXED_ROOT")
+                if token.type == "ROOT" and tokens[i + 1 : i + 2] == ["["]
+                else token
+            )
 
 
 @cache

@@ -25,7 +25,7 @@ _SYMBOLS = {
         "..": "..",
     },
     "INFIX": {"over": r"\over", "choose": r"\choose"},
-    "COMMA": {",": ", ;", "and": r"∧ && \land \wedge", "‖": r"‖ ∥ \| \Vert \parallel \mid"},
+    "COMMA": {",": ", ;", "and": r"∧ & && \land \wedge", "‖": r"‖ ∥ \| \Vert \parallel \mid"},
     "IMPLIES": {"=>": r"=> ==> ⇒ ⟹ \implies \Rightarrow \Longrightarrow"},
     "FOR": {"for": r"∀ \forall"},
     "COLON": {":": r": \colon"},
@@ -62,6 +62,7 @@ SYMBOLS = {
     for spelling in spellings.split()
 }
 CLOSERS = dict(zip(_SYMBOLS["OPEN"], _SYMBOLS["CLOSE"], strict=True))
+ARGUMENT_BRACKETS = ("(", "[", "{", "\\{")
 KEYWORDS = {
     "and": ("COMMA", "and"),
     "in": ("RELATION", "in"),
@@ -87,14 +88,15 @@ _ALIASES |= {f"{prefix}{name}": f"a{name}" for name in CIRCULAR for prefix in ("
 _ALIASES |= {"binom": "binomial", "lambertw": "LambertW", "ln_plus": "log_plus", "𝒪": "O"}
 _ALIASES |= {"KL": "kl", "D_KL": "kl", "Γ": "Gamma", "Φ": "Phi", "ξ": "xi"}
 _ALIASES |= {"Phi_bar": "Phibar", "Φ_bar": "Phibar"}
+_BUILT_IN = {name for name in FUNCTIONS if FUNCTIONS[name].enclose} - {"pi"}
+_BUILT_IN |= {"sqrt", "min", "max", "sum", "integer", "O"}
 
 
 def functions() -> set[str]:
     """The names that may be applied. They are looked up each time, as a definition may be new."""
-    enclosed = {name for name in FUNCTIONS if FUNCTIONS[name].enclose} - {"pi"}
-    return {"sqrt", "min", "max", "sum", "integer", "O", *enclosed, *DEFINITIONS}
+    return {*_BUILT_IN, *DEFINITIONS}
 
 
 def function_named(word: str) -> str | None:
     name = _ALIASES.get(word, word)
-    return name if name in functions() else None
+    return name if name in DEFINITIONS or name in _BUILT_IN else None

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 from lark import Token
 
-from pacmargin.theory.grammar.scanning import scan, span, token
+from pacmargin.theory.grammar.scanning import retyped, scan, span, token
 from pacmargin.theory.grammar.source import Source
-from pacmargin.theory.grammar.vocabulary import GREEK, KEYWORDS, function_named
+from pacmargin.theory.grammar.vocabulary import ARGUMENT_BRACKETS, GREEK, KEYWORDS, function_named
 from pacmargin.theory.parser import _RESERVED as RESERVED
 
 _NOTHING = token("", "", -1, -1)
 _NAMES = ("NAME", "COMMAND")
 _ENDS = (*_NAMES, "NUMBER", "CONSTANT", "CLOSE", "BANG")
 _STARTS = (*_NAMES, "NUMBER", "CONSTANT", "OPEN", "BAR", "FUNCTION", "PAIR", "ROOT", "SUM")
+_SHAPES = {"POWER": "^", "SIGN": "-", "NUMBER": "a", "NAME": "a", "OPEN": "(", "CLOSE": ")"}
 _MAX_BRACKETS = 200
 _SPELT = {letter: name for name, letter in GREEK.items()} | {"µ": "mu", "ϵ": "epsilon"}
 
@@ -29,7 +30,7 @@ class Words:
         scanned |= {source: scan(source, known) for source in sources if source.is_latex}
         self.typed = self.given.union(*map(_typed_names, scanned.values()))
         self.tokens = {
-            source: list(_paired(source, list(self._settled(source, tokens))))
+            source: list(_paired(source, list(self._settled(_parted(tokens)))))
             for source, tokens in scanned.items()
         }
         uses = [
@@ -37,45 +38,44 @@ class Words:
         ]
         self.names = self.given | {str(name) for _, name, _ in uses}
         # Those that stand somewhere where no function could.
-        self.variables = self.given | {
-            str(name) for _, name, after in uses if not _opens_arguments(after)
-        }
-        self._unjoined = self.given | {str(x[1]) for x in uses if not _is_among_words(*x)}
+        self.variables = self.given.union(*map(_unapplied_names, self.tokens.values()))
+        self._unjoined = {*GREEK, "ell", *(str(x[1]) for x in uses if not _is_among_words(*x))}
         for source, tokens in self.tokens.items():
-            for window in _windows(tokens):
-                self._check(source, *window)
+            for last, word, _ in _windows(tokens):
+                if word.type == "FUNCTION" or (word.type == "NAME" and len(word) > 1):
+                    self._check(source, last, word)
 
     def factors(self, name: str) -> list[str] | None:
         """The other names of which this one is the product, as xy is of x and y."""
-        others = sorted(self.names.union(("e", "π", "pi")) - {name}, key=len, reverse=True)
-        pieces = re.findall("|".join([*others, "."]), name) if 1 < len(name) <= 20 else []
-        return pieces if len(pieces) > 1 and set(pieces) <= set(others) else None
+        pieces, rest = [], name
+        while rest:
+            heads = [rest[:size] for size in range(min(len(rest), len(name) - 1, 20), 0, -1)]
+            if not (found := [x for x in heads if x in self.names or x in ("e", "π", "pi")]):
+                return None
+            pieces.append(found[0])
+            rest = rest.removeprefix(found[0])
+        return pieces
 
     def namesake(self, name: str) -> str | None:
         """The name `mu` for `μ`, if there are both."""
         return _SPELT[name] if _SPELT.get(name) in self.names - {"pi"} else None
 
-    def _settled(self, source: Source, tokens: list[Token]) -> Iterator[Token]:
-        last = _NOTHING
+    def _settled(self, tokens: list[Token]) -> Iterator[Token]:
+        last, padded = _NOTHING, [*tokens, *[_NOTHING] * 6]
         for i, current in enumerate(tokens):
-            following = [*tokens[i + 1 : i + 8], *[_NOTHING] * 8]
+            found = [(current.type, str(current))]
             if current.type in _NAMES:
-                found = list(self._word(current, last, following))
-            elif current.type == "GAP":
-                is_between = last.type in _ENDS and following[0].type in _STARTS
-                sides = (tokens[:i], tokens[i:]) if is_between else ([],)
-                parts = all(any(x.type == "RELATION" for x in side) for side in sides)
-                found = [("COMMA", ",")] * parts
-            else:
-                found = [(current.type, str(current))]
+                found = list(self._word(current, last, padded[i + 1 : i + 7]))
             for kind, value in found:
                 if last.type == "FOR" and value in ("for", "all", "any", "every", "each"):
                     continue
-                yield (last := token(kind, value, *span(current)))
+                yield (last := retyped(current, kind, value))
 
     def _word(self, word: Token, last: Token, following: list[Token]) -> Iterator[tuple[str, str]]:
         name, after = str(word), following[0]
-        if name == "and" or (
+        if len(name) == 1 and name.isascii() and name.islower():
+            yield "NAME", name
+        elif name == "and" or (
             name in KEYWORDS
             and (after.type in _STARTS or last.type in _ENDS)
             and word.type == "NAME"
@@ -106,7 +106,7 @@ class Words:
         is_greek_word = len(name) > 3 and not re.search("[A-Za-z]", name)
         return [name] if is_greek_word else re.findall(f"[{letters}]|[^{letters}]+", name)
 
-    def _check(self, source: Source, last: Token, word: Token, after: Token) -> None:
+    def _check(self, source: Source, last: Token, word: Token) -> None:
         name, (start, _) = str(word), span(word)
         is_letter = name in ("ξ", "Γ", "Φ", "O", "KL") or (source.is_latex and name in GREEK)
         if word.type == "FUNCTION" and is_letter and name in self.variables:
@@ -118,8 +118,27 @@ class Words:
         if is_typed and (is_glued or source.is_latex) and (factors := self.factors(name)):
             number = f"{last}*" * is_glued
             raise source.ambiguous(start, number + name, number + "*".join(factors))
-        if re.fullmatch("[A-Za-z][a-z]+", name) and name not in {*self._unjoined, *GREEK, "ell"}:
+        if re.fullmatch("[A-Za-z][a-z]+", name) and name not in self._unjoined:
             raise source.error(f"the word {name[:40]!r} is not known; write * if it is a factor")
+
+
+def _parted(tokens: list[Token]) -> list[Token]:
+    """A wide gap between two relations parts them, as a comma would. Any other is only space."""
+    relations = [i for i, x in enumerate(tokens) if x.type == "RELATION" or x == "in"] or [0]
+
+    def parts(i: int, last: Token, after: Token) -> bool:
+        is_between = last.type in _ENDS and after.type in _STARTS
+        return (
+            is_between
+            and relations[0] < i < relations[-1]
+            and not {last.value, after.value} & KEYWORDS.keys()
+        )
+
+    return [
+        retyped(x, "COMMA", ",") if x.type == "GAP" else x
+        for i, (last, x, after) in enumerate(_windows(tokens))
+        if x.type != "GAP" or parts(i, last, after)
+    ]
 
 
 def _typed_names(tokens: list[Token]) -> set[str]:
@@ -130,8 +149,10 @@ def _windows(tokens: list[Token]) -> Iterator[tuple[Token, Token, Token]]:
     return zip([_NOTHING, *tokens], tokens, [*tokens[1:], _NOTHING], strict=False)
 
 
-def _opens_arguments(after: Token) -> bool:
-    return after.type == "OPEN" and after in ("(", "[")
+def _unapplied_names(tokens: list[Token]) -> Iterator[str]:
+    for i, name in enumerate(tokens):
+        if name.type == "NAME" and _after_exponent(tokens[i + 1 : i + 7]) not in ARGUMENT_BRACKETS:
+            yield str(name)
 
 
 def _is_among_words(last: Token, word: Token, after: Token) -> bool:
@@ -146,11 +167,19 @@ def _is_applied(name: str, following: list[Token]) -> bool:
     """A name such as sin is a variable unless an argument follows, as in sin x and sin²(x)."""
     if name in GREEK or name in _SPELT or name in ("O", "KL", "sum", "integer"):
         return following[0].type == "OPEN" and following[0] != "{"
-    if following[0].type == "POWER":
-        closed = [i for i, x in enumerate(following) if x.type == "CLOSE"]
-        is_bracketed = following[1].type == "OPEN" and closed
-        following = following[closed[0] + 1 if is_bracketed else 2 + (following[1] == "-") :]
-    return following[0].type in _STARTS and following[0] not in KEYWORDS
+    after = _after_exponent(following)
+    return after.type in _STARTS and after not in KEYWORDS
+
+
+def _after_exponent(following: Sequence[Token]) -> Token:
+    """The next token, but for a simple exponent such as ^2, ^k or ^{-1}."""
+    if following and following[0].type != "POWER":
+        return following[0]
+    shape = "".join(
+        _SHAPES.get(x.type, "?") if x.type != "NAME" or len(x) == 1 else "?" for x in following
+    )
+    skipped = re.match(r"\^(?:-?a|\(-?a\))", shape)
+    return [*following, _NOTHING][skipped.end() if skipped else 0]
 
 
 @dataclass
@@ -194,4 +223,4 @@ def _paired(source: Source, tokens: list[Token]) -> Iterator[Token]:
         depth += (kind == "OPEN") - (kind == "CLOSE")
         if depth > _MAX_BRACKETS:
             raise source.error(f"it has brackets more than {_MAX_BRACKETS} deep, the limit")
-        yield (last := token(kind, value, *span(current)))
+        yield (last := retyped(current, kind, value))
