@@ -72,8 +72,8 @@ def _multiplied_out(mean: Expect, options: dict[str, Any]) -> tuple[list[list[Ex
         constants = [factor for factor in factors if x not in factor.free_symbols]
         means.append(constants + [Expect(law, prod(varying), *named)] * bool(varying))
     pointwise = equal(Whole(body), Add(*map(prod, terms)))
-    given = [*inner.values(), *options.get("given", ())]
-    return means, Average(law, pointwise, over=x, **options | {"given": given})
+    options = options | {"given": [*inner.values(), *options.get("given", ())]}
+    return means, Average(law, pointwise, over=x, **options)
 
 
 def Jensen(

@@ -275,7 +275,7 @@ class Samples(Law):
 
     nargs = 2
     templates = ("{}^{}", "{}^{{{}}}")
-    about = property(lambda self: sort_of(self.args[0]))  # type: ignore[assignment]
+    about = property(lambda self: sort_of(self.args[0]))
 
 
 class Head(Law):
@@ -299,7 +299,7 @@ class Head(Law):
 
     nargs = 2
     templates = ("{}[:{}]", r"{}_{{\le {}}}")
-    about = property(lambda self: _point_sort(self.args[0]))  # type: ignore[assignment]
+    about = property(lambda self: _point_sort(self.args[0]))
 
 
 class Tail(Law):
@@ -346,7 +346,7 @@ class Product(Law):
 
     nargs = 2
     templates = ("{}×{}", r"{}\times {}")
-    about = property(lambda self: sorts.pair(*map(_point_sort, self.args)))  # type: ignore[assignment]
+    about = property(lambda self: sorts.pair(*map(_point_sort, self.args)))
 
 
 class First(Term):

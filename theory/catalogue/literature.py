@@ -51,7 +51,7 @@ _budget = (Divergence(Q, P) + log(2 * sqrt(n) / delta)) / n
 
 def bound(name: str, conclusion: Basic, *hypotheses: Basic, **details: Any) -> Statement:
     """With probability 1 − δ, for all posteriors at once."""
-    usual = {"uniform": [Q], "note": FINITE_KL if finite in hypotheses else ""}
+    usual: dict[str, Any] = {"uniform": [Q], "note": FINITE_KL if finite in hypotheses else ""}
     return Statement(
         name,
         conclusion=conclusion,
@@ -143,7 +143,7 @@ _split = {"above_S": gibbs_loss(S, Q, _above), "below_S": gibbs_loss(S, Q, _belo
 def _split_proof() -> list[Step]:
     parts = Average(Q, equal(ell(w, z), level + _above - _below))
     means = [Expect(Q, loss) for loss in (ell(w, z), _above, _below)]
-    steps = [
+    steps: list[Step] = [
         Average(
             D,
             equal(means[0], level + means[1] - means[2]),
