@@ -153,11 +153,8 @@ def _exported(result: object) -> tuple[folders.Export, str]:
 
 
 def _of_enclosure(enclosure: "Enclosure") -> folders.Export:
-    from pacmargin.theory.conversion import to_term
-
     assert enclosure._asked
-    name, tree, values = enclosure._asked
-    formula, ends = to_term(tree, ranges=False), enclosure.decimals()
+    (name, formula, values), ends = enclosure._asked, enclosure.decimals()
     given = {getattr(key, "name", key): value for key, value in values.items()}
     point = {x.name: _value(x.name, given[x.name]) for x in formula.free}
     heading = [f"The value of {name} is from {ends['lower']:.60} to {ends['upper']:.60}."]

@@ -11,6 +11,7 @@ from typing import Any
 import mpmath
 from flint import fmpq
 
+from pacmargin.kernel.terms import Term
 from pacmargin.numerics.columns import read_with_columns
 from pacmargin.numerics.conditions import with_conditions_checked
 from pacmargin.numerics.formulas import formula
@@ -18,6 +19,7 @@ from pacmargin.numerics.refinement import SPARE_BITS, SPARE_QUADRATURE_BITS, nar
 from pacmargin.numerics.rounding import decimal_down, decimal_nearest, decimal_up, mpf_ends
 from pacmargin.runtime.arguments import is_count
 from pacmargin.runtime.errors import InputError
+from pacmargin.theory.conversion import to_term
 from pacmargin.theory.functions import kl_inv, kl_inv_lower
 from pacmargin.theory.numbers import shortened
 
@@ -59,7 +61,7 @@ class Enclosure:
     _rational: tuple[int, int] | None = field(default=None, compare=False)
     read_as: str | None = field(default=None, compare=False)
     _unproved: bool = field(default=False, compare=False)
-    _asked: tuple[str, Any, dict[Any, Any]] | None = field(default=None, compare=False)
+    _asked: tuple[str, Term, dict[Any, Any]] | None = field(default=None, compare=False)
 
     @property
     def value(self) -> mpmath.mpf:
@@ -156,7 +158,7 @@ def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int
         (int(value.p), int(value.q)) if type(value) is fmpq else None,
         chosen.read_as,
         bool(chosen.unproved),
-        (chosen.name, tree, dict(values or {})),
+        (chosen.name, to_term(tree, ranges=False), dict(values or {})),
     )
 
 

@@ -14,7 +14,9 @@ Lemma bell_continuous t : continuous bell t.
 Proof. apply smooth_continuous. unfold bell. now auto_derive. Qed.
 
 Lemma bell_range t : 0 < bell t <= 1.
-Proof. split; [apply exp_pos |]. pose proof (exp_sign (- (t ^ 2 / 2))) as H. red in H. unfold bell. nra. Qed.
+Proof.
+  split; [apply exp_pos |]. pose proof (exp_sign (- (t ^ 2 / 2))) as H. red in H. unfold bell. nra.
+Qed.
 
 Lemma area_slope x : is_derive area x (bell x).
 Proof.
@@ -178,7 +180,8 @@ Qed.
 Lemma Phibar_falls_fast : exists C, forall x, 1 <= x -> 0 <= Phibar x <= C / exp x.
 Proof.
   exists (exp (1 / 2)). intros x ?.
-  pose proof (Phibar_range x). pose proof (Phibar_below_bell x). pose proof (bell_falls_fast x). lra.
+  pose proof (Phibar_range x). pose proof (Phibar_below_bell x). pose proof (bell_falls_fast x).
+  lra.
 Qed.
 
 (** * Expansions
@@ -301,7 +304,8 @@ Proof.
     pose proof (Rdiv_lt_0_compat _ _ (proj1 (bell_range t)) (pow_lt t m P)). simpl. lra.
 Qed.
 
-Lemma next_tail m T : is_tail m T -> is_tail (S (S m)) (fun t => (bell t / t ^ S m - T t) / INR (S m)).
+Lemma next_tail m T :
+  is_tail m T -> is_tail (S (S m)) (fun t => (bell t / t ^ S m - T t) / INR (S m)).
 Proof.
   intros [D [C small]]. assert (M : 0 < INR (S m)) by apply lt_0_INR, Nat.lt_0_succ. split.
   - intros t P. pose proof bell_slope. pose proof (pow_lt t m P). remember (INR (S m)) as j eqn:J.
@@ -326,7 +330,8 @@ Proof.
     exists (T x / (bell x / x ^ S m)). split; [| cbn [asymptotic]; field; lra].
     split; [apply Rle_div_r | apply Rle_div_l]; lra.
   - destruct (IH _ _ _ (next_odd _ _ J) next) as (r & R & E). exists r. split; trivial.
-    transitivity (bell x / x ^ S m - INR (S m) * ((bell x / x ^ S m - T x) / INR (S m))); [field; lra |].
+    transitivity (bell x / x ^ S m - INR (S m) * ((bell x / x ^ S m - T x) / INR (S m))); [field;
+      lra |].
     rewrite E. cbn [asymptotic]. rewrite J.
     change (x ^ S (S (S m))) with (x * (x * x ^ S m)). field. lra.
 Qed.
@@ -339,7 +344,8 @@ Proof.
   - split.
     + intros t _. replace (- bell t / t ^ 0) with (s * (- bell t / s)) by (field; lra).
       apply is_derive_scal, is_derive_Reals, slope_of_Phibar.
-    + exists s. intros t ?. pose proof (Phibar_range t). pose proof (Phibar_below_bell t ltac:(lra)).
+    + exists s. intros t ?. pose proof (Phibar_range t).
+      pose proof (Phibar_below_bell t ltac:(lra)).
       rewrite Rabs_pos_eq; nra.
   - exists r. split; trivial. rewrite pow_1 in E. rewrite <- E. field. lra.
 Qed.
@@ -347,7 +353,8 @@ Qed.
 Theorem Phibar_asymptotic_opp n x : 0 < - x -> exists r, 0 <= r <= 1 /\
   Phibar x = 1 - bell (- x) / - x * asymptotic n 1 ((- x) ^ 2) r / sqrt (2 * PI).
 Proof.
-  intros (r & R & E)%(Phibar_asymptotic n). exists r. split; trivial. rewrite <- E. apply Phibar_flip.
+  intros (r & R & E)%(Phibar_asymptotic n). exists r. split; trivial. rewrite <- E.
+  apply Phibar_flip.
 Qed.
 
 Ltac write_out := cbv [bell convergent asymptotic Pos.add Pos.add_carry Pos.succ].

@@ -18,7 +18,8 @@ Proof.
   destruct (Lub_Rbar allowed); try easy. split; [exact upper | exact (fun b => least (Finite b))].
 Qed.
 
-Lemma kl_inv_range {q c} : 0 <= q -> 0 <= 1 - q -> 0 <= c -> 0 <= kl_inv q c - q /\ 0 <= 1 - kl_inv q c.
+Lemma kl_inv_range {q c} :
+  0 <= q -> 0 <= 1 - q -> 0 <= c -> 0 <= kl_inv q c - q /\ 0 <= 1 - kl_inv q c.
 Proof.
   intros ? ? C. destruct (@kl_inv_is_lub q c ltac:(lra) C) as [upper least].
   split; apply (proj1 le_gap); [apply upper | apply least; intros p [D _]; apply D].
@@ -27,7 +28,8 @@ Qed.
 
 Lemma scaled_ln a b : 0 <= a -> (0 < a -> 0 < b) -> a * ln (a / b) = a * ln a - a * ln b.
 Proof.
-  intros [A | <-] B; [| ring]. unfold Rdiv. rewrite ln_mult, ln_Rinv; auto using Rinv_0_lt_compat. ring.
+  intros [A | <-] B; [| ring]. unfold Rdiv. rewrite ln_mult, ln_Rinv; auto using Rinv_0_lt_compat.
+  ring.
 Qed.
 
 Lemma kl_by_logs q p : 0 <= q <= p -> p < 1 ->
@@ -44,7 +46,8 @@ Qed.
 Lemma kl_increasing q a b : 0 <= q <= a -> a < b < 1 -> kl q a < kl q b.
 Proof.
   intros. rewrite !kl_by_logs by lra.
-  assert (far : ln (1 - b) - ln (1 - a) < (1 - b - (1 - a)) / (1 - a)) by (apply ln_below_chord; lra).
+  assert (far : ln (1 - b) - ln (1 - a) < (1 - b - (1 - a)) / (1 - a))
+    by (apply ln_below_chord; lra).
   apply (Rmult_lt_compat_l (1 - q)) in far; [| lra].
   assert ((1 - q) * ((1 - b - (1 - a)) / (1 - a)) <= a - b).
   { assert ((1 - b - (1 - a)) / (1 - a) * (1 - a) = a - b) by (field; lra).
@@ -82,24 +85,28 @@ Proof.
        pose proof (exp_pos (- c)). pose proof (exp_sign (- c)) as S. red in S. lra. }
   destruct C as [C | <-]; [| exists q; rewrite kl_same; lra].
   assert (L : ln q < 0) by (rewrite <- ln_1; now apply ln_increasing).
-  set (x := (q * ln q - c) / (1 - q)). assert (X : x * (1 - q) = q * ln q - c) by (unfold x; field; lra).
+  set (x := (q * ln q - c) / (1 - q)).
+  assert (X : x * (1 - q) = q * ln q - c) by (unfold x; field; lra).
   assert (0 < exp x < 1) by (split; [apply exp_pos | rewrite <- exp_0; apply exp_increasing; nra]).
   set (top := 1 - (1 - q) * exp x). assert (T : q < top < 1) by (unfold top; nra).
-  destruct (IVT_interv (fun p => q * ln q + (1 - q) * ln (1 - q) - q * ln p - (1 - q) * ln (1 - p) - c)
+  destruct (IVT_interv (fun p => q * ln q + (1 - q) * ln (1 - q) - q * ln p - (1 - q) * ln (1
+      - p) - c)
                        q top) as (p & P & E); try lra.
   - intros p ?. repeat first [apply unbroken_const | apply unbroken_minus | apply unbroken_times].
     + eapply slope_unbroken, slope_of_ln. lra.
     + apply (unbroken_compose (g := ln) (unbroken_minus (unbroken_const 1 p) (unbroken_id p))).
       eapply slope_unbroken, slope_of_ln. lra.
   - assert (ln top < 0) by (rewrite <- ln_1; apply ln_increasing; lra).
-    replace (1 - top) with ((1 - q) * exp x) by (unfold top; ring). rewrite ln_mult, ln_exp by lra. nra.
+    replace (1 - top) with ((1 - q) * exp x) by (unfold top; ring). rewrite ln_mult, ln_exp by lra.
+    nra.
   - exists p. rewrite kl_by_logs; lra.
 Qed.
 
 Theorem kl_inv_solves {q c} : 0 <= q -> 0 < 1 - q -> 0 <= c ->
   0 <= kl_inv q c - q /\ 0 < 1 - kl_inv q c /\ kl q (kl_inv q c) - c = 0.
 Proof.
-  intros ? ? C. destruct (kl_attains q c) as (p & ? & ?); try lra. rewrite (kl_inv_unique q c p); lra.
+  intros ? ? C. destruct (kl_attains q c) as (p & ? & ?); try lra.
+  rewrite (kl_inv_unique q c p); lra.
 Qed.
 
 Lemma kl_inv_from_zero {q c} : q = 0 -> 0 <= c -> kl_inv q c = 1 - exp (- c).

@@ -9,20 +9,24 @@ Lemma near_both {P Q} (S : R -> Prop) :
   near P -> near Q -> (forall e, 0 < e -> P e -> Q e -> S e) -> near S.
 Proof.
   intros (r & R & p) (s & ? & q) both. exists (Rmin r s). split; [now apply Rmin_pos |].
-  pose proof (Rmin_l r s). pose proof (Rmin_r r s). intros e ?. apply both; [| apply p | apply q]; lra.
+  pose proof (Rmin_l r s). pose proof (Rmin_r r s). intros e ?.
+  apply both; [| apply p | apply q]; lra.
 Qed.
 
 Lemma tends_near f l : tends f l <-> forall d, 0 < d -> near (fun e => l - d < f e < l + d).
 Proof.
-  split; intros H d D; destruct (H d D) as (r & R & close); exists r; split; trivial; intros e [? E].
-  - assert (Rabs (f e - l) < d) as []%Rabs_def2; [| lra]. apply close. split; [| apply Rabs_def1]; lra.
+  split; intros H d D; destruct (H d D) as (r & R & close); exists r; split; trivial;
+    intros e [? E].
+  - assert (Rabs (f e - l) < d) as []%Rabs_def2; [| lra]. apply close.
+    split; [| apply Rabs_def1]; lra.
   - apply Rabs_def2 in E. specialize (close e). apply Rabs_def1; lra.
 Qed.
 
 Lemma close {f l} : tends f l -> forall d, 0 < d -> near (fun e => l - d < f e < l + d).
 Proof. apply tends_near. Qed.
 
-Lemma tends_same {P f g l} : near P -> (forall e, 0 < e -> P e -> f e = g e) -> tends g l -> tends f l.
+Lemma tends_same {P f g l} :
+  near P -> (forall e, 0 < e -> P e -> f e = g e) -> tends g l -> tends f l.
 Proof.
   intros N equal G. apply tends_near. intros d D. apply (near_both _ N (close G d D)).
   intros. now rewrite equal.
@@ -78,7 +82,8 @@ Proof.
   replace (c * 0 ^ S k) with 0 in step by (simpl; ring).
   pose proof (tends_times (tends_compose step C) U) as product. rewrite q0, Rmult_0_l in product.
   refine (tends_same near_below_one _ product). intros e E _. cbv beta.
-  pose proof (pow_lt e (S k) E). replace ((u e - a) / e ^ S k * e ^ S k) with (u e - a) by (field; lra).
+  pose proof (pow_lt e (S k) E).
+  replace ((u e - a) / e ^ S k * e ^ S k) with (u e - a) by (field; lra).
   unfold q. destruct Req_EM_T as [->%eq_gap | ?]; [| rewrite Rplus_minus]; field; lra.
 Qed.
 
@@ -100,7 +105,8 @@ Proof.
   apply (near_both _ N (close U (c / 2) ltac:(lra))). intros e E [] [large _].
   pose proof (pow_lt e j E). pose proof (pow_incr e 1 j ltac:(lra)) as small. rewrite pow1 in small.
   assert (c / 2 / e * e = c / 2) by (field; lra). simpl in large.
-  assert (c / 2 < u e * e) by (set (v := u e * e); replace (u e * (e * e ^ j)) with (v * e ^ j) in large
+  assert (c / 2 < u e * e)
+    by (set (v := u e * e); replace (u e * (e * e ^ j)) with (v * e ^ j) in large
     by (unfold v; ring); clearbody v; nra).
   nra.
 Qed.
@@ -128,7 +134,8 @@ Proof.
   rewrite Rabs_pos_eq by (apply Rmult_le_pos; [| left; apply Rinv_0_lt_compat]; trivial).
   apply Rmult_le_reg_r with (b ^ S k / e); [now apply Rdiv_lt_0_compat |].
   replace (C / b ^ S k * e * (b ^ S k / e)) with (C / exp (u e) * exp (u e)) by (field; lra).
-  replace (h (u e) / e ^ k * (b ^ S k / e)) with (h (u e) * (b ^ S k / (e * e ^ k))) by (field; lra).
+  replace (h (u e) / e ^ k * (b ^ S k / e)) with (h (u e) * (b ^ S k / (e * e ^ k)))
+    by (field; lra).
   nra.
 Qed.
 
@@ -144,7 +151,8 @@ Proof.
   unfold Rdiv in large. rewrite exp_Ropp, exp_ln, Rpow_mult_distr, pow_inv in large by trivial.
   apply (Rmult_le_compat_r (e * index k ^ S k)) in large; [| nra].
   replace (/ e * (e * index k ^ S k)) with (M * d) in large by (unfold M; field; lra).
-  replace ((- ln e) ^ S k * / index k ^ S k * (e * index k ^ S k)) with (- ln e * (e * (- ln e) ^ k))
+  replace ((- ln e) ^ S k * / index k ^ S k * (e * index k ^ S k))
+    with (- ln e * (e * (- ln e) ^ k))
     in large by (change ((- ln e) ^ S k) with (- ln e * (- ln e) ^ k); field; lra).
   nra.
 Qed.
@@ -175,7 +183,8 @@ Proof.
   - apply (near_both _ near_below_one (close G _ Y)). intros e E%P _ ?. destruct S; subst; lra.
   - apply (near_both _ near_below_one (close (tends_times G (tends_const y)) 1 Rlt_0_1)).
     intros e E%P _ ?. split; trivial. apply Rmult_lt_reg_l with (gap e); trivial.
-    replace (gap e * (side * (y - - side / gap e))) with (side * (gap e * y) + side * side) by (field; lra).
+    replace (gap e * (side * (y - - side / gap e))) with (side * (gap e * y) + side * side)
+      by (field; lra).
     destruct S; subst; lra.
 Qed.
 
@@ -183,7 +192,8 @@ Lemma starts_at_limit f {side gap} at_ l : is_side side -> shrinks gap ->
   tends (fun e => f (path side at_ (gap e))) l -> starts f side at_ l.
 Proof.
   intros S G F y d Y D.
-  destruct (near_both (fun _ => exists t, inside side at_ t /\ 0 < side * (y - t) /\ Rabs (f t - l) < d)
+  destruct (near_both (fun _ => exists t, inside side at_ t /\ 0 < side * (y - t) /\
+      Rabs (f t - l) < d)
                       (passes at_ y S G Y) (close F d D)) as (r & R & found).
   - intros e _ [] ?. eexists. repeat split; [eassumption .. | apply Rabs_def1; lra].
   - apply (found (r / 2)). lra.

@@ -143,7 +143,9 @@ Proof. unfold power. now destruct Rlt_dec. Qed.
 Lemma power_of_zero {b e} : b = 0 -> e <> 0 -> power b e = 0.
 Proof. unfold power. destruct Rlt_dec; try destruct Req_EM_T; lra. Qed.
 Lemma power_zero b {e} : e = 0 -> power b e = 1.
-Proof. intros ->. unfold power. rewrite Rmult_0_l, exp_0. destruct Rlt_dec; try destruct Req_EM_T; lra. Qed.
+Proof.
+  intros ->. unfold power. rewrite Rmult_0_l, exp_0. destruct Rlt_dec; try destruct Req_EM_T; lra.
+Qed.
 
 (** The root of index [S n]. *)
 Notation index n := (IZR (Z.of_nat (S n))).
@@ -270,7 +272,8 @@ Section Arithmetic.
   Proof. apply derivable_pt_lim_plus. Qed.
   Lemma slope_minus : slope f x a -> slope g x b -> slope (fun t => f t - g t) x (a - b).
   Proof. apply derivable_pt_lim_minus. Qed.
-  Lemma slope_times : slope f x a -> slope g x b -> slope (fun t => f t * g t) x (a * g x + f x * b).
+  Lemma slope_times :
+    slope f x a -> slope g x b -> slope (fun t => f t * g t) x (a * g x + f x * b).
   Proof. apply derivable_pt_lim_mult. Qed.
   Lemma slope_over : slope f x a -> slope g x b -> g x <> 0 ->
     slope (fun t => f t / g t) x ((a * g x - b * f x) / (g x * g x)).
@@ -316,7 +319,8 @@ Proof.
   intros S C y e Y E. destruct (C e E) as (r & R & close). simpl in Y.
   pose proof (Rmin_pos _ _ R Y). pose proof (Rmin_l r (side * (y - a))).
   pose proof (Rmin_r r (side * (y - a))). set (m := Rmin _ _) in *. clearbody m.
-  exists (a + side * m / 2). simpl. split; [| split; [| apply close; repeat split; try apply Rabs_def1]];
+  exists (a + side * m / 2). simpl.
+  split; [| split; [| apply close; repeat split; try apply Rabs_def1]];
     destruct S; subst; lra.
 Qed.
 
@@ -333,8 +337,10 @@ Proof.
     rewrite (derive_pt_eq_0 _ _ _ _ D), derive_pt_id in equal. unfold id in equal. lra.
 Qed.
 
-Lemma rises strict f side t x : is_side side -> 0 < side * (x - t) -> unbroken f t -> unbroken f x ->
-  (forall u, 0 < side * (u - t) -> 0 < side * (x - u) -> {d | slope f u d /\ above strict (side * d)}) ->
+Lemma rises strict f side t x :
+  is_side side -> 0 < side * (x - t) -> unbroken f t -> unbroken f x ->
+  (forall u, 0 < side * (u - t) -> 0 < side * (x - u) ->
+    {d | slope f u d /\ above strict (side * d)}) ->
   above strict (f x - f t).
 Proof.
   intros [-> | ->] ? ? ? slopes;
@@ -348,7 +354,8 @@ Proof. destruct at_; simpl; lra. Qed.
 
 Theorem monotone strict f side at_ l x :
   is_side side -> starts f side at_ l -> within strict f side at_ l x -> unbroken f x ->
-  (forall t, inside side at_ t -> 0 < side * (x - t) -> {d | slope f t d /\ above strict (side * d)}) ->
+  (forall t, inside side at_ t -> 0 < side * (x - t) ->
+    {d | slope f t d /\ above strict (side * d)}) ->
   above strict (f x - l).
 Proof.
   intros S start [X | [-> ->]] C slopes; [| simpl; lra].
@@ -362,7 +369,8 @@ Proof.
   { apply Rnot_lt_le. intros low.
     destruct (start y (l - f y) Y) as (t & T & earlier & []%Rabs_def2); [lra |].
     destruct (slopes y Y before) as (d & D%slope_unbroken & _).
-    assert (above strict (f y - f t)) by (apply step; trivial; lra). destruct strict; simpl in *; lra. }
+    assert (above strict (f y - f t)) by (apply step; trivial; lra).
+    destruct strict; simpl in *; lra. }
   assert (above strict (f x - f y)) by (apply step; trivial; lra). destruct strict; simpl in *; lra.
 Qed.
 
@@ -387,10 +395,13 @@ Proof.
       + apply (inside_between u); trivial; lra. }
   pose proof (slope_unbroken (proj1 (smooth x L H))).
   destruct (Rle_lt_dec 0 (f' x)); [left | right];
-    [ apply (monotone _ _ _ _ _ _ lower_side from_low) | apply (monotone _ _ _ _ _ _ upper_side from_high) ];
+    [ apply (monotone _ _ _ _ _ _ lower_side from_low)
+    | apply (monotone _ _ _ _ _ _ upper_side from_high) ];
     trivial; try (now left); intros t T ?; exists (f' t); split.
   - apply smooth, (inside_between x); trivial; lra.
-  - assert (above strict (f' t - f' x)) by (apply falls; trivial; lra). destruct strict; simpl in *; lra.
+  - assert (above strict (f' t - f' x)) by (apply falls; trivial; lra).
+    destruct strict; simpl in *; lra.
   - apply smooth; [apply (inside_between x) |]; trivial; lra.
-  - assert (above strict (f' x - f' t)) by (apply falls; trivial; lra). destruct strict; simpl in *; lra.
+  - assert (above strict (f' x - f' t)) by (apply falls; trivial; lra).
+    destruct strict; simpl in *; lra.
 Qed.
