@@ -1,6 +1,8 @@
 """`coverage`: how often does a bound fail?"""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -13,15 +15,18 @@ from pacmargin.simulate import runs
 from pacmargin.simulate.attacks import attack
 from pacmargin.simulate.checks import name_of, whole
 from pacmargin.simulate.claims import Claim, budget_claim, statement_claim
+from pacmargin.simulate.classes import names_a_class, usual_class
 from pacmargin.simulate.conjectures import leads
 from pacmargin.simulate.distributions import population
 from pacmargin.simulate.experiments import ClaimExperiment
+from pacmargin.simulate.finite_claims import FiniteClaim, finite_claim, is_about_classes
+from pacmargin.simulate.finite_experiments import FiniteExperiment
 from pacmargin.simulate.grids import SIZES, chosen_values
 from pacmargin.simulate.procedures import ProcedureExperiment
 from pacmargin.simulate.results import FALSE_ALARM, Coverage
 from pacmargin.simulate.scenarios import DEFAULT_DELTA, DEFAULT_N, Scenario, affordable_trials
 from pacmargin.simulate.tables import MAX_N
-from pacmargin.theory import Statement
+from pacmargin.theory import Statement, statement
 from pacmargin.theory.numbers import exact_number, shortened
 
 MAX_DRAWS = 100_000
@@ -48,19 +53,42 @@ def coverage(
 ) -> Coverage:
     """Count how often a claim fails over random training sets.
 
-    `claim` is a statement, its id, or a procedure `(X, y) -> (classifier, bound)`. Or give
-    `budget`, an expression in mu, d, n and delta, to test n·kl(er_S(Q) ‖ er_D(Q)) ≤ budget.
-
-    `distribution` is a name such as "atoms:noise=0.1", a table `(X, y)`, or your own sampler.
-    `learner` is a name, a vector, a function `(X, y) -> w` or a linear estimator. With neither,
-    a search looks for a scenario that breaks the claim, and runs it on fresh draws.
-
-    `values` sets the claim's other variables, such as theta. With `sampled`, Gibbs risks come
-    from `draws` draws of w a trial. Finished batches are kept in the folder `checkpoint`, and
-    `resume` goes on from them. The result depends on `seed`, and not on `jobs` or `scheduler`.
-
     A true claim gets the verdict "violated" with probability at most 1e-6. "consistent" is no
     proof: `ruled_out` says how large a failure rate the run excludes in its scenario.
+
+    Parameters
+    ----------
+    claim : str, Statement or callable
+        A statement, its id, or a procedure `(X, y) -> (classifier, bound)`.
+    budget : str, optional
+        In place of `claim`: an expression in mu, d, n and delta, to test whether
+        n·kl(er_S(Q) ‖ er_D(Q)) stays below it.
+    distribution : optional
+        A name such as "atoms:noise=0.1" or "coins", a table `(X, y)`, or your own sampler.
+    learner : optional
+        A name, a vector, a function `(X, y) -> w` or a linear estimator. With neither this nor a
+        distribution, a search looks for a scenario that breaks the claim, and runs it afresh.
+    n, d, delta : optional
+        The size of a training set, the dimension, and the allowed probability of failure.
+    values : dict, optional
+        The claim's other variables, such as theta.
+    trials, seed : int
+        The result depends on these, and not on `jobs` or `scheduler`.
+    sampled, draws : bool, int
+        Whether Gibbs risks come from draws of w, and from how many in a trial.
+    jobs, scheduler : int, str
+        Worker processes, or the address of a Dask scheduler.
+    checkpoint, resume : path, bool
+        A folder that keeps finished batches, and whether to go on from them.
+
+    Returns
+    -------
+    Coverage
+
+    Examples
+    --------
+    >>> coverage("jw-eq-12", trials=100).verdict
+    'violated'
     """
     if (claim is None) == (budget is None):
         raise InputError("give either a statement or a budget to simulate, and not both")
@@ -86,22 +114,66 @@ def coverage(
             f"claim is {shortened(claim)}; it must be an id, a Statement or a function"
         )
 
-    compiled = budget_claim(budget) if claim is None else statement_claim(claim)
-    given = replace(given, values=chosen_values(compiled, values))
     subject = [claim] if isinstance(claim, str) else None
-    subject = ["--budget", compiled.name] if claim is None else subject
-    if distribution is not None or learner is not None:
-        scenarios, searched = [given.filled(distribution="atoms", learner="adversary")], 0
-    elif compiled.budget is not None:
+    stated = statement(claim) if isinstance(claim, str) else claim
+    if stated and stated.bound and stated.bound.draws and "draws" in map(str, stated.fixed):
+        values = (
+            {"draws": draws, **values}
+            if isinstance(values, Mapping)
+            else values or {"draws": draws}
+        )
+    compiled: Claim | FiniteClaim
+    if names_a_class(distribution, learner):
+        if stated is None:
+            raise InputError("a budget is about Gaussian posteriors; try the distribution atoms")
+        compiled = finite_claim(stated)
+        given = given.filled(distribution=usual_class(learner), learner="worst")
+    elif stated is None or distribution is not None or learner is not None:
+        compiled = budget_claim(budget) if stated is None else statement_claim(stated)
+        subject = ["--budget", compiled.name] if stated is None else subject
+    else:
+        compiled, scenario, searched = attack(_targets(stated, given, values, resources))
+        return replace(_first_violated(compiled, [scenario], subject, resources), searched=searched)
+    given = replace(given, values=chosen_values(compiled, values))
+    if distribution is None and learner is None and isinstance(compiled, Claim):
         scenarios, searched = leads(compiled, compiled.budget, given)
     else:
-        scenario, searched = attack(compiled, given)
-        scenarios = [scenario]
+        scenarios, searched = [given.filled(distribution="atoms", learner="adversary")], 0
     return replace(_first_violated(compiled, scenarios, subject, resources), searched=searched)
 
 
+def _targets(
+    stated: Statement, given: Scenario, values: Any, resources: runs.Resources
+) -> list[tuple[Claim | FiniteClaim, Scenario]]:
+    """The statement for finite classes and for margins, as far as it can be read so."""
+    is_finite = is_about_classes(stated) and not _resumes_on_margins(resources)
+    targets, errors = [], []
+    readers: list[Any] = [finite_claim, statement_claim] if is_finite else [statement_claim]
+    for read in readers:
+        try:
+            claim = read(stated)
+            targets.append((claim, replace(given, values=chosen_values(claim, values))))
+        except InputError as error:
+            errors.append(error)
+    if not targets:
+        raise errors[0]
+    return targets
+
+
+def _resumes_on_margins(resources: runs.Resources) -> bool:
+    """The first release searched no finite classes, and its runs must find their scenario again."""
+    with suppress(OSError, ValueError, LookupError, TypeError):  # the runner reports a bad folder
+        if resources.resume and resources.checkpoint is not None:
+            earlier = json.loads(Path(resources.checkpoint, "run.json").read_bytes())
+            return not names_a_class(earlier["settings"]["distribution"])
+    return False
+
+
 def _first_violated(
-    claim: Claim, scenarios: list[Scenario], subject: list[str] | None, resources: runs.Resources
+    claim: Claim | FiniteClaim,
+    scenarios: list[Scenario],
+    subject: list[str] | None,
+    resources: runs.Resources,
 ) -> Coverage:
     """The scenarios were chosen without these draws, so a union bound covers all the runs."""
     results = []
@@ -109,7 +181,11 @@ def _first_violated(
         if index and resources.checkpoint is not None:
             parent = Path(resources.checkpoint)
             resources = replace(resources, checkpoint=parent / "next")
-        experiment = scenario.experiment(claim)
+        experiment = (
+            scenario.experiment(claim)
+            if isinstance(claim, Claim)
+            else scenario.on_finite_class(claim)
+        )
         fixed = {x: experiment.values[x].item() for x in claim.fixed if x not in SIZES}
         complete = replace(scenario, values=fixed | scenario.values)
         result = _run(claim.name, claim.text, experiment, complete, subject, resources)
@@ -131,13 +207,13 @@ def _of_procedure(procedure: Any, given: Scenario, resources: runs.Resources) ->
 def _run(
     name: str,
     text: str,
-    experiment: ClaimExperiment | ProcedureExperiment,
+    experiment: ClaimExperiment | FiniteExperiment | ProcedureExperiment,
     scenario: Scenario,
     subject: list[str] | None,
     resources: runs.Resources,
 ) -> Coverage:
     trials = scenario.trials or affordable_trials(experiment.cost)
-    sizes = {"n": experiment.n, "d": experiment.population.d, "trials": trials}
+    sizes = {"n": experiment.n, "d": experiment.d, "trials": trials}
     scenario = scenario.filled(**sizes, delta=DEFAULT_DELTA)
     settings = {"claim": name, "formulas": text, **scenario.described()}
     tally = runs.run(experiment, trials, scenario.seed, settings, resources)

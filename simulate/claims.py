@@ -13,7 +13,6 @@ import numpy as np
 from sympy import And, Basic, Eq, Expr, Ge, Le, Not, Symbol
 from sympy.core.relational import Relational
 
-from pacmargin import theory
 from pacmargin.numerics.arrays import array_function
 from pacmargin.numerics.margins import Loss, loss_at
 from pacmargin.runtime.errors import InputError
@@ -132,15 +131,14 @@ class Claim:
             yield {other: np.clip(ranges[name][0], *ends) for other, ends in ranges.items()}
 
 
-def statement_claim(source: Any) -> Claim:
-    stated = source if isinstance(source, Statement) else theory.statement(source)
+def statement_claim(stated: Statement) -> Claim:
     if stated.failure is None:
         return _tail_claim(stated)
     if stated.conclusion.has(BigO):
         raise InputError(f"{stated.id} has an unstated constant, so it cannot be simulated")
     reading, bound = observable(stated), stated.bound
     claim = _compiled(stated, reading, stated.failure)
-    known = {*reading.fixed, *reading.uniform, symbols.er_S}
+    known = {*reading.fixed, *reading.uniform, *(x for x in reading.sample if x.name == "er_S")}
     if bound and bound.loss is not None and bound.value.free_symbols <= known:
         return replace(claim, bound=(array_function(bound.value), MeanLoss.of(bound.loss)))
     return claim
@@ -194,7 +192,7 @@ def _compiled(stated: Statement, reading: Observable, failure: Expr) -> Claim:
         f"{reading} {failure}",
         tuple(Inequality.of(stated.id, part, *sides) for part in And.make_args(reading.claim)),
         tuple(
-            (str(part), frozenset(x.name for x in part.free_symbols), _truth(part))
+            (str(part), frozenset(x.name for x in part.free_symbols), truth_of(part))
             for part in reading.conditions
         ),
         {symbol.name: losses[loss] for symbol, loss in reading.sample.items()},
@@ -207,7 +205,7 @@ def _compiled(stated: Statement, reading: Observable, failure: Expr) -> Claim:
     )
 
 
-def _truth(condition: Basic) -> Function:
+def truth_of(condition: Basic) -> Function:
     if not isinstance(condition, integer):
         return array_function(condition)
     # In floating point, n·(i/n) need not be i.

@@ -63,6 +63,10 @@ class ClaimExperiment:
         return np.broadcast_shapes(*(value.shape for value in self.values.values()))
 
     @property
+    def d(self) -> int:
+        return self.population.d
+
+    @property
     def allowed(self) -> float:
         return float(np.max(self.claim.failure(**self.values, **self.known)))
 

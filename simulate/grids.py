@@ -1,7 +1,7 @@
 """Values for a claim's variables: one for each fixed variable, an axis for each uniform one."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.claims import Claim
+from pacmargin.simulate.finite_claims import FiniteClaim
 from pacmargin.theory.numbers import exact_number, shortened
 from pacmargin.theory.ranges import Range, Scale
 
@@ -43,7 +44,7 @@ def _axis(name: str, claim: Claim, n: int, d: int, sampled: bool) -> Array:
     return np.unique(np.concatenate([-sizes, [0], sizes]))
 
 
-def chosen_values(claim: Claim, given: Mapping[str, Any] | None) -> dict[str, float]:
+def chosen_values(claim: Claim | FiniteClaim, given: Mapping[str, Any] | None) -> dict[str, float]:
     """The variables that the user has set."""
     if not isinstance(given, Mapping | None):
         raise InputError(f"values is {shortened(given)}; it must map names to numbers")
@@ -62,6 +63,13 @@ def chosen_values(claim: Claim, given: Mapping[str, Any] | None) -> dict[str, fl
     return chosen
 
 
+def check_conditions(claim: str, conditions: Iterable[Any], scalars: Mapping[str, float]) -> None:
+    for text, names, holds in conditions:
+        if names <= scalars.keys() and holds(**scalars) != 1:
+            found = ", ".join(f"{name} is {scalars[name]:g}" for name in sorted(names))
+            raise InputError(f"{claim} needs {text}, but {found}")
+
+
 def variables(
     claim: Claim, n: int, d: int, delta: float, chosen: Mapping[str, float], sampled: bool
 ) -> dict[str, Array]:
@@ -70,10 +78,7 @@ def variables(
     for name in claim.fixed:
         if scalars.setdefault(name, claim.ranges.get(name, _UNDECLARED).usual) is None:
             raise InputError(f"{claim.name} fixes {name} before the sample; give it a value")
-    for text, names, holds in claim.conditions:
-        if names <= scalars.keys() and holds(**scalars) != 1:
-            found = ", ".join(f"{name} is {scalars[name]:g}" for name in sorted(names))
-            raise InputError(f"{claim.name} needs {text}, but {found}")
+    check_conditions(claim.name, claim.conditions, scalars)
     free = [name for name in claim.uniform if name not in scalars]
     axes = [_axis(name, claim, n, d, sampled) for name in free]
     if math.prod(map(len, axes)) > MAX_GRID:

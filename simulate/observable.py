@@ -38,12 +38,19 @@ def observable(statement: Statement) -> Observable:
     formulas = [_concrete(f, statement) for f in (statement.conclusion, *hypotheses)]
     if Q in uniform and _is_abstract(statement):
         uniform |= {mu, w_hat}
-    reading = Reading(formulas[1:], formulas[0])
+    names = {name: _concrete(term, statement) for name, term in statement.names.items()}
+    names = {name: term for name, term in names.items() if isinstance(term, Expect)}
+    reading = Reading(formulas[1:], formulas[0], names)
     sample, true = reading.losses(sample=True), reading.losses(sample=False)
     conditions = (*reading.conditions, *(reading.hypotheses[h] for h in reading.assumed))
     parts = (*reading.claims, *conditions, *sample.values(), *true.values())
-    if not reading.claims or not all(map(is_plain, parts)):
-        raise InputError(f"{statement.id} is no relation between means of losses of the margin")
+    if reading.draws or not reading.claims or not all(map(is_plain, parts)):
+        advice = "; try the distribution coins or experts" * (
+            P in statement.variables or Q in uniform
+        )
+        raise InputError(
+            f"{statement.id} is no relation between means of losses of the margin{advice}"
+        )
     used = {x for f in (*formulas, statement.failure) if f is not None for x in f.free_symbols}
     used = {x for x in used if x == w_hat or not isinstance(x, Sorted)}
     return Observable(

@@ -26,8 +26,23 @@ def sample_posterior(
 ) -> Array:
     """Draw `size` rows w ~ N(μŵ, I), where ŵ is the direction of `w_hat`.
 
-    With `truncated`, draw from McAllester's posterior: N(0, I) given ⟨w,ŵ⟩ ≥ μ.
-    `seed` is an integer or a NumPy generator.
+    Parameters
+    ----------
+    w_hat : array_like
+    mu : float
+    size : int
+    seed : int or numpy.random.Generator
+    truncated : bool
+        Draw from McAllester's posterior instead: N(0, I) given ⟨w,ŵ⟩ ≥ μ.
+
+    Returns
+    -------
+    ndarray of shape (size, d)
+
+    Examples
+    --------
+    >>> bool(sample_posterior([1, 0], 1000, size=50, truncated=True)[:, 0].min() >= 1000)
+    True
     """
     direction = unit_vector("w_hat", w_hat)
     mu = within("mu", mu, 0, MAX_MU)
@@ -89,7 +104,27 @@ def gibbs_risk(
     draws: int = 1000,
     seed: Any = 0,
 ) -> GibbsRisk:
-    """The Gibbs classifier's true risk twice: in closed form, and as the mean risk of drawn w."""
+    """The Gibbs classifier's true risk twice: in closed form, and as the mean risk of drawn w.
+
+    Parameters
+    ----------
+    w_hat, mu, truncated, seed
+        As for `sample_posterior`.
+    distribution
+        As for `coverage`.
+    draws : int
+
+    Returns
+    -------
+    named tuple
+        `closed_form`, `sampled`, and the `standard_error` of that.
+
+    Examples
+    --------
+    >>> risk = gibbs_risk([2, 1, 0], 3, "sphere")
+    >>> abs(risk.sampled - risk.closed_form) < 4 * risk.standard_error
+    True
+    """
     direction, rng = unit_vector("w_hat", w_hat), generator(seed)
     vectors = sample_posterior(
         direction, mu, whole("draws", draws, 2, MAX_ENTRIES), seed=rng, truncated=truncated

@@ -24,6 +24,10 @@ class ProcedureExperiment:
     allowed: float
     cost: float = 0.02
 
+    @property
+    def d(self) -> int:
+        return self.population.d
+
     def run(self, trials: int, rng: np.random.Generator) -> BatchResult:
         risks, bounds = np.array([self._trial(rng) for _ in range(trials)]).T
         law = self.population.margins(first_axis(self.population.width))

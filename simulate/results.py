@@ -39,9 +39,30 @@ def _digits(x: float, rounded: Callable[[float, int], str] = decimal_up) -> str:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Coverage:
-    """How often a claim failed. `counts[i]` trials used the share `shares[i]` of its budget.
+    """How often a claim failed. `print` shows a summary, and `plot` the shares.
 
-    A share is above 1 in a violation, and NaN where the claim's hypotheses did not hold.
+    Attributes
+    ----------
+    verdict : str
+        "violated" or "consistent".
+    trials, violations, applicable, dismissed : int
+    delta, p_value, ruled_out : float
+        The allowed failure rate, the chance of so many violations at that rate, and the least rate
+        that the run excludes with 95% confidence.
+    shares, counts : ndarray
+        `counts[i]` trials used the share `shares[i]` of the claim's budget. A share is above 1 in
+        a violation, and NaN where the claim's hypotheses did not hold.
+    worst, scenario : dict
+        The values behind the largest share, and what was run.
+    command : str or None
+        It repeats the run.
+
+    Examples
+    --------
+    >>> from pacmargin import coverage
+    >>> result = coverage("maurer", distribution="coins", n=10_000, trials=20)
+    >>> result.verdict, result.worst["KL"], result.share_quantiles["median"] > 0.95
+    ('consistent', 400.0, True)
     """
 
     claim: str
@@ -129,9 +150,8 @@ class Coverage:
         low, high = self.interval
         scenario = self.scenario
         learner = f", learner {scenario['learner']}" if scenario["learner"] else ""
-        setting = (
-            f"{scenario['distribution']}{learner}, n = {scenario['n']:,}, d = {scenario['d']:,}"
-        )
+        setting = f"{scenario['distribution']}{learner}"
+        setting += "".join(f", {x} = {scenario[x]:,}" for x in ("n", "d") if scenario[x])
         setting += "".join(f", {name} = {x:g}" for name, x in scenario["values"].items())
         if scenario["draws"]:
             setting += f", {scenario['draws']} draws of w a trial"

@@ -13,8 +13,11 @@ from pacmargin.simulate import learners
 from pacmargin.simulate.budgets import budget_from_above
 from pacmargin.simulate.checks import MAX_ENTRIES, name_of, whole
 from pacmargin.simulate.claims import Claim
+from pacmargin.simulate.classes import finite_class
 from pacmargin.simulate.distributions import population
 from pacmargin.simulate.experiments import ClaimExperiment
+from pacmargin.simulate.finite_claims import FiniteClaim
+from pacmargin.simulate.finite_experiments import FiniteExperiment, finite_experiment
 from pacmargin.simulate.grids import variables
 from pacmargin.simulate.runs import SETUP, one_thread, stream
 
@@ -41,6 +44,14 @@ class Scenario:
     def filled(self, **choices: Any) -> "Scenario":
         """With `choices` in the places that are still open."""
         return replace(self, **{x: v for x, v in choices.items() if getattr(self, x) is None})
+
+    def on_finite_class(self, claim: FiniteClaim) -> FiniteExperiment:
+        if self.d or self.draws:
+            raise InputError("a finite class of classifiers takes neither d nor sampled")
+        rng = stream(self.seed, SETUP)
+        classifiers = finite_class(self.distribution, self.learner, rng)
+        sizes = {"n": self.n or DEFAULT_N, "delta": self.delta or DEFAULT_DELTA}
+        return finite_experiment(claim, classifiers, sizes | self.values, rng)
 
     def experiment(self, claim: Claim, *, pilot: bool = False) -> ClaimExperiment:
         """A pilot only guides a search, so it takes the quick route everywhere."""
@@ -75,7 +86,7 @@ class Scenario:
             return None
         words = ["pacmargin", "simulate", *subject]
         for name in ("distribution", "learner", "n", "d", "delta", "trials", "seed"):
-            words += [f"--{name}", str(getattr(self, name))]
+            words += [f"--{name}", str(getattr(self, name))] * (getattr(self, name) is not None)
         for name, value in self.values.items():
             words += ["--set", f"{name}={value}"]
         return shlex.join(words + (["--sampled", "--draws", str(self.draws)] if self.draws else []))

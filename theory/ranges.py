@@ -82,5 +82,6 @@ USUAL_RANGES = {
     "theta": SCORE_THRESHOLD,
     "gamma": Range(Scale.MARGIN, usual=0.25),
     "s": Range(Scale.LINEAR, usual=1.0, paid_for=_SPREADS),
+    "lambda": Range(Scale.LOGARITHMIC, low=0, usual=0.25),
     "epsilon": Range(Scale.LINEAR, usual=0.4685),
 }

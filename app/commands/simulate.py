@@ -33,7 +33,8 @@ _PLAIN = ("budget", "distribution", "learner", "delta", "seed", "sampled")
 @click.option(
     "--distribution",
     metavar="NAME[:KEY=X,…]",
-    help="gaussian, sphere, hard-margin, atoms, rare-features, zero-margin or wdbc.",
+    help="gaussian, sphere, hard-margin, atoms, rare-features, zero-margin or wdbc; or the "
+    "finite classes coins, experts and opposites.",
 )
 @click.option("--table", type=_PATH, metavar="FILE", help="Take this data file as the population.")
 @click.option("--label", metavar="COL", help="With --table: the label column.")
@@ -41,7 +42,8 @@ _PLAIN = ("budget", "distribution", "learner", "delta", "seed", "sampled")
 @click.option(
     "--learner",
     metavar="NAME[:KEY=X]",
-    help="fixed, mean-difference, svm, bound-minimiser, adversary, majority or memoriser.",
+    help="fixed, mean-difference, svm, bound-minimiser, adversary, majority or memoriser; on a "
+    "finite class best, gibbs, vote, worst, best-on-head or best-on-tail.",
 )
 @click.option("--n", "-n", metavar="N", help="Size of a training set.")
 @click.option("--d", "-d", "--dim", "d", metavar="D", help="Dimension.")

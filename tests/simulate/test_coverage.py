@@ -21,7 +21,8 @@ from pacmargin.simulate.scenarios import Scenario
 from pacmargin.theory import CATALOGUE, D, S, Statement, error, w_hat
 
 THEOREM = "jw-thm-3.1"
-EXPLICIT = [id for id, x in CATALOGUE.items() if x.failure is not None and id != "mca-eq-1"]
+ABSTRACT = ("mca-eq-1", "pb-convex")  # in a constant, and in Δ
+EXPLICIT = [id for id, x in CATALOGUE.items() if x.failure is not None and id not in ABSTRACT]
 COIN = {"distribution": "atoms:noise=0.3", "learner": "fixed", "n": 50, "d": 1}
 # At most 10 errors in 50 flips of that coin.
 TAIL = stats.binom.cdf(10, 50, 0.3)
@@ -132,7 +133,9 @@ def test_every_learner_runs_on_every_distribution(distribution):
 def test_learners_do_what_their_names_say():
     gaps, bounds = {}, {}
     for name in LEARNERS:
-        experiment = Scenario("wdbc", name, n=200).experiment(statement_claim(THEOREM))
+        experiment = Scenario("wdbc", name, n=200).experiment(
+            statement_claim(pm.statement(THEOREM))
+        )
         rng = np.random.default_rng(0)
         sample = experiment.population.draw(200, rng)
         X, y = sample.examples(rng)
@@ -204,7 +207,9 @@ def test_jobs_do_not_change_the_result():
 
 @pytest.mark.parametrize("id", ["jw-eq-17", "jw-cor-3.3", "mca-thm-3", "mca-lem-6", "holdout"])
 def test_experiments_survive_the_trip_to_a_worker(id):
-    experiment = Scenario("atoms", "adversary", draws=2).experiment(statement_claim(id))
+    experiment = Scenario("atoms", "adversary", draws=2).experiment(
+        statement_claim(pm.statement(id))
+    )
     sent = pickle.loads(cloudpickle.dumps(experiment))
     assert sent.run(2, np.random.default_rng(0)) == experiment.run(2, np.random.default_rng(0))
 

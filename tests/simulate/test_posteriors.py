@@ -42,7 +42,10 @@ def test_a_sampled_trial_estimates_what_a_closed_form_one_computes(id, name):
     means = []
     for draws in (0, 4000):
         scenario = Scenario(name, "mean-difference", n=30, d=6, values=values, draws=draws)
-        experiment, rng = scenario.experiment(statement_claim(id)), np.random.default_rng(0)
+        experiment, rng = (
+            scenario.experiment(statement_claim(pm.statement(id))),
+            np.random.default_rng(0),
+        )
         means.append(experiment.observe(experiment.population.draw(30, rng), rng).means)
     closed, drawn = means
     assert all(drawn[x] == pytest.approx(closed[x], abs=0.015) for x in closed)

@@ -1,0 +1,226 @@
+"""Finite classes of classifiers under a uniform prior, and the worst posteriors on them."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from pacmargin.runtime.errors import InputError
+from pacmargin.simulate.checks import Array, named, whole, within
+
+WHOLE, HEAD, TAIL = PARTS = ("whole", "head", "tail")  # of the sample
+MAX_COUNTS = 3_000_000  # that the best coin's count of errors may take
+MAX_SPLIT = 10**9 - 1  # NumPy's limit for a hypergeometric draw
+
+_COLDNESS = np.geomspace(0.1, 10, 5)  # of a Gibbs posterior, in units of √n
+
+
+class Weights(NamedTuple):
+    """Laws on finitely many points, which run along the first axis."""
+
+    values: Array
+    logs: Array
+    partial: bool = False  # other points, which are not listed, have the rest of the mass
+
+    @classmethod
+    def of(cls, sizes: Any) -> "Weights":
+        values = sizes / np.sum(sizes, axis=0)
+        with np.errstate(divide="ignore"):
+            return cls(values, np.log(values))
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One trial: all that a statement's abstract terms can stand for."""
+
+    losses: Array  # by classifier and kind of example
+    chances: Array  # of each kind
+    counts: Mapping[str, Any]  # of each kind, in each part of the sample
+    prior: Weights
+    posteriors: Weights  # one in each column
+    learned: Callable[[str], Weights]  # a law that depends on that part of the sample alone
+
+
+class FiniteClass(Protocol):
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """The classifiers that are listed, the kinds of example, and the posteriors."""
+
+    def scene(self, n: int, head: int, rng: np.random.Generator) -> Scene:
+        """`head` is the size of the sample's first part, or 0 if it is not split."""
+
+
+@dataclass(frozen=True)
+class Coins:
+    """Classifiers whose losses are independent coins. Only the best on one `part` is listed."""
+
+    log_count: float
+    bias: float
+    part: str
+
+    shape = (1, 2, 1)
+
+    def scene(self, n: int, head: int, rng: np.random.Generator) -> Scene:
+        sizes = {WHOLE: n, HEAD: head, TAIL: n - head}
+        if not head and self.part != WHOLE:
+            raise InputError(f"best-on-{self.part} needs a statement that splits the sample")
+        errors = {self.part: self.least_errors(sizes[self.part], rng)}
+        if self.part != WHOLE:
+            other = HEAD if self.part == TAIL else TAIL
+            errors[other] = rng.binomial(sizes[other], self.bias)
+            errors[WHOLE] = errors[HEAD] + errors[TAIL]
+        elif head:
+            whole("n, with coins and a split sample,", n, 2, MAX_SPLIT)
+            errors[HEAD] = rng.hypergeometric(errors[WHOLE], n - errors[WHOLE], head)
+            errors[TAIL] = errors[WHOLE] - errors[HEAD]
+        logs, best = np.array([-self.log_count]), Weights.of(np.ones(1))
+        prior = Weights(np.exp(logs), logs, partial=self.log_count > 0)
+        return Scene(
+            np.array([[1.0, 0.0]]),
+            np.array([self.bias, 1 - self.bias]),
+            {part: np.array([k, sizes[part] - k]) for part, k in errors.items()},
+            prior,
+            Weights.of(np.ones((1, 1))),
+            lambda part: best if part in (self.part, WHOLE) else prior,
+        )
+
+    def least_errors(self, n: int, rng: np.random.Generator) -> int:
+        """The least of M binomials exceeds k with probability (1 − F(k))^M = exp(−M·hazard)."""
+        first, log_hazards = _log_hazards(n, self.bias, self.log_count)
+        return first + int(log_hazards.searchsorted(math.log(rng.exponential()) - self.log_count))
+
+
+@lru_cache(maxsize=8)
+def _log_hazards(n: int, bias: float, log_count: float) -> tuple[int, Array]:
+    """A first count k, and from there on ln(−ln(1 − F(k))) for the binomial law F."""
+    # By Chernoff's bounds, the least count is outside these with probability below e^(−60).
+    mean = n * bias
+    first = max(0, int(mean - math.sqrt(2 * mean * (log_count + 60))))
+    last = min(n, int(mean + math.sqrt(120 * mean)) + 120)
+    if last - first > MAX_COUNTS:
+        raise InputError(f"n·bias·log_count is too large: the errors span over {MAX_COUNTS:,}")
+    counts = np.arange(first, last)
+    logs = np.append(0, np.cumsum(np.log((n - counts) / (counts + 1) * (bias / (1 - bias)))))
+    logs -= logs.max()
+    logs -= math.log(np.exp(logs).sum())
+    log_below = np.logaddexp.accumulate(logs)
+    above = np.append(np.cumsum(np.exp(logs[:0:-1]))[::-1], 0)
+    with np.errstate(all="ignore"):
+        hazards = np.where(above < 0.5, -np.log(above), -np.log1p(-np.exp(log_below)))
+        return first, np.where(log_below < -40, log_below, np.log(hazards))
+
+
+@dataclass(frozen=True)
+class LossTable:
+    losses: Array
+    chances: Array
+    learner: Callable[[Array, int], Array]
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        classifiers, kinds = self.losses.shape
+        return classifiers, kinds, self.learner(np.zeros(classifiers), 1).shape[1]
+
+    def scene(self, n: int, head: int, rng: np.random.Generator) -> Scene:
+        first, rest = (rng.multinomial(size, self.chances) for size in (head, n - head))
+        counts = {WHOLE: first + rest, HEAD: first, TAIL: rest}
+        return Scene(
+            self.losses,
+            self.chances,
+            counts,
+            Weights.of(np.ones(len(self.losses))),
+            Weights.of(self.learner(self.losses @ counts[WHOLE] / n, n)),
+            lambda part: Weights.of(_tilted(self.losses @ counts[part], np.ones(1))[:, 0]),
+        )
+
+
+def _tilted(risks: Array, coldness: Array) -> Array:
+    exponents = -np.outer(risks, coldness)
+    return np.asarray(np.exp(exponents - exponents.max(axis=0)))
+
+
+def _committees(risks: Array, sizes: Any) -> Array:
+    ranks = risks.argsort(kind="stable").argsort()
+    return np.asarray(np.less.outer(ranks, sizes), np.float64)
+
+
+def _best(risks: Array, n: int) -> Array:
+    return _committees(risks, [1])
+
+
+def _gibbs(risks: Array, n: int) -> Array:
+    """The slightest tilt towards the worse classifiers breaks the ties of a vote."""
+    return _tilted(risks, np.concatenate([[-1e-4, 0, 1], _COLDNESS * math.sqrt(n), [n]]))
+
+
+def _vote(risks: Array, n: int) -> Array:
+    """Sizes that are powers of 2, so that a tie is exact in floating point."""
+    return _committees(risks, 2 ** np.arange(1, risks.size.bit_length()))
+
+
+def _worst(risks: Array, n: int) -> Array:
+    return np.hstack([learner(risks, n) for learner in (_best, _gibbs, _vote)])
+
+
+_ON_TABLES = {"best": _best, "gibbs": _gibbs, "vote": _vote, "worst": _worst}
+_ON_COINS = {"best": WHOLE, "worst": WHOLE, "best-on-head": HEAD, "best-on-tail": TAIL}
+
+
+def _chosen(learner: Any, known: Mapping[str, Any]) -> Any:
+    if not isinstance(learner, str) or learner not in known:
+        raise InputError(f"on this class of classifiers, learner must be {', '.join(known)}")
+    return known[learner]
+
+
+def _coins(learner: Any, rng: Any, *, log_count: float = 400, bias: float = 0.5) -> Coins:
+    log_count = within("log_count", log_count, 0, 1e6)
+    if log_count < 30:  # a class has a whole number of members
+        log_count = math.log(round(math.exp(log_count)))
+    return Coins(log_count, within("bias", bias, 1e-12, 0.999), _chosen(learner, _ON_COINS))
+
+
+def _experts(
+    learner: Any,
+    rng: np.random.Generator,
+    *,
+    count: float = 16,
+    kinds: float = 32,
+    levels: float = 2,
+    bias: float = 0.5,
+) -> LossTable:
+    shape = whole("count", count, 2, 10_000), whole("kinds", kinds, 1, 1000)
+    steps = whole("levels", levels, 2, 1000) - 1
+    losses = rng.binomial(steps, within("bias", bias, 0, 1), shape) / steps
+    return LossTable(losses, np.full(shape[1], 1 / shape[1]), _chosen(learner, _ON_TABLES))
+
+
+def _opposites(learner: Any, rng: Any, *, share: float = 0.5) -> LossTable:
+    chances = np.array([within("share", share, 0, 1), 1 - share])
+    return LossTable(np.array([[0.0, 0.0], [1.0, 0.0]]), chances, _chosen(learner, _ON_TABLES))
+
+
+CLASSES: dict[str, Callable[..., FiniteClass]] = {
+    "coins": _coins,
+    "experts": _experts,
+    "opposites": _opposites,
+}
+
+
+def names_a_class(distribution: Any, learner: Any = None) -> bool:
+    """Whether either is one of this module's."""
+    pairs = (distribution, CLASSES), (learner, _ON_TABLES | _ON_COINS)
+    return any(isinstance(x, str) and x.partition(":")[0] in known for x, known in pairs)
+
+
+def usual_class(learner: Any) -> str:
+    return "coins" if isinstance(learner, str) and learner in _ON_COINS else "experts"
+
+
+def finite_class(distribution: Any, learner: Any, rng: np.random.Generator) -> FiniteClass:
+    if not names_a_class(distribution):
+        raise InputError(f"the learner {learner} needs the distribution {', '.join(CLASSES)}")
+    make, options = named("distribution", distribution, CLASSES)
+    return make(learner, rng, **options)
