@@ -1,6 +1,6 @@
-"""Reads text into the kernel's terms, by a whitelist. It never runs or simplifies anything.
+"""Reads plain text, as the search writes it and files store it. What users type is for `grammar`.
 
-So x/x and exp(log(x)) keep the domain that was typed. Every variable is real.
+It never runs or simplifies anything, so x/x keeps its pole. Every variable is real.
 """
 
 import ast
@@ -21,8 +21,8 @@ MAX_TOTAL_DIGITS = 500_000
 
 CONSTANTS = {"pi": call("pi"), "E": call("exp", 1)}
 # No variable may have one of these names. Any other name is a function only where it is applied.
-_RESERVED = {"log", "ln", "exp", "sqrt", "abs", "min", "max", "erf", "erfc", "Phi", "Phibar", "kl"}
-_RESERVED |= {"kl_inv", "kl_inv_lower", "kl_plus", "log_plus"}
+RESERVED = {"log", "ln", "exp", "sqrt", "abs", "min", "max", "erf", "erfc", "Phi", "Phibar", "kl"}
+RESERVED |= {"kl_inv", "kl_inv_lower", "kl_plus", "log_plus"}
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _TYPOGRAPHY = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "·": "*", "×": "*"})
 _TOKEN = re.compile(rf"({NUMBER}|[^\W\d]\w*)|(\*\*|[<>=!]=|[-+*/^(),<>=])|(\S)")
@@ -150,7 +150,7 @@ class _Reader:
             return number(value)
         if not word.isidentifier():
             raise self.error(f"{word!r} is neither a number nor a name")
-        if word in _RESERVED:
+        if word in RESERVED:
             raise self.error(f"{word} is a function: write {word}(...)")
         return CONSTANTS[word] if word in CONSTANTS else variable(word)
 
@@ -159,7 +159,7 @@ class _Reader:
             raise self.error(f"write {name}*(...) for a product")
         if name in ("sum", "O"):
             return self.special(name, [self.expression(item, depth + 1) for item in arguments])
-        known = {*_RESERVED, *DEFINITIONS, *(x for x in FUNCTIONS if FUNCTIONS[x].enclose)} - {"pi"}
+        known = {*RESERVED, *DEFINITIONS, *(x for x in FUNCTIONS if FUNCTIONS[x].enclose)} - {"pi"}
         if name not in known:
             raise unknown_name("function", name[:60], known)
         is_fold = name in ("min", "max")

@@ -78,6 +78,7 @@ k > x                                ¦ k ∈ ℕ⁺; x in R_{>0}   ¦ k > x  ¦
 k > 0                                ¦ k \in \{1,2,\dots,n\}  ¦ k > 0  ¦ integer(k) and 1 <= k <= n
 a > c                                ¦ a, b > 0, c < 1       ¦ a > c  ¦ a > 0 and b > 0 and c < 1
 a &\le b                             ¦ a > 2 & b > 2; $a > 3$ $b > 3$  ¦ a <= b  ¦ a > 2 and b > 2; a > 3 and b > 3
+x > 1                                ¦ \forall x > 2         ¦ x > 1  ¦ x > 2
 a > b                                ¦ 0 < a, b              ¦ a > b  ¦ 0 < a and 0 < b
 x > 1 and y > 1 => x*y > 1           ¦                       ¦ x*y > 1  ¦ x > 1 and y > 1
 \ln x < x \quad\text{for all } x>0   ¦                       ¦ log(x) < x  ¦ x > 0

@@ -52,7 +52,7 @@ def read_question(claim: str | None, where: Sequence[str], given: Collection[str
         trees = [parse(source, words.tokens[source]) for source in sources]
         skip = int(claim is not None)
         conclusions, premises = readers[0].statement(trees[0]) if skip else ([], [])
-        hypotheses = [readers[i].relations(trees[i]) for i in range(skip, len(sources))]
+        hypotheses = [readers[i].hypothesis(trees[i]) for i in range(skip, len(sources))]
         assumed = [relation for part in (premises, *hypotheses) for relation in part]
         in_latex = any(
             source.is_latex and (source.text == claim or "e" in words.tokens[source])

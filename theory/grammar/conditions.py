@@ -39,6 +39,11 @@ class Conditions(Expressions):
                 raise self.source.ambiguous(place(comma), "“… and …”", "“… for …”")
         return conclusions, premises
 
+    def hypothesis(self, node: Node) -> list[Term]:
+        if kind(node) in ("quantified", "implication", "restriction"):
+            raise self.source.error("a hypothesis cannot have hypotheses of its own")
+        return self.relations(node.children[1] if kind(node) == "scope" else node)
+
     def relations(self, node: Node) -> list[Term]:
         """In `a, b > 0` the names before a relation share it, as do those after in `0 < a, b`."""
         node = unbracketed(node)

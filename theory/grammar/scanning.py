@@ -22,7 +22,7 @@ from pacmargin.theory.numbers import NUMBER
 
 _END = r"(?![A-Za-z])"
 _BRACED = r"\{(?:[^{}]|\{[^{}]*\})*\}"
-_FONT = rf"\\(?:math(?:rm|it|sf|cal|tt)|text(?:rm|it|sf)?|mbox|operatorname){_END}"
+_FONT = rf"\\(?:math(?:rm|it|sf|cal|tt)|text(?:rm|it|sf)?|mbox|operatorname\*?){_END}"
 _LETTER = rf"[^\W\d_{SUPERSCRIPTS}{SUBSCRIPTS}]"
 _WORD = rf"(?:{_LETTER}|_(?![{{\\]))(?:{_LETTER}|\d|_(?![{{\\]))*"
 _GREEK = rf"\\(?:(?:var)?(?:{'|'.join(GREEK)})|ell){_END}"

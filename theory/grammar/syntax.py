@@ -16,6 +16,7 @@ Node: TypeAlias = Any  # a Tree, or a Token for a number or a name
 GRAMMAR = """
 ?start: statement
     | FOR items (COLON | IMPLIES) statement -> quantified
+    | FOR items                             -> scope
 ?statement: items
     | items IMPLIES statement               -> implication
     | items (FOR items)+                    -> restriction

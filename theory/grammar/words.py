@@ -9,7 +9,7 @@ from lark import Token
 from pacmargin.theory.grammar.scanning import retyped, scan, span, token
 from pacmargin.theory.grammar.source import Source
 from pacmargin.theory.grammar.vocabulary import ARGUMENT_BRACKETS, GREEK, KEYWORDS, function_named
-from pacmargin.theory.parser import _RESERVED as RESERVED
+from pacmargin.theory.parser import RESERVED
 
 _NOTHING = token("", "", -1, -1)
 _NAMES = ("NAME", "COMMAND")
