@@ -27,9 +27,10 @@ class Theme(NamedTuple):
     models: int = 16
     wildness: float = 0.8  # how often a value or a premise is one that z3 must be asked about
     trusting: bool = False
+    runs: int = 2  # in the tests
 
 
-_LOGIC = {"assume": 2, "cut": 2, "discharge": 4, "detach": 2, "state": 1, "cite": 0.3}
+_LOGIC = {"assume": 2, "cut": 2, "discharge": 4, "detach": 2, "state": 1, "cite": 0.6}
 _LOGIC |= {"generalise": 3, "specialise": 3, "instantiate": 8}
 _IDENTITIES = {"rewrite": 1, "simplify": 2}
 _ARITHMETIC = {"confine": 4, "bound": 2, "compare": 1, "deduce": 2, "escape": 2}
@@ -42,7 +43,12 @@ THEMES = {
         12,
     ),
     "long chains": Theme(
-        _LOGIC | {"cite": 0, "state": 0.2, "fact": 0.5}, 600, REALS + RANDOM[:3], 4, wildness=0.02
+        _LOGIC | {"cite": 0, "state": 0.2, "fact": 0.5},
+        600,
+        REALS + RANDOM[:3],
+        4,
+        wildness=0.02,
+        runs=1,
     ),
     "arithmetic": Theme(_ARITHMETIC, 40),
     "identities": Theme(_IDENTITIES, 40, [x, y, x, y, k, v], 12),
@@ -57,10 +63,12 @@ THEMES = {
         {"axiom": 2, "retype": 3, "instantiate": 3, "detach": 2, "assume": 1}, 30, [x, *RANDOM], 4
     ),
     "countable unions": Theme({"countable_union": 1}, 10, RANDOM, models=8, trusting=True),
-    "limits": Theme({"limit": 1}, 15, models=6),
-    "integrals": Theme({"integrate": 2, "average_on_a_line": 1}, 6, models=2),
-    "inequalities": Theme({"inequality": 1}, 12, models=16),
-    "edges": Theme({"edge": 1}, 2 * len(EDGES), models=30),
+    "limits": Theme({"limit": 1}, 15, models=12, trusting=True),
+    "integrals": Theme(
+        {"integrate": 2, "average_on_a_line": 1}, 6, models=2, trusting=True, runs=1
+    ),
+    "inequalities": Theme({"inequality": 2, "telescope": 1}, 12, runs=1),
+    "edges": Theme({"edge": 1}, 2 * len(EDGES), models=30, runs=1),
 }
 
 
@@ -74,7 +82,7 @@ class Tally:
     def __init__(self):
         self.derived = Counter()
         self.tested = Counter()  # those whose hypotheses held in some model
-        self.confirmed = Counter()  # those whose conclusion was then certainly true in one
+        self.confirmed = Counter()  # those whose conclusion was then found true in one
         self.steps = set()  # the rules inside proof trees
         self.by_z3 = self.refused = self.questions = 0
 

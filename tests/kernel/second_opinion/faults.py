@@ -84,6 +84,9 @@ FAULTS = {
     "every function is continuous": Fault(
         "limits", "logic.analysis:limit_at_infinity", "require(is_continuous,", "require(True,"
     ),
+    "a limit takes every power for positive": Fault(
+        "limits", "logic.analysis:_read", "unsettled(reader.strict)", "[]"
+    ),
     "an integral ignores its lower end": Fault("integrals", "theorems:integrate", " - start", ""),
     "an induction has no base": Fault(
         "edges", "inequalities.rules:induction", ", goal_in(region, rest, goal.relation)]", "]"

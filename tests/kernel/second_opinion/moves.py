@@ -279,7 +279,7 @@ class Moves(Grammar):
     def limit(self):
         term = self.curve(self.pick([1, 1, 2, 2]))
         if self.chance(0.4):
-            small = self.pick([1 / x, -1 / x, -exp(-x), exp(-x * self.curve(0))])
+            small = self.pick([1 / x, -1 / x, -exp(-x), exp(-x * self.pick([v, y**k + HALF]))])
             term = call(self.pick(_OF_ONE_NUMBER), small + self.pick([0, 1, v, term]))
         given = [rules.assume(u <= 3) for u in dict.fromkeys(parts(term)) if u is y**k]
         given += [rules.assume(u) for u in self.guards(term) if x not in free(u)]
@@ -322,6 +322,18 @@ class Moves(Grammar):
             self.pick(["<=", ">=", "<=", ">=", "<", ">"]), term, substitute(term, {x: start})
         )
         return trees.prove(self, claim, where, start + (-1 if where[0].op == "<=" else 1), start)
+
+    def telescope(self):
+        """A sum of the differences of a curve, against the curve."""
+        curve = substitute(self.curve(self.pick([1, 1, 2])), dict.fromkeys([a, v, y, k], number(2)))
+        first, low, least = (number(self.pick([0, 1, 1, -1])) for _ in range(3))
+        at = call("lambda", x, curve)
+        term = at(k) - at(k - 1) + self.pick([0, 0, 0, k, k**2, 1 / k])
+        total = call("sum", self.pick([first, low + 1]), x, call("lambda", k, term))
+        claim = call(self.pick([">=", ">=", ">"]), total, curve - at(low))
+        step = {"rule": "induction", "new": "u", "low": low, "high": x, "total": at(trees.u)}
+        where = [call("integer", x), x >= self.pick([least, low])]
+        return trees.prove(self, claim, where, number(2), first=step)
 
     def edge(self):
         """Each of the claims that are only just true in turn: as it is, and then with a slip."""

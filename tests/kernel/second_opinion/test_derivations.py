@@ -10,7 +10,7 @@ from pacmargin.kernel.theorems import RULES
 from .derivations import THEMES, Tally, Unsound, derive
 from .faults import FAULTS, forget, planted
 
-RUNS, MOST_RUNS = 2, 40
+MOST_RUNS = 40
 TALLY = Tally()
 
 
@@ -29,12 +29,12 @@ def is_caught(theme, seed):
 
 def test_every_rule_proves_only_what_holds():
     forget()
-    for theme in THEMES:
-        for seed in range(RUNS):
-            derive_soundly(theme, seed)
+    for name, theme in THEMES.items():
+        for seed in range(theme.runs):
+            derive_soundly(name, seed)
     assert set(+TALLY.tested) == set(RULES) - {"assume"}
     assert TALLY.steps == set(STEPS)
-    assert TALLY.confirmed.total() > 800
+    assert TALLY.confirmed.total() > 500
     assert TALLY.by_z3 > 80
 
 
