@@ -278,11 +278,11 @@ class Moves(Grammar):
 
     def limit(self):
         term = self.curve(self.pick([1, 1, 2, 2]))
-        if self.chance(0.4):
-            small = self.pick([1 / x, -1 / x, -exp(-x), exp(-x * self.pick([v, y**k + HALF]))])
+        if self.chance(0.5):
+            small = self.pick([1 / x, -1 / x, -exp(-x), exp(-x * (y**k + HALF))])
             term = call(self.pick(_OF_ONE_NUMBER), small + self.pick([0, 1, v, term]))
         given = [rules.assume(u <= 3) for u in dict.fromkeys(parts(term)) if u is y**k]
-        given += [rules.assume(u) for u in self.guards(term) if x not in free(u)]
+        given += [rules.assume(u) for u in self.guards(term) if free(u).isdisjoint([x, y])]
         value = limit_at_infinity(term, x, [theorem.conclusion for theorem in given])
         claim = call("tends", call("lambda", x, term), value + 1 if self.chance(0.1) else value)
         return rules.limit(claim, self.pick([number(0), number(2), number(2), a + 3]), given)
