@@ -5,14 +5,16 @@ This gives the weighted AM–GM, Young, Gibbs and log-sum inequalities, and so t
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, islice
 
 from pacmargin.kernel.algebra import functions as fn
 from pacmargin.kernel.algebra.goals import Goal
 from pacmargin.kernel.algebra.quotients import Quotient
 from pacmargin.kernel.errors import Rejected
 from pacmargin.prover.search.plans import Plan, groups, hard_atoms, plan, total
-from pacmargin.prover.search.points import looks_false, survey
+from pacmargin.prover.search.points import atom_of, looks_false, survey
+from pacmargin.prover.search.tidying import opening
+from pacmargin.prover.trees import apply_step
 from pacmargin.prover.writing import text
 
 MAX_LOGS = 14
@@ -20,9 +22,42 @@ MAX_LOGS = 14
 Tangents = list[tuple[Quotient, Quotient]]
 
 
-def by_tangents(goal: Goal) -> Iterator[Plan]:
+def by_convexity(goal: Goal) -> Iterator[Plan]:
+    if len(goal.term.variables) > 2 and goal.relation in (">", ">="):
+        for steps in (_by_tangents, _after_logs, _by_chords):
+            with suppress(Rejected):
+                yield from steps(goal)
+
+
+def _after_logs(goal: Goal) -> Iterator[Plan]:
+    """A mean against a product of powers or roots."""
+    term = goal.term
+    powers = [a for a in term.atoms if a.variables and (a.kind == "exp" or a.index > 2)]
+    parts = [part for part in map(term.coefficients, powers) if len(part) == 2]
+    if len(powers) > 2 and len(parts) == len(powers):
+        one_side = parts[0][0] / term.denominator
+        left = one_side if survey(goal).sign(one_side) > 0 else term - one_side
+        if not all(goal.region.sign(atom.term) for atom in powers):
+            yield from islice(opening(goal, goal.variables), 1)
+            return
+        logs = plan("compare", left=left, by="log")
+        for then in _by_tangents(apply_step(goal, logs.step)[-1]):
+            yield logs._replace(follow={-1: then})
+
+
+def _by_chords(goal: Goal) -> Iterator[Plan]:
+    """The definition of convexity: the term is 0 at both ends of a weight, and concave in it."""
+    for name in sorted(goal.term.variables) if len(goal.term.variables) > 3 else ():
+        ends = {end.side: end.term for end in goal.region.bounds(name)}
+        is_zero = [survey(goal).vanishes_at(goal.term, atom_of(name), u) for u in ends.values()]
+        if is_zero == [True, True] and hard_atoms(goal.term):
+            low, high = ({"side": s, "at": text(ends[s]), "limit": False} for s in (1, -1))
+            yield plan("concave", variable=name, low=low, high=high)
+
+
+def _by_tangents(goal: Goal) -> Iterator[Plan]:
     """Subtract tangents, if that leaves no function and a goal that looks true."""
-    if len(goal.term.variables) < 3 or hard_atoms(goal.term.denominator):
+    if hard_atoms(goal.term.denominator):
         return
     for find in (_of_log_sums, _of_logs_apart, _of_a_mean, _of_powers):
         with suppress(Rejected):

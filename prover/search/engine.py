@@ -11,7 +11,7 @@ from pacmargin.kernel.algebra.goals import Goal
 from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.inequalities import rules
 from pacmargin.kernel.inequalities.intervals import count_boxes
-from pacmargin.prover.search.convexity import by_tangents
+from pacmargin.prover.search.convexity import by_convexity
 from pacmargin.prover.search.factorials import by_factorials
 from pacmargin.prover.search.integers import by_integers, by_rounding, one_by_one
 from pacmargin.prover.search.lemmas import by_lemmas, by_naming
@@ -130,7 +130,7 @@ def _plans(goal: Goal) -> Iterator[Plan | int]:
         yield from tidying(goal)
         yield from one_by_one(goal)
         yield from by_sums(goal)
-        yield from by_tangents(goal)
+        yield from by_convexity(goal)
         yield from by_naming(goal)
         yield from directly(goal)
         yield from by_factors(goal)

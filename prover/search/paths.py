@@ -9,7 +9,7 @@ from math import floor, log10
 from flint import arb
 
 from pacmargin.kernel.algebra import functions as fn
-from pacmargin.kernel.algebra.enclosures import MAX_TERMS, Values, constant_floor, enclosure
+from pacmargin.kernel.algebra.enclosures import Values, constant_floor, enclosure
 from pacmargin.kernel.algebra.facts import Fact
 from pacmargin.kernel.algebra.goals import Goal
 from pacmargin.kernel.algebra.quotients import Atom, Quotient, number, variable
@@ -19,13 +19,15 @@ from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.terms import variable as named
 from pacmargin.prover.rates import GROWTHS, Path, Rate
-from pacmargin.prover.search.points import BITS, Space, atom_of, estimate, survey
+from pacmargin.prover.search.plans import has
+from pacmargin.prover.search.points import BITS, FEW_TERMS, Space, atom_of, estimate, survey
 from pacmargin.prover.writing import text
 from pacmargin.theory.parser import expression
 
 START, MAX_PATHS, FAR_BITS = 10, 300, 2_000
 # Each is the square of the one before, so that even log(log(t)) grows in equal steps.
 _TIMES = [START**2**k for k in range(7)]
+_SHORT_TIMES = [START, 100, 1_000]
 Coordinates = dict[Atom, Quotient]
 
 
@@ -47,7 +49,7 @@ class Ratio:
     def largest(self) -> float:
         points = survey(Goal(self.region, sum(map(variable, self.names), fn.ZERO), ">")).points
         with working_precision(BITS):
-            ratios = [self.at(point, 200) for point in points]
+            ratios = [self.at(point, FEW_TERMS) for point in points]
             sizes = [abs(r) if self.two_sided else r for r in ratios if r.rad() < 1e-9]
             return max((float(size) for size in sizes if size < 1e100), default=1.0)
 
@@ -90,10 +92,10 @@ class Ratio:
 
     def _judged(self, space: Space, coordinates: Coordinates) -> Path | None:
         ratios: dict[int, arb] = {}
-        for time in _TIMES:
+        for time in _SHORT_TIMES if has(self.gap, "sum") or has(self.size, "sum") else _TIMES:
             at = {x: enclosure(u, {atom_of(self.t): arb(time)}) for x, u in coordinates.items()}
             if (point := space.completed(at)) is not None:
-                ratio = self.at(point, MAX_TERMS)
+                ratio = self.at(point, 2 * _SHORT_TIMES[-1])
                 ratios |= {time: ratio} if ratio > 0 or ratio < 0 else {}
         if len(ratios) < 3:
             return None

@@ -11,13 +11,13 @@ from pacmargin.kernel.algebra.enclosures import Values, enclosure
 from pacmargin.kernel.algebra.facts import Fact
 from pacmargin.kernel.algebra.functions import substitute
 from pacmargin.kernel.algebra.goals import Goal, region_of
-from pacmargin.kernel.algebra.quotients import Atom, Quotient, variable
+from pacmargin.kernel.algebra.quotients import Atom, Quotient, places, variable
 from pacmargin.kernel.algebra.regions import Region, linear
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.errors import Rejected
 
 BITS = 384
-FEW_TERMS = 120
+FEW_TERMS = 60
 Point = dict[Atom, arb]
 Range = tuple[arb | None, arb | None]
 
@@ -30,10 +30,27 @@ def estimate(term: Quotient, values: Values, longest: int = FEW_TERMS) -> arb:
     """An enclosure, or NaN where a sum is too long to be worth adding up."""
     for atom in term.all_atoms:
         if atom.body and atom not in values:
-            first, last = (enclosure(end, values) for end in atom.args[:2])
-            values.update({} if last - first < longest else {atom: arb.nan()})
+            values[atom] = _sum(atom.body, [enclosure(u, values) for u in atom.args], longest)
     ball: arb = enclosure(term, values)
     return ball
+
+
+def _sum(body: Quotient, arguments: list[arb], longest: int) -> arb:
+    first, last, *others = arguments
+    if not (last - first < longest and all(abs(x) < 1e100 for x in arguments)):
+        return arb.nan()
+    low, high = first.unique_fmpz(), last.unique_fmpz()
+    if low is None or high is None:
+        return arb.nan()
+    sums = _partial_sums(body, low, *(x.mid().man_exp() for x in others))
+    for k in range(low + len(sums) - 1, high + 1):
+        sums.append(sums[-1] + estimate(body, places(arb(k), *others)))
+    return sums[max(high - low + 1, 0)]
+
+
+@lru_cache(maxsize=200)
+def _partial_sums(*key: object) -> list[arb]:
+    return [arb(0)]
 
 
 def simplest_between(low: fmpq, high: fmpq) -> fmpq:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain, product
 
 from pacmargin.kernel.algebra import functions as fn
 from pacmargin.kernel.algebra.facts import Fact
@@ -11,7 +12,7 @@ from pacmargin.kernel.algebra.quotients import Atom, Quotient, variable
 from pacmargin.kernel.algebra.reading import Reader, between
 from pacmargin.kernel.algebra.regions import Region, linear
 from pacmargin.kernel.errors import Rejected
-from pacmargin.prover.search.plans import Plan, fresh_index, plan, total
+from pacmargin.prover.search.plans import Plan, fresh_index, has, plan, total
 from pacmargin.prover.search.points import atom_of, looks_false, survey
 from pacmargin.prover.writing import summand, text
 from pacmargin.runtime.errors import InputError
@@ -29,16 +30,20 @@ def by_sums(goal: Goal) -> Iterator[Plan]:
     ends = list(dict.fromkeys(atom.args[1] for atom in sums))
     high = max(ends, key=lambda end: sum(survey(goal).sign(end - other) for other in ends))
     tail = _Tail(goal, [atom for atom in sums if atom.args[1] == high], high)
+    bases = [atom.args[0] for atom in tail.term.all_atoms if atom.kind == "power"]
+    for base in (u for u in bases if tail.name not in u.variables and not goal.region.sign(u)):
+        yield plan("cases", on=base)
     for low in (end for end in ends if end != high):
         yield from tail.plans(low, fn.ZERO)
     yield from tail.series() if len(sums) == 1 else tail.plans(tail.first - 1, fn.ZERO)
-    for totals in (tail.guesses, tail.closed_forms):
-        for each in dict.fromkeys(totals()):
+    totals = []
+    for each in chain(tail.guesses(), tail.simple_forms(), tail.closed_forms()):
+        if each not in totals:
+            totals.append(each)
             for head in HEADS[:3]:
                 yield from tail.plans(tail.first + head - 1, each)
-    for head in HEADS[3:]:
-        for each in dict.fromkeys([*tail.guesses(), *tail.closed_forms()]):
-            yield from tail.plans(tail.first + head - 1, each)
+    for head, each in product(HEADS[3:], totals):
+        yield from tail.plans(tail.first + head - 1, each)
 
 
 class _Tail:
@@ -51,6 +56,7 @@ class _Tail:
         self.region = region_of(*goal.region.facts, *between(self.first, self.k, high))
         self.weights = {atom: goal.term.partial(atom) for atom in sums}
         self.term = total([w * summand(self.region, a, self.k) for a, w in self.weights.items()])
+        self.rest = goal.term - total([w * atom.term for atom, w in self.weights.items()])
 
     def at(self, term: Quotient, index: Quotient, region: Region | None = None) -> Quotient:
         return fn.substitute(region or self.region, term, {atom_of(self.name): index})
@@ -69,55 +75,77 @@ class _Tail:
 
     def guesses(self) -> Iterator[Quotient]:
         """Bounds on the partial sums: the claim's own, a constant term's, and a short tail's."""
-        rest = self.goal.term - total([w * atom.term for atom, w in self.weights.items()])
         weight = next(iter(self.weights.values()))
         for name in sorted(self.high.variables):
             with suppress(Rejected):
                 if line := linear(self.high, name):
                     moved = {atom_of(name): (self.k - line[1]) / line[0]}
-                    yield -weight * fn.substitute(self.region, rest / weight, moved)
+                    yield -weight * fn.substitute(self.region, self.rest / weight, moved)
         yield fn.ZERO
         for end in (self.first, self.high):
             with suppress(Rejected):
                 yield self.k * self.at(self.term, end)
         yield from (-self.term, -self.k * self.term)
 
+    def simple_forms(self) -> Iterator[Quotient]:
+        """Exact partial sums and integrals that are a multiple of the term, or a log."""
+        factors = [f for f, _ in self.term.factors[1] if self.name in f.variables]
+        inner = [u for f in factors for a in f.atoms if a.kind == "root" for u in a.args]
+        shapes = [self.term * u for u in (fn.ONE, self.k, *inner, *factors)]
+        shapes += [self.term * self.k * u for u in factors if u.atom and u.atom.kind == "log"]
+        with suppress(Rejected):
+            shapes += [fn.log(self.region, u) for u in factors if self.region.sign(u) == 1]
+        for shape in list(dict.fromkeys(shapes))[:10]:
+            with suppress(Rejected):
+                scale = self.term / (shape - self.at(shape, self.k - 1))
+                yield from [] if self.name in scale.variables else [scale * shape]
+            with suppress(Rejected):
+                scale = self.term / fn.derivative(shape, self.name)
+                yield from [] if self.name in scale.variables else self._by_integral(scale * shape)
+
     def closed_forms(self) -> Iterator[Quotient]:
-        """The exact partial sums, and integrals of the term, as far as SymPy finds them."""
-        for exact, shifts in ((True, [0]), (False, [0, 1, fn.ONE / 2])):
+        """The same, as far as SymPy finds them."""
+        for exact in (True, False):
             with suppress(Rejected, InputError):
                 if source := _by_sympy(text(self.term), self.name, exact):
                     found = Reader(self.region).term(expression(source))
-                    yield from (self.at(found, self.k + shift) for shift in shifts)
-                    yield from () if exact else [found + self.term / 2]  # by trapezoids
+                    yield from [found] if exact else self._by_integral(found)
+
+    def _by_integral(self, integral: Quotient) -> Iterator[Quotient]:
+        """By rectangles on either side and in the middle, and by trapezoids."""
+        yield from (self.at(integral, self.k + shift) for shift in (0, 1, fn.ONE / 2))
+        yield integral + self.term / 2
 
     def series(self) -> Iterator[Plan]:
         """Compare with a classical series, scaled so that the terms agree at the last index."""
-        k, high = self.k, self.high
-        region = region_of(*self.region.facts, Fact(high - k - 1, ">="), Fact(k, ">="))
-        candidates = [("Euler's series", {"n": high}, k**-2)]
         with suppress(Rejected):
-            term = self.at(self.term, k, region)
-            rate = self.at(term, k + 1, region) / term * (k + 1)
-            if self.name not in rate.variables:
-                unit = fn.power(region, rate, k) * fn.rgamma(region, k + 1)
-                candidates.append(("the exponential series", {"n": high, "x": rate}, unit))
-            elif line := linear(rate, self.name):
-                n = -line[1] / line[0]
-                choices = fn.rgamma(region, k + 1) * fn.rgamma(region, n - k + 1)
-                choices /= fn.rgamma(region, n + 1)
-                # The second is Chernoff's choice, which gives Sauer's bound.
-                for x in dict.fromkeys([-line[0], high / n]):
-                    unit = choices * fn.power(region, x, k)
-                    candidates.append(("the binomial theorem", {"n": n, "x": x}, unit))
-        has_pi = fn.PI.atom in self.goal.term.atoms
-        for fact, values, unit in candidates:
-            with suppress(Rejected):
-                times = -self.at(self.term / unit, high)
-                if fact != "Euler's series" or (self.first == fn.ONE and has_pi):
-                    times = -times if fact == "the binomial theorem" else times
-                    written = {name: text(value) for name, value in values.items()}
+            for fact, values, term, value in self._series():
+                scale = self.at(self.term / term, self.high)
+                if not looks_false(Goal(self.goal.region, self.rest + scale * value, ">=")):
+                    times = scale if fact == "the binomial theorem" else -scale
+                    written = {name: text(u) for name, u in values.items()}
                     yield plan("classical", fact=fact, values=written, times=times)
+
+    def _series(self) -> Iterator[tuple[str, dict[str, Quotient], Quotient, Quotient]]:
+        """Each fact with its values, its term and its sum."""
+        k, high = self.k, self.high
+        if self.first == fn.ONE and fn.PI.atom in self.goal.term.atoms:
+            yield "Euler's series", {"n": high}, k**-2, fn.PI**2 / 6
+        if not has(self.term, "rgamma"):
+            return
+        region = region_of(*self.region.facts, Fact(high - k - 1, ">="), Fact(k, ">="))
+        term, inverse = self.at(self.term, k, region), fn.rgamma(region, k + 1)
+        x = self.at(term, k + 1, region) / term * (k + 1)
+        if self.name not in x.variables:
+            term = inverse * fn.power(region, x, k)
+            yield "the exponential series", {"n": high, "x": x}, term, fn.exp(region, x)
+        elif line := linear(x, self.name):
+            n, outer = -line[1] / line[0], self.goal.region
+            choices = inverse * fn.rgamma(region, n - k + 1) / fn.rgamma(region, n + 1)
+            # The second is Chernoff's choice, which gives Sauer's bound.
+            for x in dict.fromkeys([-line[0], high / n]):
+                term, value = choices * fn.power(outer, x, k), fn.power(outer, 1 + x, n)
+                yield "the binomial theorem", {"n": n, "x": x}, term, value
 
 
 @lru_cache(maxsize=200)
