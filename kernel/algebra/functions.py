@@ -180,6 +180,8 @@ def atan(region: Region, u: Quotient) -> Quotient:
 
 def rgamma(region: Region, u: Quotient) -> Quotient:
     """By rgamma(u) = u * rgamma(u + 1), the argument's constant is brought into [1, 2)."""
+    if region.shows(Fact(u, "integer")) and region.shows(Fact(-u, ">=")):
+        return ZERO
     steps = int(sum((c for c, base in _summands(u) if base == ONE), fmpq(0)).floor()) - 1
     factor = ONE
     for _ in range(abs(steps) if abs(steps) < (SMALL if u.atoms else MAX_FACTORIAL) else 0):
@@ -190,6 +192,11 @@ def rgamma(region: Region, u: Quotient) -> Quotient:
     if u == ONE * 3 / 2:
         return 2 * factor / root(region, PI, 2)
     return factor if u == ONE else factor * Atom("rgamma", u).term
+
+
+def lambert(region: Region, u: Quotient) -> Quotient:
+    exact = (w for w in (-ONE, ZERO, ONE) if w * exp(region, w + 1) == u)
+    return next(exact, Atom("lambert", u).term)
 
 
 def floor(region: Region, u: Quotient) -> Quotient:
@@ -229,7 +236,7 @@ _BUILDERS: dict[str, Callable[..., Quotient]] = {
     "sin": lambda region, u: _circle(region, u)[1],
     "atan": atan,
     "rgamma": rgamma,
-    "lambert": lambda region, u: u if u in (ZERO, -ONE) else Atom("lambert", u).term,
+    "lambert": lambert,
     "floor": floor,
 }
 

@@ -82,6 +82,9 @@ def _kinks(goal: Goal) -> Iterator[Plan]:
                 yield from _cases_by_factor(goal, undecided[0])
             elif atom.kind == "kl_inv":
                 yield plan("invert", value=atom.term, new=fresh_name(goal))
+        elif atom.kind == "rgamma" and atom.variables and region.sign(u := atom.args[0]) < 1:
+            if region.shows(Fact(u, "integer")):
+                yield plan("integers", of=u, after=0)
         elif atom.kind == "lambert":
             yield plan("unfold", value=atom.term, new=fresh_name(goal))
 
