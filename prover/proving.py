@@ -1,6 +1,5 @@
 """`prove`: decides an inequality in a worker process, and has the kernel replay the proof."""
 
-import html
 import json
 import sys
 from collections.abc import Mapping, Sized
@@ -13,7 +12,7 @@ from sympy.logic.boolalg import BooleanAtom
 from pacmargin.kernel.errors import Rejected
 from pacmargin.prover import saved
 from pacmargin.prover.search.deciding import Finding, decide, warm_up
-from pacmargin.prover.steps import Sentence, formula_latex, numbered_steps
+from pacmargin.prover.steps import Sentence, formula, numbered_steps
 from pacmargin.prover.trees import check_proof
 from pacmargin.runtime.arguments import is_real
 from pacmargin.runtime.errors import InputError
@@ -21,6 +20,8 @@ from pacmargin.runtime.files import PathLike, save_document
 from pacmargin.runtime.timeout import TimedOut, WorkerDied, run_with_timeout
 from pacmargin.theory import parser
 from pacmargin.theory.conversion import to_sympy
+from pacmargin.theory.notation.prose import Block, Phrase, as_latex, as_markdown, plain
+from pacmargin.theory.notation.prose import listed as joined
 from pacmargin.theory.numbers import shortened
 from pacmargin.theory.texts import asked, listed
 
@@ -49,17 +50,15 @@ class Decision:
 
     @property
     def steps(self) -> tuple[str, ...]:
-        return tuple(f"({number}) {step}" for number, step in enumerate(self._steps, 1))
+        return tuple(f"({i}) {plain(step.phrase())}" for i, step in enumerate(self._steps, 1))
 
     def latex(self) -> str:
         """The verdict, and the proof as a numbered list. It needs amsmath and amssymb."""
-        claim = f"${formula_latex(self.claim)}$"
-        given = ", ".join(f"${formula_latex(hypothesis)}$" for hypothesis in self.where)
-        lines = [rf"\textbf{{{self.verdict.capitalize()}:}} {claim}{given and ' for '}{given}."]
+        lines = [rf"\textbf{{{self.verdict.capitalize()}:}} {as_latex(self._asked())}."]
         if self.witness:
-            point = (f"${formula_latex(f'{x} = {value}')}$" for x, value in self.witness.items())
-            lines.append(f"It fails at {', '.join(point)}.")
-        items = [rf"\item[({i})] {step.latex()}" for i, step in enumerate(self._steps, 1)]
+            point = (formula(f"{x} = {value}") for x, value in self.witness.items())
+            lines.append(f"It fails at {as_latex(joined(point, ', '))}.")
+        items = [rf"\item[({i})] {as_latex(x.phrase())}" for i, x in enumerate(self._steps, 1)]
         return "\n".join(
             lines + ([r"\begin{enumerate}", *items, r"\end{enumerate}"] if items else [])
         )
@@ -82,11 +81,13 @@ class Decision:
         return "\n".join([f"{self.verdict}: {self._question()}", self.reason, *self.steps])
 
     def _repr_markdown_(self) -> str:
-        given = ", ".join(f"${formula_latex(hypothesis)}$" for hypothesis in self.where)
-        head = f"**{self.verdict}**: ${formula_latex(self.claim)}${given and ' for '}{given}"
-        reason = html.escape(self.reason).replace("*", r"\*").replace("_", r"\_")
-        items = [f"{number}. {step.latex()}" for number, step in enumerate(self._steps, 1)]
-        return "\n".join([head, "", reason[0].upper() + reason[1:] + ".", "", *items])
+        blocks = [block for i, step in enumerate(self._steps, 1) for block in step.blocks(i)]
+        reason = Block([self.reason[0].upper() + self.reason[1:] + "."])
+        return f"**{self.verdict}**: {as_markdown([Block(self._asked()), reason, *blocks])}"
+
+    def _asked(self) -> Phrase:
+        given = [" for ", *joined(map(formula, self.where), ", ")] * bool(self.where)
+        return [formula(self.claim, is_flat=False), *given]
 
     def _question(self) -> str:
         return self.claim + (f" where {', '.join(self.where)}" if self.where else "")
@@ -133,8 +134,8 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
     _refuse_too_many({x if isinstance(x, str) else "" for x in given})  # before they are read
     text, hypotheses, remarks = asked(claim, given)
     _refuse_too_many(hypotheses)
-    for plain in (text, *hypotheses):
-        parser.condition(plain)  # the limits hold for the plain text too
+    for written in (text, *hypotheses):
+        parser.condition(written)  # the limits hold for the plain text too
     seconds = float(timeout)
     try:
         finding, steps = run_with_timeout(

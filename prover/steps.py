@@ -1,100 +1,164 @@
-"""An accepted proof as numbered steps, in text and LaTeX. A step follows those that it uses."""
+"""An accepted proof of an inequality as numbered steps. A step follows those that it uses."""
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import sympy
-from sympy import Basic
+from contextlib import suppress
+from itertools import chain, count
+from typing import Any, NamedTuple
 
 from pacmargin.kernel.algebra.facts import Fact
+from pacmargin.kernel.algebra.functions import derivative
 from pacmargin.kernel.algebra.quotients import Atom, Quotient
+from pacmargin.prover.factoring import factored, factored_relation
 from pacmargin.prover.search.lemmas import kl_arguments
 from pacmargin.prover.trees import Checked, read_claim, with_constant, with_goals
 from pacmargin.prover.writing import relation_text, text
 from pacmargin.theory import printing
-from pacmargin.theory.conversion import to_sympy
+from pacmargin.theory.notation.formulas import LATEX, TEXT
+from pacmargin.theory.notation.prose import Block, Math, Phrase, equation, listed
+from pacmargin.theory.notation.spellings import RELATIONS, spelt
+from pacmargin.theory.notation.tidying import arranged
 from pacmargin.theory.parser import condition, expression
 
 # 1/x, or 1/(…) with no bracket that closes early.
 _RECIPROCAL = re.compile(r"1/(\w+|\([^()]*(\([^()]*\)[^()]*)*\))")
 _FUNCTIONS = {"log": "take logs of", "exp": "exponentiate", "square": "square"}
+_CALCULUS = {"monotone": 1, "concave": 2}  # how often each differentiates
+_WORTH_A_NAME = 24  # characters
 
 
-@dataclass(frozen=True)
-class Sentence:
-    """One line of a proof. Formulas stand in the template as {0}, {1}, …"""
+def formula(written: str, *, is_flat: bool = True) -> Math:
+    """A condition, an expression or "name = value", in the prover's plain text."""
+    name, is_given, value = written.partition(" = ")
+    if is_given:
+        return equation(Math(*spelt(name)), formula(value, is_flat=is_flat))
+    if "∞" in written:
+        return Math(written.replace("-", "−"), written.replace("∞", r"\infty"))
+    for parse in (condition, expression):
+        with suppress(ValueError):  # the parser's limits
+            if len(shown := TEXT(term := arranged(parse(written)))) <= 4_000:
+                return Math(shown, (LATEX.flat if is_flat else LATEX)(term))
+    return Math(written, r"\text{(a formula too long to typeset)}")
 
-    template: str
-    formulas: tuple[str, ...]
 
-    def __str__(self) -> str:
-        return self.template.format(*self.formulas)
+class Sentence(NamedTuple):
+    """One line of a proof, with the functions that it brings in."""
 
-    def latex(self) -> str:
-        return self.template.format(*(f"${formula_latex(formula)}$" for formula in self.formulas))
+    lets: list[tuple[str, Math]]
+    facts: list[Math]
+    claim: Math
+    reason: Phrase
+
+    def phrase(self) -> Phrase:
+        lets = [part for word, meaning in self.lets for part in (f"{word} ", meaning, ". ")]
+        given = ["For ", *listed(self.facts, ", "), ": "] * bool(self.facts)
+        return [*lets, *given, self.claim, ". ", *self.reason, "."]
+
+    def blocks(self, number: int) -> list[Block]:
+        lets = [x for word, f in self.lets for x in (Block([word]), Block([f, "."], True))]
+        given = [". For ", *listed(self.facts)] * bool(self.facts)
+        return [*lets, Block([*self.reason, *given, ":"]), Block([self.claim], True, number)]
 
 
 def numbered_steps(claim: str, where: Sequence[str], tree: dict[str, Any]) -> tuple[Sentence, ...]:
     if "constant" in tree:
         claim = printing.text(with_constant(claim, tree)[0])
     defined, true = map(with_goals, read_claim(claim, where), (tree["defined"], tree["true"]))
-    writer = _Writer()
-    needs, parts = ([writer.number(part) for part in group] for group in (defined, true))
-    line = _Line()
-    given = f"For {line.listing(where)}: " if where else ""
-    because = f"by {_cited(needs)}" if needs else "throughout"
-    writer.steps.append(
-        line.step(f"{given}{line.add(claim)}. This is {_cited(parts)}; it is defined {because}.")
+    writer = _Writer(
+        {word for part in (claim, *where, str(tree)) for word in re.findall(r"\w+", part)}
     )
-    return tuple(writer.steps)
+    needs, parts = ([writer.number(part) for part in group] for group in (defined, true))
+    because = f"by {_cited(needs)}" if needs else "throughout"
+    facts, claimed = [formula(x)._replace(text=x) for x in where], formula(claim, is_flat=False)
+    closing = f"This is {_cited(parts)}; it is defined {because}"
+    return (*writer.steps, Sentence([], facts, claimed._replace(text=claim), [closing]))
 
 
-class _Line:
-    def __init__(self) -> None:
-        self.formulas: list[str] = []
-
-    def add(self, formula: str) -> str:
-        self.formulas.append(formula)
-        return f"{{{len(self.formulas) - 1}}}"
-
-    def listing(self, formulas: Sequence[str]) -> str:
-        return ", ".join(map(self.add, formulas))
-
-    def step(self, template: str) -> Sentence:
-        return Sentence(template, tuple(self.formulas))
+def _shortened(checked: Checked) -> Checked:
+    """Without a division that the next step undoes, and with cases within cases as one list."""
+    inner = checked.parts[-1] if checked.rule == "divide" else checked
+    if checked.rule == inner.rule == "divide" and inner.parts[-1].goal == checked.goal:
+        return _shortened(inner.parts[-1])
+    if checked.rule != "cases":
+        return checked
+    splits, parts = [checked.details["on"]], []
+    for part in map(_shortened, checked.parts):
+        splits += part.details["splits"] if part.rule == "cases" else []
+        parts += part.parts if part.rule == "cases" else [part]
+    return checked._replace(details={"splits": list(dict.fromkeys(splits))}, parts=parts)
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, taken: set[str]) -> None:
         self.steps: list[Sentence] = []
         self.numbers: dict[object, int] = {}
+        letters = chain("fgh", (f"f{i}" for i in count(1)))
+        self.letters = (letter for letter in letters if letter not in taken)
+        self.functions: dict[Quotient, tuple[str, str]] = {}  # a name, and its variable
+        self.lets: list[tuple[str, Math]] = []
 
     def number(self, checked: Checked) -> int:
         """Write the step after those that it uses, unless its goal has been shown already."""
+        checked = checked if "splits" in checked.details else _shortened(checked)
         goal = checked.goal
         if goal not in self.numbers:
-            is_calculus = checked.rule in ("monotone", "concave")
-            # That a term is 0 at an end needs no line of its own.
+            if checked.rule in _CALCULUS:
+                self._name(goal.term, checked.details["variable"], _CALCULUS[checked.rule])
             used = [
-                0 if is_calculus and _is_zero_end(checked, i) else self.number(part)
+                0 if _is_evident(checked, i) else self.number(part)
                 for i, part in enumerate(checked.parts)
             ]
-            line = _Line()
-            facts = _conditions(goal.region.facts)
-            given = f"For {line.listing(facts)}: " if facts else ""
-            one_sided = is_calculus or checked.rule == "divide"
-            term = _with_kl(goal.term)
-            statement = line.add(
-                f"{text(term)} {goal.relation} 0"
-                if one_sided
-                else relation_text(term, goal.relation)
-            )
-            reason = _reason(checked, used, line.add)
-            self.steps.append(line.step(f"{given}{statement}. {reason}."))
-            self.numbers[goal] = len(self.steps)
+            formulas: list[Math] = []
+
+            def slot(written: str) -> str:
+                formulas.append(formula(written))
+                return "\0"
+
+            words = _reason(checked, used, slot).split("\0")
+            reason: Phrase = [x for pair in zip(words, [*formulas, ""], strict=True) for x in pair]
+            facts, claim = list(map(formula, _conditions(goal.region.facts))), self._claim(checked)
+            said = [(step.facts, step.claim) for step in self.steps]
+            if (facts, claim) not in said:
+                self.steps.append(Sentence(self.lets, facts, claim, reason))
+                self.lets = []
+            self.numbers[goal] = [*said, (facts, claim)].index((facts, claim)) + 1
         return self.numbers[goal]
+
+    def _name(self, term: Quotient, x: str, order: int) -> None:
+        """Call a long term f(x), unless it has a name, and its derivative f′(x) or f′′(x)."""
+        if term not in self.functions and -term in self.functions:
+            term = -term
+        if term not in self.functions and len(text(_with_kl(term))) >= _WORTH_A_NAME:
+            self._let("Let", term, next(self.letters), x)
+        name, variable = self.functions.get(term, ("", ""))
+        if variable == x:
+            for _ in range(order):
+                term = derivative(term, x)
+            if term not in self.functions and not term.is_zero:
+                self._let("Then", term, name + "ʹ" * order, x)
+
+    def _let(self, word: str, term: Quotient, name: str, x: str) -> None:
+        self.functions[term] = name, x
+        meaning = formula(factored(_with_kl(term)), is_flat=False)
+        self.lets.append((word, equation(_applied(name, x), meaning)))
+
+    def _claim(self, checked: Checked) -> Math:
+        term, relation = checked.goal.term, checked.goal.relation
+        is_one_sided = checked.rule in (*_CALCULUS, "divide")
+        for sign, named in (("", term), ("-", -term)):
+            if named in self.functions and relation in RELATIONS:
+                left, (after, latex) = _applied(*self.functions[named]), RELATIONS[relation]
+                minus = sign and "−"
+                return Math(f"{minus}{left.text} {after} 0", f"{sign}{left.latex} {latex} 0")
+        term = _with_kl(term)
+        written = (
+            f"{factored(term)} {relation} 0" if is_one_sided else factored_relation(term, relation)
+        )
+        return formula(written, is_flat=False)
+
+
+def _applied(name: str, x: str) -> Math:
+    return Math(*(f"{f}({at})" for f, at in zip(spelt(name), spelt(x), strict=True)))
 
 
 def _conditions(facts: Sequence[Fact]) -> list[str]:
@@ -124,7 +188,10 @@ def _with_kl(term: Quotient) -> Quotient:
     return term
 
 
-def _is_zero_end(checked: Checked, i: int) -> bool:
+def _is_evident(checked: Checked, i: int) -> bool:
+    """Whether a part needs no line of its own: a case that is algebra, or a term 0 at an end."""
+    if checked.rule not in _CALCULUS:
+        return checked.rule == "cases" and checked.parts[i].rule == "algebra"
     ends = range(
         len(checked.parts) - (2 if checked.rule == "monotone" else 3), len(checked.parts) - 1
     )
@@ -147,10 +214,14 @@ def _reason(checked: Checked, used: list[int], f: Callable[[str], str]) -> str:
             main, reason = 0, "By interval arithmetic on boxes that cover the range"
         case "sign":
             main, reason = len(used), f"From {_cited(used)}"
-        case "cases" | "integers":
-            main = len(used)
-            how = "the sign of" if checked.rule == "cases" else "the integer"
-            reason = f"By cases on {how} {f(step.get('on') or step['of'])}: "
+        case "cases":
+            main, hard = len(used), [number for number in used if number]
+            reason = f"By cases on the sign of {' and of '.join(map(f, step['splits']))}: "
+            easy = "algebra" + " for the rest" * bool(hard)
+            ways = [_cited(hard or [0])] * bool(hard) + [easy] * (0 in used)
+            reason += ", and ".join(ways) or "none can occur"
+        case "integers":
+            main, reason = len(used), f"By cases on the integer {f(step['of'])}: "
             reason += _cited(used) if used else "none can occur"
         case "substitute":
             reason = f"Put {f(step['variable'] + ' = ' + step['value'])} to get {last}"
@@ -201,38 +272,3 @@ def _end(name: str, end: dict[str, Any], step: int, f: Callable[[str], str]) -> 
     place = f"{name} = {end['at']}" if end["at"] else "-∞" if end["side"] > 0 else "∞"
     kind = "limit" if end["limit"] or not end["at"] else "value"
     return f"its {kind} {f'({step})' if step else '0'} at {f(place)}"
-
-
-def formula_latex(formula: str) -> str:
-    if "∞" in formula:
-        return formula.replace("∞", r"\infty")
-    for parse in (condition, expression):
-        try:
-            return _latex(to_sympy(parse(formula)))
-        except ValueError:  # the parser's limits, or Python's on the digits of an integer
-            continue
-    return r"\text{(a formula too long to typeset)}"
-
-
-def _latex(tree: Basic) -> str:
-    if isinstance(tree, sympy.And):
-        return r",\ ".join(map(_latex, tree.args))
-    return str(sympy.latex(_tidied(tree), order="none", ln_notation=True))
-
-
-def _tidied(tree: Basic) -> Basic:
-    """The tree with its products flattened, so that -(2*x) prints as -2x. Nothing cancels."""
-    if not tree.args or isinstance(tree, sympy.Min | sympy.Max):
-        return tree
-    args = [_tidied(argument) for argument in tree.args]
-    if tree.is_Mul:
-        factors = [factor for argument in args for factor in sympy.Mul.make_args(argument)]
-        numbers = [factor for factor in factors if _is_small_number(factor)]
-        scale = sympy.Mul(*(number.doit() for number in numbers))
-        args = [scale] * (scale != 1) + [factor for factor in factors if factor not in numbers]
-    return tree.func(*args, evaluate=False)
-
-
-def _is_small_number(tree: Basic) -> bool:
-    is_reciprocal = tree.is_Pow and tree.base.is_Rational and tree.base != 0 and tree.exp == -1
-    return bool(tree.is_Rational or is_reciprocal)

@@ -53,7 +53,7 @@ def render(results: Mapping[str, Any], figures: Mapping[str, Figure]) -> str:
     entries = {entry["id"]: entry for entry in (*results["statements"], *results["lemmas"])}
     known = {**axiom, **everything()}
     stated = {name: worded(statement)[0] for name, statement in known.items()}
-    argued = {name: verify(known[name])._argument() for name in entries}
+    argued = {name: verify(known[name])._argument for name in entries}
     texts = (plain(x.parts) for blocks in (*stated.values(), *argued.values()) for x in blocks)
     environment = Environment(
         loader=FileSystemLoader(_HERE),

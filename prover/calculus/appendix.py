@@ -77,7 +77,7 @@ def document(statement: Statement, result: "Verification") -> str:
         section, kind = heading, kinds[x]
         references = {used.id: labels[used] for used in catalogue.uses(x) if used in labels}
         about = latex_words("; ".join(filter(None, [x.title, x.source])) or x.id)
-        stated, proof = worded(x)[0], verdict._argument()
+        stated, proof = worded(x)[0], verdict._argument
         texts += [plain(block.parts) for block in (*stated, *proof)]
         body += [rf"\begin{{{kind}}}\label{{result{i}}}\emph{{{about}.}}\par\nopagebreak"]
         body += [*_set(stated, references), rf"\end{{{kind}}}"]

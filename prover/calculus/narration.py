@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sympy import Basic, Lambda
 
@@ -21,12 +22,14 @@ from pacmargin.theory.notation.prose import (
     inline,
     let,
     listed,
+    plain,
 )
 from pacmargin.theory.notation.spellings import spelt
 from pacmargin.theory.notation.statements import worded
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith, Average, Integrate, Likely, TakeLimit, Union, Use
 from pacmargin.theory.terms import variable_of
+from pacmargin.theory.texts import claim_texts
 
 Show = Callable[[Basic | Term], Math]
 
@@ -52,6 +55,15 @@ def blocks(steps: Sequence[Told]) -> list[Block]:
         first, *others = map(displayed, [*operands("and", step.shown)] or [step.shown])
         found += [Block([first], True, step.number), *(Block(["and ", x], True) for x in others)]
     return found
+
+
+def inequality_blocks(lemma: Statement, tree: dict[str, Any]) -> list[Block]:
+    """The steps of the inequality prover. The last only says which of them is the claim."""
+    from pacmargin.prover.steps import numbered_steps
+
+    *steps, last = numbered_steps(*claim_texts(lemma.conclusion, lemma.hypotheses), tree)
+    closing = plain(last.reason).replace("This", "The claim")
+    return [*(x for i, step in enumerate(steps, 1) for x in step.blocks(i)), Block([closing + "."])]
 
 
 @dataclass(frozen=True)

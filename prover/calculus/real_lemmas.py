@@ -44,14 +44,15 @@ def has_stored_proof(lemma: Statement) -> bool:
     return _stored_theorem(lemma) is not None
 
 
-def prove_real_lemma(lemma: Statement) -> Theorem:
+def prove_real_lemma(lemma: Statement) -> tuple[Theorem, Any]:
+    """The theorem, and the tree that proves it."""
     if lemma.failure is not None or not all(map(is_plain, (*lemma.hypotheses, lemma.conclusion))):
         raise Rejected("the inequality prover takes statements about real numbers alone")
     if (theorem := _stored_theorem(lemma)) is not None:
-        return theorem
+        return theorem, _stored()[lemma.id]
     if (tree := _search(lemma)) is None:
         raise Rejected(f"the inequality prover found no proof in {SECONDS} s")
-    return _theorem(lemma, tree)
+    return _theorem(lemma, tree), tree
 
 
 def _theorem(lemma: Statement, tree: object) -> Theorem:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pacmargin.kernel.theorems import Theorem
 from pacmargin.prover.calculus.derivation import Line
-from pacmargin.prover.calculus.narration import Told, blocks, narrate
+from pacmargin.prover.calculus.narration import Told, blocks, inequality_blocks, narrate
 from pacmargin.prover.theorem_files import save_theorem
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike
@@ -36,6 +36,7 @@ class Verification:
     _lines: tuple[Line, ...] = field(default=(), compare=False)
     _theorem: Theorem | None = field(default=None, compare=False)
     _evidence: tuple[Block, ...] = field(default=(), compare=False)
+    _tree: dict[str, Any] | None = field(default=None, compare=False)
     _statement: Statement | None = field(default=None, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
@@ -80,8 +81,11 @@ class Verification:
     def _told(self) -> list[Told]:
         return narrate(self._statement, self._lines) if self._statement and self._lines else []
 
+    @cached_property
     def _argument(self) -> list[Block]:
         """The proof, the counterexample, or what is missing."""
+        if self._tree is not None and self._statement is not None:
+            return inequality_blocks(self._statement, self._tree)
         steps = blocks(self._told)
         return steps or list(self._evidence) or [Block([self.reason])] * bool(self.reason)
 
@@ -91,7 +95,7 @@ class Verification:
     def _blocks(self) -> list[Block]:
         lists = {"Uses": self.depends_on, "Rests on": self.axioms}
         closing = [f"{label}: {', '.join(names)}." for label, names in lists.items() if names]
-        return [*self._argument(), *(Block([line]) for line in (*self._caveat(), *closing))]
+        return [*self._argument, *(Block([line]) for line in (*self._caveat(), *closing))]
 
     def __str__(self) -> str:
         return f"{self.id}: {self.verdict}\n{as_text(self._blocks())}".rstrip()

@@ -108,8 +108,8 @@ def _judge(statement: Statement) -> Verification:
     if isinstance(proof, Cited):
         return _resting_on(name, "cited", rules.cite(name, claim))
     if isinstance(proof, RealInequality):
-        theorem = prove_real_lemma(statement)
-        return _resting_on(name, "proved", theorem, reason="By the inequality prover.")
+        theorem, tree = prove_real_lemma(statement)
+        return _resting_on(name, "proved", theorem, reason="By the inequality prover.", _tree=tree)
     if not isinstance(proof, tuple):
         raise Rejected(f"{proof!r:.60} is no proof")
     used = {other: _theorem_of(other) for other in catalogue.uses(statement)}

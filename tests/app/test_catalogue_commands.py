@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pacmargin.theory import catalogue
+from pacmargin.theory import catalogue, errata
 
 TESTS = Path(__file__).parents[1]
 
@@ -30,6 +30,24 @@ def test_show_is_fair_about_a_refuted_statement(cli):
     for part in ("refuted", "transcription", "evidently", "mca-thm-2-repaired", "«/γ²»"):
         assert part in shown
     assert cli("show", "mca-thm-2", "--latex").out.startswith("% False")
+
+
+def test_show_writes_a_whole_document_with_the_lemmas(cli):
+    source = cli("show", "jw-eq-6", "--latex", "--proof").out
+    assert source.startswith(r"\documentclass")
+    assert source.endswith("\\end{document}\n")
+    parts = [
+        source.index(words) for words in ("Notation", "The Gibbs loss of one", "{theorem}\\label")
+    ]
+    assert parts == sorted(parts)
+
+
+def test_the_errata_are_counted_by_kind():
+    refuted = [s for s in catalogue.CATALOGUE.values() if s.repair or s.erratum]
+    assert [s.id for s in refuted if s.erratum == "substantive"] == ["mca-lem-4", "mca-cor-2"]
+    assert all(s.repair and s.erratum for s in refuted)
+    counts = [(kind, phrase[0]) for kind, phrase in errata.counted(s.erratum for s in refuted)]
+    assert counts == list(zip(errata.KINDS, "23211", strict=True))
 
 
 def test_verify_fails_when_a_recorded_proof_does(cli, monkeypatch):

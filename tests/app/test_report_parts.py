@@ -1,6 +1,7 @@
 from pacmargin.report import graph
 from pacmargin.report.main import is_sound
-from pacmargin.report.typeset import Typesetter
+from pacmargin.report.typeset import passage
+from pacmargin.theory.notation.prose import Block, Link, Math
 
 
 def test_a_result_stands_right_of_what_it_rests_on_and_on_nothing_else():
@@ -10,11 +11,11 @@ def test_a_result_stands_right_of_what_it_rests_on_and_on_nothing_else():
     assert len(set(places.values())) == len(places) == 5
 
 
-def test_a_formula_refers_to_outlines_and_keeps_its_label_as_text():
-    typeset = Typesetter()
-    assert typeset("x + x", "<b>").count('href="#g0"') == 2
-    assert "<b>" not in typeset("x + x", "<b>")
-    assert typeset.outlines().count("<path") == 2
+def test_words_and_labels_stay_text_beside_a_formula():
+    page = passage([Block(["<b>", Link('"<b>'), Math("<b>", r"\frac{x}{\text{<b>}} < 1")])])
+    assert "<b>" not in page
+    assert "<mfrac>" in page
+    assert "<mo>&lt;</mo>" in page
 
 
 def test_a_failed_proof_or_a_violated_true_bound_fails_the_report():

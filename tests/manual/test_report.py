@@ -40,34 +40,93 @@ def test_an_earlier_report_is_not_taken_for_someone_elses(folder, monkeypatch):
     assert main(["report", "-o", str(folder)]) == 130
 
 
-def test_the_page_renders_with_no_network(folder):
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser and not os.environ.get("PACMARGIN_REQUIRE_BROWSER"):
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("google-chrome")
+    if not path and not os.environ.get("PACMARGIN_REQUIRE_BROWSER"):
         pytest.skip("Chromium is not installed")
-    address, requests, errors = (folder / "index.html").as_uri(), [], []
     with sync_playwright() as playwright:
-        context = playwright.chromium.launch(executable_path=browser).new_context(offline=True)
-        page = context.new_page()
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: errors.append(message.text))
-        page.goto(address)
-        page.eval_on_selector_all("details", "all => all.forEach(one => one.open = true)")
-        for width in (1280, 375):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-        drawn = page.eval_on_selector_all("svg.math", "all => all.map(x => x.getBBox().width)")
-        pictures = page.eval_on_selector_all("img", "all => all.map(x => x.naturalWidth)")
-        targets = page.eval_on_selector_all(
-            "use, a",
-            "all => all.map(x => !!document.getElementById(x.getAttribute('href').slice(1)))",
-        )
-        assert page.locator(".graph rect").count() > 30
-    assert len(drawn) > 200
-    assert min(drawn) > 100
-    assert len(pictures) == 5
-    assert min(pictures) > 500
-    assert all(targets)
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser, folder):
+    """The report, which must ask for nothing else and raise no error."""
+    address, requests, errors = (folder / "index.html").as_uri(), [], []
+    page = browser.new_context(offline=True, viewport={"width": 1280, "height": 800}).new_page()
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("pageerror", errors.append)
+    page.goto(address)
+    yield page
     assert ([url for url in requests if not url.startswith("data:")], errors) == ([address], [])
+    page.close()
+
+
+def each(page, selector, expression):
+    return page.eval_on_selector_all(selector, f"all => all.map(x => {expression})")
+
+
+def clipped(page):
+    """The formulas that run past their line."""
+    found = each(page, ".apart > div, p", "x.scrollWidth > x.clientWidth + 1 && x.textContent")
+    return list(filter(None, found))
+
+
+def test_every_link_leads_somewhere_and_every_row_has_a_formula(page):
+    lost = each(
+        page, "a", "!document.getElementById(x.getAttribute('href').slice(1)) && x.outerHTML"
+    )
+    assert len(lost) > 500
+    assert not any(lost)
+    assert not any(each(page, "details", "!x.querySelector('.statement math') && x.id"))
+    assert all(
+        each(page, "details:has(> summary .proved)", "x.querySelectorAll('.proof .apart').length")
+    )
+    assert not any(each(page, "math", "x.textContent.includes('\\\\') && x.textContent"))
+    assert page.locator(".graph rect").count() > 30
+
+
+def test_a_link_opens_its_row_with_the_title_in_view(page):
+    def follow(link, name):
+        page.locator(link).first.click()
+        page.wait_for_function("id => document.getElementById(id).open", arg=name)
+        assert 0 <= page.locator(f"[id='{name}'] > summary").bounding_box()["y"] < 100
+
+    follow(".proof a[href='#kl-least-over-scale']", "kl-least-over-scale")
+    follow("#kl-least-over-scale a[href='#kl-of-coordinates']", "kl-of-coordinates")
+    follow("a[href='#jw-eq-7']", "jw-eq-7")
+    assert page.locator("#jw-eq-7 h4").inner_text() == "Counterexample"
+    follow("#jw-eq-7 a[href='#jw-eq-7-repaired']", "jw-eq-7-repaired")
+
+
+def test_a_missed_fault_is_not_green(page):
+    colour = "getComputedStyle(x).backgroundColor"
+    (missed,) = each(page, ".badge.missed", colour)
+    assert missed not in each(page, ".badge.proved, .badge.consistent, .badge.caught", colour)
+    assert page.locator(".tiles a[href='#coverage'] b").inner_text() == "6 of 7"
+
+
+def test_nothing_is_clipped_on_a_wide_screen_and_panels_stack_on_a_phone(page):
+    each(page, "details", "x.open = true")
+    assert clipped(page) == []
+    assert all(each(page, "figure", "x.querySelector('figcaption').textContent"))
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    panels = each(page, "img", "[x.x, x.width, x.width / x.naturalWidth]")
+    assert len(panels) == 7
+    assert len({left for left, _, _ in panels}) == 1
+    assert all(width > 350 and scale > 0.45 for _, width, scale in panels)  # 9 pt is 8 px or more
+
+
+def test_printing_opens_every_row_and_fits_the_paper(page):
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 672, "height": 1000})  # A4, less the margins
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert all(each(page, "details", "x.open"))
+    assert page.evaluate("document.documentElement.scrollWidth") <= 672
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert not any(each(page, "details", "x.open"))
 
 
 def test_the_page_on_errata_is_current():

@@ -167,7 +167,8 @@ def _fraction(p: Printer, above: list[Term], below: list[Term]) -> str:
     if p.is_latex and not p.is_flat:
         return rf"\frac{{{_side_by_side(p, above, False)}}}{{{_side_by_side(p, below, False)}}}"
     bottom = _side_by_side(p, below, True)
-    return f"{_side_by_side(p, above, True)}/{f'({bottom})' if len(below) > 1 else bottom}"
+    is_compound = len(below) > 1 or below[0].op in ("margin", "score")
+    return f"{_side_by_side(p, above, True)}/{f'({bottom})' if is_compound else bottom}"
 
 
 def _side_by_side(p: Printer, factors: list[Term], is_bracketed: bool) -> str:
@@ -187,7 +188,7 @@ def _times(p: Printer, left: Term, right: Term, seam: str) -> str:
         return "*"
     letters = all(len(TEXT(x.args[0] if x.op == "power" else x)) == 1 for x in (left, right))
     if p.is_latex:
-        return r" \cdot " if seam[1].isdigit() else " " if letters or left.op == "number" else r"\,"
+        return r" \cdot " if TEXT(right)[0].isdigit() else " " if letters or left.op == "number" else r"\,"
     if seam[1].isdigit() or _is_root(left) or (left.op == "power" and seam[0] not in "²³⁴"):
         return "·"
     is_short = right.op in ("variable", "add", "pi", "power")
@@ -200,7 +201,7 @@ def _power(p: Printer, base: Term, exponent: Term) -> Printed:
         return p.fill("sqrt(#0)" if p.is_typed else "√#1", r"\sqrt{#0}", base, root), _POWER
     under = p.within(base, _CALL)
     if p.is_latex:
-        is_braced = base.op != "variable" or under.endswith("'")
+        is_braced = base.op != "variable" or "'" in under
         return (f"{{{under}}}" if is_braced else under) + f"^{{{p.flat(exponent)}}}", _POWER
     over = p.within(exponent, _ATOM)
     if over.isdigit() and not p.is_typed:
@@ -216,6 +217,10 @@ def _connective(p: Printer, term: Term) -> Printed:
     if len(term.args) < 2:
         truth = "true" if term.op == "and" else "false"
         return _printed(p, *term.args) if term.args else (p.name(truth), _ATOM)
+    first, second = term.args[0], term.args[-1]
+    is_chain = term.op == "and" and len(term.args) == 2 and {first.op, second.op} <= {"<", "<="}
+    if is_chain and first.args[1] is second.args[0]:
+        return p(first) + p(second).removeprefix(p(first.args[1])), _RELATION
     word = p.pick(f" {term.op} ", rf"\;\text{{ {term.op} }}\;\allowbreak ")
     return word.join(p.within(x, _RELATION) for x in operands(term.op, term)), _CONNECTIVE
 

@@ -127,7 +127,7 @@ def spelt(name: str) -> tuple[str, str]:
         return _LETTERS[name]
     if len(name) > 1 and name.endswith("ʹ"):
         text, latex = spelt(name[:-1])
-        return text + "′", f"{{{latex}}}'"
+        return text + "′", latex + "'"
     if parts := re.fullmatch(r"([^\W\d_]+)(?:(\d+)|_([^\W_]+))", name):
         (text, latex), index = spelt(parts[1]), parts[2] or parts[3]
         below = index if index.isdigit() and index.isascii() else spelt(index)[1]
