@@ -1,36 +1,73 @@
 """The main job: verify, evaluate, simulate and certify, and write it all down."""
 
+import io
 from collections import Counter
 from collections.abc import Mapping
+from concurrent.futures import Future
+from contextlib import redirect_stderr
 from importlib.metadata import version
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
-from matplotlib.figure import Figure
-
 from pacmargin.numerics.rounding import decimal_up
+from pacmargin.prover.calculus.descriptions import describe
 from pacmargin.report.page import render
-from pacmargin.report.sections import SECTIONS
 from pacmargin.runtime.files import refuse_foreign, save_document, write_atomically
 from pacmargin.runtime.progress import progress
+from pacmargin.runtime.timeout import run_with_timeout
+from pacmargin.theory.catalogue import CATALOGUE, everything, results_used
+from pacmargin.theory.catalogue.axioms import axiom
+from pacmargin.theory.statements import Statement
 
 FORMAT, VERSION = "pacmargin-report", 1
+_SECONDS = 3600
 
 
 def write_report(folder: Path, seed: int) -> dict[str, Any]:
     refuse_foreign(folder / "index.html", "<title>pacmargin")
     refuse_foreign(folder / "report.json", f'"{FORMAT}"')
     results: dict[str, Any] = {"pacmargin": version("pacmargin"), "seed": seed}
-    figures: dict[str, Figure] = {}
-    with progress("Verifying, evaluating, simulating, certifying", len(SECTIONS) + 1) as advance:
-        for name, compute in SECTIONS.items():
-            results[name], drawn = compute(seed)
-            figures |= drawn
+    numbers = _meanwhile(seed)
+    lemmas = [s for s in everything().values() if s.id not in CATALOGUE and s.id not in axiom]
+    total = len(CATALOGUE) + len(lemmas) + 1
+    with progress("Verifying, evaluating, simulating, certifying", total) as advance:
+
+        def described(statement: Statement) -> dict[str, Any]:
             advance(1)
+            return describe(statement)
+
+        results["statements"] = [
+            described(s) | {"results_used": results_used(s)} for s in CATALOGUE.values()
+        ]
+        results["lemmas"] = list(map(described, lemmas))
+        data, images = numbers.result()
+        results |= data
         results["sound"] = is_sound(results)
-        write_atomically(folder / "index.html", render(results, figures))
+        write_atomically(folder / "index.html", render(results, images))
         save_document(folder / "report.json", FORMAT, VERSION, results)
     return results
+
+
+def _numbers(seed: int) -> tuple[dict[str, Any], dict[str, list[bytes]]]:
+    from pacmargin.report.sections import computed
+
+    with redirect_stderr(io.StringIO()):  # its progress bars would garble ours
+        return computed(seed)
+
+
+def _meanwhile(seed: int) -> Future[Any]:
+    """Has another process compute the numbers and figures, while this one checks the proofs."""
+    future: Future[Any] = Future()
+
+    def wait() -> None:
+        try:
+            future.set_result(run_with_timeout(_numbers, seed, seconds=_SECONDS))
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=wait, daemon=True).start()  # an executor would keep Ctrl-C waiting for it
+    return future
 
 
 def is_sound(results: Mapping[str, Any]) -> bool:

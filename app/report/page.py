@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from matplotlib.figure import Figure
 
 from pacmargin.kernel.axioms import FACTS
 from pacmargin.numerics.rounding import decimal_down, decimal_up
-from pacmargin.plots.style import panel_images
 from pacmargin.prover import verify
 from pacmargin.report import graph
 from pacmargin.report.catalogue_page import axiom_rows, second_check
@@ -49,7 +47,7 @@ def _verdict_on(case: Mapping[str, Any]) -> str:
     return "caught" if case["verdict"] == "violated" else "missed"
 
 
-def render(results: Mapping[str, Any], figures: Mapping[str, Figure]) -> str:
+def render(results: Mapping[str, Any], images: Mapping[str, list[bytes]]) -> str:
     entries = {entry["id"]: entry for entry in (*results["statements"], *results["lemmas"])}
     known = {**axiom, **everything()}
     stated = {name: worded(statement)[0] for name, statement in known.items()}
@@ -84,8 +82,8 @@ def render(results: Mapping[str, Any], figures: Mapping[str, Figure]) -> str:
         layout=graph.lay_out({x["id"]: x["results_used"] for x in results["statements"]}),
         box=(graph.WIDTH, graph.HEIGHT),
         images={
-            name: [_embedded("image/png", image) for image in panel_images(figure, dpi=140)]
-            for name, figure in figures.items()
+            name: [_embedded("image/png", image) for image in panels]
+            for name, panels in images.items()
         },
         font=_embedded("font/woff2", (_HERE / "math.woff2").read_bytes()),
         difference=lambda old, new: difference(known[old], known[new]),

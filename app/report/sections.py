@@ -1,4 +1,4 @@
-"""The report's results. Each section gives plain data for report.json, and its figures."""
+"""The report's numbers. Each section gives plain data for report.json, and its figures."""
 
 from typing import Any, NamedTuple
 
@@ -14,10 +14,9 @@ from pacmargin.numerics import enclose, lambdify
 from pacmargin.numerics.arrays import array_function
 from pacmargin.numerics.rounding import float_up
 from pacmargin.plots import bounds
-from pacmargin.prover.calculus.descriptions import describe
+from pacmargin.plots.style import panel_images
 from pacmargin.simulate.demonstration import demonstration
-from pacmargin.theory.catalogue import CATALOGUE, everything, results_used, statement
-from pacmargin.theory.catalogue.axioms import axiom
+from pacmargin.theory.catalogue import CATALOGUE, statement
 from pacmargin.theory.risks import dimension_term
 
 DELTA, DIGITS = "0.05", 32
@@ -29,17 +28,6 @@ METHODS = ("jw-thm-2.2", "jw-thm-3.1", "best")
 class Section(NamedTuple):
     data: Any
     figures: dict[str, Figure]
-
-
-def statements(seed: int) -> Section:
-    return Section(
-        [describe(s) | {"results_used": results_used(s)} for s in CATALOGUE.values()], {}
-    )
-
-
-def lemmas(seed: int) -> Section:
-    others = (s for s in everything().values() if s.id not in CATALOGUE and s.id not in axiom)
-    return Section([describe(s) for s in others], {})
 
 
 def values(seed: int) -> Section:
@@ -92,10 +80,11 @@ def certificate(seed: int) -> Section:
     return Section(data, {"certificate": issued[-1].plot()})
 
 
-SECTIONS = {
-    "statements": statements,
-    "lemmas": lemmas,
-    "values": values,
-    "coverage": coverage,
-    "certificate": certificate,
-}
+def computed(seed: int) -> tuple[dict[str, Any], dict[str, list[bytes]]]:
+    """The data of each section, and a PNG of each panel of each figure."""
+    sections = {part.__name__: part(seed) for part in (values, coverage, certificate)}
+    figures = {name: x for section in sections.values() for name, x in section.figures.items()}
+    return (
+        {name: section.data for name, section in sections.items()},
+        {name: panel_images(figure, dpi=140) for name, figure in figures.items()},
+    )

@@ -88,7 +88,7 @@ def document(statement: Statement, result: "Verification") -> str:
             word = "False. Counterexample" if verdict.verdict == "refuted" else "Not proved"
             body += [rf"\textbf{{{word}.}}", *_set(proof, references)]
     notation = [
-        rf"\item[${symbol.latex}$] {as_latex(meaning)}" for symbol, meaning in glossary(texts)
+        rf"\item[{{${symbol.latex}$:}}] {as_latex(meaning)}" for symbol, meaning in glossary(texts)
     ]
     listing = [r"\subsection*{Notation}", r"\begin{description}", *notation, r"\end{description}"]
     return "\n".join(

@@ -152,6 +152,8 @@ def _reason(merged: _Merged, earlier: list[Line], show: Show) -> Phrase:
             verb = "Integrating " if merged.line.formula.args[0].op == "integral" else "Averaging "
             if [line.formula for line in earlier] == [_tidied(step.pointwise)]:
                 return [verb, *cited[0], *over]
+            if len(set(_tidied(step.pointwise).args)) == 1:
+                return ["By the linearity of the mean", *over, *using]
             source = [", which follows from ", *listed(cited), ","] * bool(cited)
             return [verb, show(step.pointwise), *source, *over]
         case Union():
@@ -164,7 +166,7 @@ def _reason(merged: _Merged, earlier: list[Line], show: Show) -> Phrase:
             using = [", using ", *listed(others)] * bool(others)
             return [*start, " at once", *using, ". Taking ", equation(index, show(step.choose))]
         case Likely():
-            return ["As its opposite is that rare", *[" by ", *listed(cited)] * bool(cited)]
+            return ["By the bound on the chance of its opposite", *using]
         case Integrate():
             return ["With the antiderivative ", show(step.antiderivative), *using]
         case TakeLimit():

@@ -36,7 +36,7 @@ def test_an_earlier_report_is_not_taken_for_someone_elses(folder, monkeypatch):
     def stop(seed):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("pacmargin.report.main.SECTIONS", {"first": stop})
+    monkeypatch.setattr("pacmargin.report.main._meanwhile", stop)
     assert main(["report", "-o", str(folder)]) == 130
 
 

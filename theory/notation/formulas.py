@@ -27,6 +27,7 @@ class Printer:
     is_latex: bool = False
     is_typed: bool = False
     is_flat: bool = False  # with slashes for fractions, to fit in a line of text or in an index
+    is_inner: bool = False  # within a fraction. One that is two deep gets a slash, to stay legible
 
     def __call__(self, term: Term) -> str:
         return _printed(self, term)[0]
@@ -95,7 +96,8 @@ def _printed(p: Printer, term: Term) -> Printed:
             return _connective(p, term)
         case "lambda":
             bound = ", ".join(map(p, args[:-1]))
-            return p.fill("(#0) ↦ #1", r"(#0)\mapsto #1", bound, args[-1]), _QUANTIFIED
+            bound = f"({bound})" if len(args) > 2 else bound
+            return p.fill("#0 ↦ #1", r"#0\mapsto #1", bound, args[-1]), _QUANTIFIED
         case "forall" | "tends" | "sum" | "mean" | "integral" if "lambda" in (x.op for x in args):
             return _binder(p, term)
         case "gaussian" | "normal" | "lifted":
@@ -165,6 +167,7 @@ def _under_one_root(factors: list[Term]) -> list[Term]:
 
 def _fraction(p: Printer, above: list[Term], below: list[Term]) -> str:
     if p.is_latex and not p.is_flat:
+        p = p.flat if p.is_inner else replace(p, is_inner=True)
         return rf"\frac{{{_side_by_side(p, above, False)}}}{{{_side_by_side(p, below, False)}}}"
     bottom = _side_by_side(p, below, True)
     is_compound = len(below) > 1 or below[0].op in ("margin", "score")
@@ -188,7 +191,13 @@ def _times(p: Printer, left: Term, right: Term, seam: str) -> str:
         return "*"
     letters = all(len(TEXT(x.args[0] if x.op == "power" else x)) == 1 for x in (left, right))
     if p.is_latex:
-        return r" \cdot " if TEXT(right)[0].isdigit() else " " if letters or left.op == "number" else r"\,"
+        return (
+            r" \cdot "
+            if TEXT(right)[0].isdigit()
+            else " "
+            if letters or left.op == "number"
+            else r"\,"
+        )
     if seam[1].isdigit() or _is_root(left) or (left.op == "power" and seam[0] not in "²³⁴"):
         return "·"
     is_short = right.op in ("variable", "add", "pi", "power")

@@ -58,7 +58,8 @@ _ENTRIES = [
     (
         r"ℓ\(",
         r"\ell(Q,S)",
-        r"The mean of a loss $\ell(w,z)$ over $w$ drawn from $Q$ and $z$ from $S$.",
+        r"The mean of a loss $\ell(w,z)$ over $w$ drawn from $Q$ and $z$ from $S$; "
+        r"likewise for other letters.",
     ),
     (
         r"[EP]_\{|1\[",

@@ -3,13 +3,14 @@
 import re
 from difflib import SequenceMatcher
 from functools import lru_cache
+from math import inf
 from typing import TYPE_CHECKING
 
 from sympy import And
 
 from pacmargin.kernel.axioms import FACTS
 from pacmargin.kernel.claims import FINITE_DIMENSION, Claim, S, d, n
-from pacmargin.kernel.sorts import REAL, SHARE, UP_TO_INFINITY
+from pacmargin.kernel.sorts import REAL, Sort
 from pacmargin.kernel.terms import Term, call, operands, variable
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.notation.formulas import TEXT, range_of
@@ -38,7 +39,6 @@ if TYPE_CHECKING:
 Marked = list[tuple[str, bool]]
 
 _MIRRORED = {">": "<", ">=": "<="}
-_VALUES = {SHARE: " with values in [0, 1]", UP_TO_INFINITY: " with values in [0, ∞]"}
 _SHORT = 40
 
 
@@ -76,6 +76,18 @@ def conditions(hypotheses: list[Term]) -> list[Math]:
     return chains + others
 
 
+def _any_function(sort: Sort) -> str:
+    values = sort.parts[-1]
+    if values.kind != REAL:
+        return f"function whose values are {values.name}s"
+    kind = "bounded " * values.bounded + "integer-valued " * values.whole + "function"
+    if values.low == -inf:
+        return kind
+    low = f"{'(' if values.above_low else '['}{values.low:g}"
+    high = f"{values.high:g}]" if values.high < inf else "∞]" if values.extended else "∞)"
+    return f"{kind} with values in {low}, {high}"
+
+
 def _is_plain(hypothesis: Term) -> bool:
     return all(x.sort == REAL for x in hypothesis.free)
 
@@ -103,13 +115,13 @@ def worded(statement: "Statement") -> tuple[list[Block], Names]:
     claims.sort(key=lambda x: x.op in ("tends", "forall"))
     late = [arranged(h) for h in claim.late if not _is_plain(h)]
     early = [h for h in map(arranged, claim.hypotheses) if h not in (*late, FINITE_DIMENSION)]
-    long = [h for h in early if width(h) >= _SHORT]
+    long = [h for h in early if width(h) >= _SHORT or h.op in ("forall", "implies", "or")]
     names = Names([*claims, *late, *long], taken=(x.name for x in claim.variables))
 
     lines: list[Phrase] = []
     variables = sorted(claim.variables, key=TEXT)
     for f in (x for x in variables if x.sort.name == "function"):
-        lines.append(["Let ", inline(f), f" be any function{_VALUES.get(f.sort.parts[-1], '')}."])
+        lines.append(["Let ", inline(f), f" be any {_any_function(f.sort)}."])
     if claim.failure is not None:
         fixed = listed(map(inline, sorted(claim.fixed, key=TEXT)))
         lines.append(["Fix ", *fixed, " before the sample."])
