@@ -189,7 +189,9 @@ def _with_kl(term: Quotient) -> Quotient:
 
 
 def _is_evident(checked: Checked, i: int) -> bool:
-    """Whether a part needs no line of its own: a case that is algebra, or a term 0 at an end."""
+    """Whether a part needs no line of its own: a case that is algebra, or a term that is 0."""
+    if checked.rule == "induction":
+        return i == len(checked.parts) - 1 and checked.parts[i].goal.term.is_zero
     if checked.rule not in _CALCULUS:
         return checked.rule == "cases" and checked.parts[i].rule == "algebra"
     ends = range(
@@ -252,7 +254,8 @@ def _reason(checked: Checked, used: list[int], f: Callable[[str], str]) -> str:
             reason = f"Add {step['fact']} at {values}{times} to {last}"
         case "induction":
             main, span = 2, f"{step['low']} < {step['new']} <= {step['high']}"
-            reason = f"Add {_cited(used[-2:-1])} for each integer {f(span)} to {last}; "
+            reason = f"Add {_cited(used[-2:-1])} for each integer {f(span)}"
+            reason += f" to {last}; " if used[-1] else "; "
             reason += "the sum telescopes" if step["total"] != "0" else "this compares term by term"
         case "monotone":
             main, name, start = 2, step["variable"], step["start"]

@@ -14,18 +14,19 @@ from pacmargin.theory.notation.prose import Block, Link, Math, Part
 _SIGNS = set("=≤≥<>≠→+−")
 _BRACKETS = dict.fromkeys("([⟨⌈⌊", 1) | dict.fromkeys(")]⟩⌉⌋", -1)
 _UPRIGHT = set("ΓΔΘΛΞΠΣΦΨΩ")
+_CROWDED = 16  # parts, past which a piece is cut within brackets too
 _LONG = 30  # characters of text, past which a formula may break
 
 
 def _pieces(row: Element) -> list[list[Element]]:
-    """Browsers do not break a formula, so it is cut after each sign and word outside brackets."""
+    """Browsers do not break a formula, so it is cut after its signs and words."""
     pieces: list[list[Element]] = [[]]
     depth = 0
     for part in row:
         depth += _BRACKETS.get(part.text or "", 0)
         pieces[-1].append(part)
         is_sign = part.tag == "mo" and part.text in _SIGNS and len(pieces[-1]) > 1
-        if not depth and (is_sign or part.tag == "mtext"):
+        if (is_sign and (not depth or len(pieces[-1]) > _CROWDED)) or part.tag == "mtext":
             pieces[-1].append(Element("mi"))  # so that the sign keeps its space
             pieces.append([])
     return pieces

@@ -50,7 +50,8 @@ def blocks(steps: Sequence[Told]) -> list[Block]:
     found: list[Block] = []
     for before, step in zip([None, *steps], steps, strict=False):
         found += step.lets
-        if step.lets or step.why or before is None or step.reason != before.reason:
+        is_same_lemma = before and step.reason == before.reason and Link in map(type, step.reason)
+        if step.lets or step.why or not is_same_lemma:
             found.append(Block([step.why and step.why + " ", *step.reason, ":"]))
         first, *others = map(displayed, [*operands("and", step.shown)] or [step.shown])
         found += [Block([first], True, step.number), *(Block(["and ", x], True) for x in others)]

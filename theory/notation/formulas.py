@@ -19,6 +19,7 @@ from pacmargin.theory.notation.spellings import RELATIONS, SUPERSCRIPTS, TEMPLAT
 _QUANTIFIED, _CONNECTIVE, _RELATION, _SUM, _PRODUCT, _POWER, _CALL, _ATOM = range(8)
 ZERO, ONE, HALF = number(0), number(1), number(Fraction(1, 2))
 _TALL = re.compile(r"\\(frac|sum|int|left|binom)")
+_WIDEST_BAR = 76  # characters of text; a line cannot break within a fraction
 Printed = tuple[str, int]
 
 
@@ -44,6 +45,8 @@ class Printer:
 
     def within(self, term: Term, least: int) -> str:
         written, strength = _printed(self, term)
+        if strength < min(least, _RELATION):
+            return f"({written})"  # brackets that grow would keep a sentence from breaking
         return written if strength >= least else self.fill("(#0)", r"\left(#0\right)", written)
 
     def name(self, name: str) -> str:
@@ -166,6 +169,8 @@ def _under_one_root(factors: list[Term]) -> list[Term]:
 
 
 def _fraction(p: Printer, above: list[Term], below: list[Term]) -> str:
+    if p.is_latex and max(len(_side_by_side(TEXT, x, False)) for x in (above, below)) > _WIDEST_BAR:
+        p = p.flat
     if p.is_latex and not p.is_flat:
         p = p.flat if p.is_inner else replace(p, is_inner=True)
         return rf"\frac{{{_side_by_side(p, above, False)}}}{{{_side_by_side(p, below, False)}}}"
