@@ -35,7 +35,8 @@ def kl_against_d(d: Array, by_mu: Mapping[int, tuple[Array, float]]) -> Figure:
         axes.axhline(level, color=line.get_color(), linestyle="--", linewidth=0.9)
     axes.plot([], [], "k--", linewidth=0.9, label="μ²/2, at the same μ")
     axes.set(xlabel="d", ylabel="KL term of Theorem 3.1")
-    axes.legend(fontsize="small", loc="lower right", framealpha=1)
+    axes.set_ylim(bottom=0.1)  # room for the legend
+    axes.legend(fontsize="small", loc="lower right", ncols=2, framealpha=1)
     return figure
 
 

@@ -51,6 +51,9 @@ def demonstration_figure(
 ) -> Figure:
     """Each run's least, median and largest share; and Gibbs risks against μ, two ways."""
     figure, (runs, curves) = panels(2, size=(5.0, 5.2))
+    grid = runs.get_gridspec()
+    assert grid is not None
+    grid.set_width_ratios([3, 4.2])  # with the names of the runs, the two are as wide
     for row, (low, middle, high) in enumerate(shares.values()):
         colour = RED if violated[row] else BLUE
         runs.plot([low, high], [row, row], color=colour, linewidth=2)

@@ -40,6 +40,8 @@ def formula(math: Math, is_displayed: bool = False) -> Markup:
         part.text = part.text and unescape(part.text)
         if (part.tag == "mo" and (part.text or "").isalpha()) or part.text in _UPRIGHT:
             part.tag, part.attrib = "mi", {"mathvariant": "normal"}
+        elif part.tag == "msup" and unescape(part[1].text or "") in ("′", "″", "‴"):
+            part.tag = "mrow"  # the font's primes are raised already
         elif part.text == "¯":
             part.attrib = {"class": "bar"}
         elif part.tag == "mo" and part.text == "/":
