@@ -17,7 +17,12 @@ from pacmargin.prover.search.integers import by_integers, by_rounding, one_by_on
 from pacmargin.prover.search.lemmas import by_lemmas, by_naming
 from pacmargin.prover.search.plans import Plan, hard_atoms, has, plan
 from pacmargin.prover.search.points import looks_false, survey
-from pacmargin.prover.search.rewriting import by_changing, by_comparing, by_contraposition
+from pacmargin.prover.search.rewriting import (
+    by_changing,
+    by_comparing,
+    by_contraposition,
+    by_freeing_logs,
+)
 from pacmargin.prover.search.slopes import by_order, by_slopes, directly, is_safe_end
 from pacmargin.prover.search.sums import by_sums
 from pacmargin.prover.search.tidying import by_factors, by_turning, opening, tidying
@@ -127,6 +132,7 @@ def _attempts(goal: Goal) -> Iterator[_Choice]:
 def _plans(goal: Goal) -> Iterator[Plan | int]:
     """The plans, best first. A number says that those after it need at least that much slack."""
     with suppress(Rejected):
+        yield from by_freeing_logs(goal)
         yield from tidying(goal)
         yield from one_by_one(goal)
         yield from by_sums(goal)

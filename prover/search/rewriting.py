@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, islice
 
 from pacmargin.kernel.algebra import functions as fn
 from pacmargin.kernel.algebra.goals import Goal
@@ -15,6 +15,7 @@ from pacmargin.prover.search.plans import (
     groups,
     hard_atoms,
     hardness,
+    has,
     plan,
     total,
 )
@@ -54,6 +55,22 @@ def by_logs(goal: Goal) -> Iterator[Plan]:
     left = total([part for part in parts if sample.sign(part) > 0])
     if not left.is_zero and left != term:
         yield from _comparisons(goal, "log", left)
+
+
+def by_freeing_logs(goal: Goal) -> Iterator[Plan]:
+    """exp(-kl) is read as a product of four powers. Free it from a root, and take its log."""
+    term = goal.term
+    powers = [a for a in hard_atoms(term) if a.kind == "exp" and has(a.args[0], "log")]
+    if len(powers) < 4 or len(term.variables) < 2 or goal.relation not in (">", ">="):
+        return
+    roots = [a for a in term.atoms if a.kind == "root" and a.index == 2 and hard_atoms(a.term)]
+    if len(roots) == 1:
+        part = term.partial(roots[0]) * roots[0].term
+        yield plan(
+            "compare", left=part if survey(goal).sign(part) > 0 else term - part, by="square"
+        )
+    elif not roots and len(groups(term)) == 2 and not has(term, "abs"):
+        yield from islice(by_logs(goal), 1)
 
 
 def _sides(goal: Goal) -> Iterator[tuple[str, Quotient]]:
