@@ -26,6 +26,7 @@ myst_heading_anchors = 4
 nb_execution_mode = "off"
 nb_render_markdown_format = "myst"
 
+smartquotes = False
 default_role = "literal"
 autodoc_default_options = {"members": True, "imported-members": True}
 autodoc_inherit_docstrings = False
@@ -34,6 +35,7 @@ autodoc_preserve_defaults = True
 add_module_names = False
 napoleon_google_docstring = False
 napoleon_use_ivar = True
+napoleon_use_param = False
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 

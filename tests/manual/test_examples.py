@@ -9,9 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from pacmargin.cli import COMMANDS
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SHOWN = re.compile(r"^```(?:python|sh)\n(?:(?!```).*\n)*```\n\n```text\n((?:(?!```).*\n)*)", re.M)
 COMMAND = """
 from pacmargin.cli import main as _main
 assert _main({arguments!r}) == {code}, {line!r}
@@ -31,13 +34,17 @@ def program(page):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(program(p))], ids=lambda p: p.name)
-def test_examples_run(page, tmp_path):
+def test_examples_run_and_print_what_is_shown(page, tmp_path):
     (tmp_path / "examples.py").write_text("\n".join(program(page)), encoding="utf-8")
     environment = os.environ | {"MPLBACKEND": "agg", "PYTHONUTF8": "1"}
     run = subprocess.run(
         [sys.executable, "examples.py"], cwd=tmp_path, env=environment, capture_output=True
     )
     assert run.returncode == 0, run.stderr.decode()
+    printed = " ".join(run.stdout.decode().split())
+    # An output may be wrapped, and … stands for what is left out of it.
+    parts = re.split("[…\n]", "".join(SHOWN.findall(page.read_text(encoding="utf-8"))))
+    assert [part for part in parts if " ".join(part.split()) not in printed] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -50,3 +57,15 @@ def test_links_lead_somewhere(page):
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
             slugs = [re.sub(r"[^\w -]", "", h).replace(" ", "-").lower() for h in headings]
             assert anchor in slugs, f"{target}#{anchor}"
+
+
+def test_the_lists_are_complete():
+    def lacking(page, names):
+        text = (ROOT / page).read_text(encoding="utf-8")
+        return [name for name in names if name not in text]
+
+    guides = [f"(docs/{page.name})" for page in PAGES[1:] if page.stem != "index"]
+    scripts = {script.name for script in (ROOT / "benchmarks").glob("*.py")} - {"sympy_baseline.py"}
+    assert not lacking("README.md", guides)
+    assert not lacking("docs/reference.md", [f"| `{command}" for command in COMMANDS])
+    assert not lacking("docs/benchmarks.md", [f"| `{script}`" for script in scripts])
