@@ -34,7 +34,7 @@ docs: $(VENV)/docs-$(LAYOUT)
 
 # Runs the notebooks and saves their outputs.
 lessons: $(VENV)/dev-$(LAYOUT)
-	$(BIN)/python tests/manual/test_notebooks.py
+	ls notebooks/*.ipynb | xargs -P 2 -n 1 $(BIN)/python tests/manual/test_notebooks.py
 
 # Has Coq check the exported proofs and those in coq/. docs/coq.md says what to install.
 coq: $(VENV)/dev-$(LAYOUT)

@@ -15,14 +15,15 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
+from nbclient.output_widget import OutputWidget
 from nbformat.v4 import new_code_cell, new_notebook
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
 MAX_BYTES = 400_000
 WIDGET = "application/vnd.jupyter.widget-view+json"
-DETAILS = re.compile(r"<details>.*?</details>", re.DOTALL)
 CODE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SHOWN = re.compile(r"^```text\n(.*?)^```\n\n", re.MULTILINE | re.DOTALL)
 LIBRARIES = {"ipywidgets", "matplotlib", "mpmath", "numpy", "pacmargin", "sklearn", "sympy"}
 
 # ipywidgets catches what a callback raises and only shows it, so each failure is noted on its way.
@@ -45,6 +46,19 @@ def _watched(panel, callback, *options, **controls):
 
 _ipywidgets.interactive.__init__ = _watched
 """
+CHECK_FIGURES = """
+import matplotlib.pyplot as _plt
+
+def _checked_show(show=_plt.show):
+    for panel in _plt.gcf().axes:
+        sharing = panel.get_shared_y_axes().get_siblings(panel)
+        assert panel.get_xlabel() and any(p.get_ylabel() for p in sharing), "an axis has no label"
+        labels = panel.get_legend_handles_labels()[1]
+        assert len(set(labels)) == len(labels), f"a legend repeats itself: {labels}"
+    show()
+
+_plt.show = _checked_show
+"""
 MOVE_SLIDERS = """
 assert _panels, "there is no slider"
 for _panel in _panels:
@@ -60,6 +74,14 @@ assert not _failures, _failures
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
+class SilentOutput(OutputWidget):
+    """Tells the kernel nothing. Sending on the socket that the client is waiting on can make it
+    miss the kernel's reply, and sleep until its timeout."""
+
+    def send(self, *message, **parts):
+        pass
+
+
 def read(path):
     return nbformat.read(path, as_version=4)
 
@@ -73,8 +95,15 @@ def outputs(notebook):
 
 
 def solutions(notebook):
-    prose = "\n".join(cell.source for cell in cells(notebook, "markdown"))
-    return [code for folded in DETAILS.findall(prose) for code in CODE.findall(folded)]
+    return [cell for cell in cells(notebook, "markdown") if cell.source.startswith("<details>")]
+
+
+def solution_code(notebook):
+    return [CODE.search(cell.source)[1] for cell in solutions(notebook)]
+
+
+def printed(cell):
+    return "".join(output.get("text", "") for output in cell.outputs)
 
 
 def execute(notebook, folder):
@@ -86,11 +115,12 @@ def execute(notebook, folder):
         coalesce_streams=True,
         resources={"metadata": {"path": str(folder)}},
     )
+    client.widget_registry["@jupyter-widgets/output"]["OutputModel"] = SilentOutput
     return client.execute()
 
 
 def run_with_sliders(sources, folder, afterwards=()):
-    sources = [WATCH_SLIDERS, *sources, MOVE_SLIDERS, *afterwards]
+    sources = [WATCH_SLIDERS, CHECK_FIGURES, *sources, MOVE_SLIDERS, *afterwards]
     return execute(new_notebook(cells=[new_code_cell(source) for source in sources]), folder)
 
 
@@ -101,8 +131,15 @@ def is_live(output):
 
 
 def refresh(path):
+    notebook = read(path)
+    length = len(notebook.cells)
+    notebook.cells += map(new_code_cell, solution_code(notebook))
     with tempfile.TemporaryDirectory() as folder:
-        notebook = execute(read(path), folder)
+        execute(notebook, folder)
+    for solution, run in zip(solutions(notebook), notebook.cells[length:], strict=True):
+        opening = SHOWN.sub("", solution.source).removesuffix("</details>")
+        solution.source = f"{opening}```text\n{printed(run)}```\n\n</details>"
+    del notebook.cells[length:]
     for cell in cells(notebook, "code"):
         cell.outputs = [output for output in cell.outputs if not is_live(output)]
     notebook.metadata.pop("widgets", None)
@@ -115,7 +152,9 @@ def test_runs_with_its_sliders_and_solutions(path, tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
     notebook = read(path)
     sources = [cell.source for cell in cells(notebook, "code")]
-    result = run_with_sliders(sources, tmp_path, solutions(notebook))
+    result = run_with_sliders(sources, tmp_path, solution_code(notebook))
+    shown = [SHOWN.search(cell.source)[1] for cell in solutions(notebook)]
+    assert [printed(cell) for cell in result.cells[-len(shown) :]] == shown
     assert not [output.text for output in outputs(result) if "Warning:" in output.get("text", "")]
     assert not list(tmp_path.iterdir())
 
@@ -126,16 +165,49 @@ def test_a_callback_that_fails_at_the_end_of_a_slider_is_caught(tmp_path):
         run_with_sliders([source], tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("drawing", "fault"),
+    [
+        ("plt.xlabel('x')", "an axis has no label"),
+        ("plt.gca().set(xlabel='x', ylabel='y'); plt.plot([[1, 2]], label=['a', 'a'])", "repeats"),
+    ],
+)
+def test_a_faulty_figure_is_caught(drawing, fault, tmp_path):
+    with pytest.raises(CellExecutionError, match=f"AssertionError.*{fault}"):
+        run_with_sliders([f"import matplotlib.pyplot as plt\n{drawing}\nplt.show()"], tmp_path)
+
+
+def test_the_cell_that_invites_a_claim_works_for_any_outcome(tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    code = [cell.source for cell in cells(read(FOLDER / "06-checking-a-proposition.ipynb"), "code")]
+    (cell,) = (source.partition("\n")[2] for source in code if source.startswith("left, right = "))
+    undecided = "real = pm.prove; pm.prove = lambda *a, **k: real(*a, **k, timeout=1e-9)\n"
+    edits = {
+        'left, right = "log(x)", "37 * x^(1/100)"': "is proved",
+        'left, right = "x + 3", "x"': "left side: [-3",
+        'left, right = "exp(x)", "1 + x"': "is refuted",
+        'left, right = "1", "2"': "is proved",
+        'left, right = "x*y", "x"': "no picture",
+        'left, right = "sqrt(1 - x)", "1"': "no picture",
+        undecided + 'left, right = "log(x)", "38 * x^(1/100)"': "is unknown",
+    }
+    sources = [code[0], *(f"{edit}\n{cell}" for edit in edits)]
+    result = execute(new_notebook(cells=list(map(new_code_cell, sources))), tmp_path)
+    for run, expected in zip(result.cells[1:], edits.values(), strict=True):
+        assert expected in printed(run)
+        assert "Warning" not in printed(run)
+
+
 @each_notebook
 def test_outputs_are_saved_and_clean(path):
     notebook = read(path)
     nbformat.validate(notebook)
-    code, saved = cells(notebook, "code"), outputs(notebook)
+    code, saved = [cell for cell in cells(notebook, "code") if cell.source], outputs(notebook)
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert any("image/png" in output.get("data", {}) for output in saved)
     assert not any(output.output_type == "error" or is_live(output) for output in saved)
     assert not any(output.get("name") == "stderr" for output in saved)
-    assert not any(cell.metadata for cell in notebook.cells)
+    assert not any(cell.metadata for cell in notebook.cells if cell.source)
     assert set(notebook.metadata) == {"kernelspec", "language_info"}
     assert path.stat().st_size < MAX_BYTES
     words = [output.get("text") or output.data["text/plain"] for output in saved]
@@ -151,19 +223,25 @@ def test_each_slider_follows_a_static_picture(path):
 
 
 @each_notebook
-def test_ends_with_exercises_whose_solutions_are_folded(path):
+def test_ends_with_exercises_that_have_room_for_an_answer_and_a_folded_solution(path):
     notebook = read(path)
-    sources = [cell.source for cell in notebook.cells]
-    exercises = sources[sources.index("## Exercises") + 1 :]
-    assert len(exercises) >= 2
-    assert all(exercise.endswith("</details>") for exercise in exercises)
-    assert all(CODE.search(exercise) for exercise in exercises)
+    start = [cell.source for cell in notebook.cells].index("## Exercises") + 1
+    questions, answers, folded = (notebook.cells[start + i :: 3] for i in range(3))
+    assert len(questions) >= 2
+    for number, (question, answer, solution) in enumerate(
+        zip(questions, answers, folded, strict=True), 1
+    ):
+        assert question.source.startswith(f"**{number}.**")
+        assert (answer.cell_type, answer.source) == ("code", "")
+        assert answer.metadata == {"tags": ["remove-cell"]}  # the site leaves it out
+        assert solution in solutions(notebook)
+        assert SHOWN.search(solution.source)[1].strip()
 
 
 @each_notebook
 def test_uses_only_public_names(path):
     notebook = read(path)
-    source = "\n".join([cell.source for cell in cells(notebook, "code")] + solutions(notebook))
+    source = "\n".join([cell.source for cell in cells(notebook, "code")] + solution_code(notebook))
     modules = {"pacmargin"} | {
         f"pacmargin.{layer}"
         for layer in ("classifiers", "numerics", "prover", "simulate", "theory")
