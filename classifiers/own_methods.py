@@ -8,7 +8,7 @@ from pacmargin.theory.catalogue import everything
 from pacmargin.theory.notation import text
 from pacmargin.theory.risks import error
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.terms import D, w_hat
+from pacmargin.theory.terms import D, Sorted, w_hat
 
 
 def check_own(statement: Statement) -> None:
@@ -32,6 +32,12 @@ def _unfit(statement: Statement) -> str | None:
         return "it must conclude that error(D), the error of ŵ itself, is at most a bound"
     if w_hat not in statement.uniform:
         return "ŵ is chosen after the sample is seen, so it must be uniform in w_hat"
+    if others := {x.name for x in statement.variables if isinstance(x, Sorted)} - {
+        "S",
+        "D",
+        "w_hat",
+    }:
+        return f"it has the free variable {min(others)}, which margins say nothing about"
     if str(statement.failure) != "delta":
         return f"it fails with probability {text(statement.failure)}; state it with failure=delta"
     if others := bound.inputs.keys() - bound.losses.keys():

@@ -68,7 +68,7 @@ def kl_inv(q: ArrayLike, c: ArrayLike) -> Any:
     Examples
     --------
     >>> kl_inv([0, 0.1], 0.01).round(6).tolist()
-    [0.00995, 0.147631]
+    [0.00995, 0.147676]
     """
     return _blockwise(_upper, q, c, "c", np.inf)
 
@@ -90,7 +90,7 @@ def kl_inv_lower(q: ArrayLike, c: ArrayLike) -> Any:
     Examples
     --------
     >>> kl_inv_lower([0, 0.1], 0.01).round(6).tolist()
-    [0.0, 0.063]
+    [0.0, 0.062911]
     """
     return _blockwise(_lower, q, c, "c", np.inf)
 

@@ -14,6 +14,7 @@ from pacmargin.numerics.formulas import Formula, formula, names_in
 from pacmargin.numerics.gradients import gradient
 from pacmargin.runtime.errors import InputError, PacMarginError
 from pacmargin.theory.numbers import shortened
+from pacmargin.theory.terms import FunctionVariable
 
 
 def lambdify(source: Any, variables: Sequence[Any] | None = None) -> "_Lambdified":
@@ -57,6 +58,8 @@ def lambdify(source: Any, variables: Sequence[Any] | None = None) -> "_Lambdifie
 class _Lambdified:
     def __init__(self, source: Any, variables: tuple[str, ...] | None) -> None:
         self._source, self._formula = source, formula(source, variables or ())
+        if self._formula.uncapped.has(FunctionVariable):
+            raise InputError(f"{self._formula.name} sums over arrays, so give them to enclose")
         self.variables = tuple(sorted(self._formula.required)) if variables is None else variables
         self._formula.check_names(self.variables)
         subject = self._formula.read_as or self._formula.name

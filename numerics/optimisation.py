@@ -28,6 +28,7 @@ from pacmargin.numerics.search import search
 from pacmargin.numerics.trends import Trend, falls_with_margins, trends_in_means
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.progress import progress
+from pacmargin.theory.functions import indicator
 
 _PROVEN_POINTS, _PROVEN_INTEGRALS = 20_000, 300
 _LOSS_BITS, _INTEGRAL_BITS, _SUM_BITS = 64, 24, 192
@@ -201,9 +202,14 @@ def _optimum(
 def _charged(sample: Margins, bound: Formula, point: Point) -> Margins:
     """The margins at which the losses are proven: lower ones, and fewer if there are many."""
     most = _PROVEN_INTEGRALS if needs_quadrature(bound.loss) else _PROVEN_POINTS
-    if bound.threshold:  # the float 0.1 is above 1/10, but must tie with a threshold of 0.1
-        sample = Margins(np.nextafter(sample.values, -np.inf), sample.weights)
-    if (not bound.threshold and sample.values.size <= most) or not falls_with_margins(bound, point):
+    has_jumps, values = bound.loss.has(indicator), sample.values
+    if not has_jumps and values.size <= most:
+        return sample
+    may_lower = falls_with_margins(bound, point)
+    # The float 0.1 is above 1/10, but must tie with a threshold of 0.1.
+    if has_jumps and (may_lower or bound.required.isdisjoint(bound.losses)):
+        sample = Margins(np.where(values > -1, np.nextafter(values, -1), values), sample.weights)
+    if not may_lower:
         return sample
     return sample.lowered(falling_loss(bound, point), lambda means: False, 2 * most)
 

@@ -139,8 +139,13 @@ def between(x: Any, low: float, high: float) -> Any:
     """Maps the line into an interval, so that x is about the logarithm of a distance."""
     distance = np.exp(np.clip(x, -350, 350))
     if math.isinf(high):
-        return distance - 1 / distance if math.isinf(low) else low + distance
-    return high - 1 / distance if math.isinf(low) else low + (high - low) / (1 + 1 / distance)
+        value = distance - 1 / distance if math.isinf(low) else low + distance
+    else:
+        value = high - 1 / distance if math.isinf(low) else low + (high - low) / (1 + 1 / distance)
+    # An end may be excluded, and must still be missed when the value is written with 15 digits.
+    return np.clip(
+        value, low * (1 + math.copysign(1e-12, low)), high * (1 - math.copysign(1e-12, high))
+    )
 
 
 def _decoded(axes: Sequence[_Axis], coordinates: Any) -> dict[str, Any]:

@@ -4,7 +4,7 @@ A million terms are too many for the evaluator of single numbers, so each operat
 block of them at once. Arb gives NaN outside a domain, and such a block is done again one by one.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add, mul, truediv
@@ -82,6 +82,12 @@ def _sum(term: Term, special: Special, values: Mapping[str, Any]) -> Number:
     return tidy(total)
 
 
+def _finite(balls: Iterable[arb]) -> list[arb]:
+    if not all(map(arb.is_finite, found := list(balls))):
+        raise Undefined("a term may be undefined")
+    return found
+
+
 class _Block:
     def __init__(
         self, index: Term, places: range, values: Mapping[str, Any], special: Special
@@ -90,12 +96,11 @@ class _Block:
         self.known: dict[Term, list[arb]] = {}
 
     def total(self, body: Term) -> arb | None:
-        """None if a term is not finite, or has an operation that is not done in blocks."""
+        """None if a term may be undefined, or has an operation that is not done in blocks."""
         try:
-            total = sum(self.column(body), arb(0))
+            return sum(self.column(body), arb(0))
         except (NotImplementedError, Undefined):
             return None
-        return total if total.is_finite() else None
 
     def column(self, term: Term) -> list[arb]:
         if term not in self.known:
@@ -121,7 +126,7 @@ class _Block:
             case "mul" | "power":
                 return self._quotient(parts if term.op == "mul" else (term,))
             case "log":
-                return list(map(arb.log, self.column(parts[0])))
+                return _finite(map(arb.log, self.column(parts[0])))
         raise NotImplementedError
 
     def _folded(self, operation: Callable[[Any, Any], Any], parts: Sequence[Term]) -> list[arb]:
@@ -140,4 +145,4 @@ class _Block:
             else:
                 raise NotImplementedError
         top = self._folded(mul, above) if above else [arb(1)] * len(self.places)
-        return list(map(truediv, top, self._folded(mul, below))) if below else top
+        return _finite(map(truediv, top, self._folded(mul, below))) if below else top

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,15 +67,13 @@ class FiniteClaim:
 
     def surely_fails(self, values: Values) -> Any:
         """Whether it fails however the statistics were rounded."""
-        ends = [
-            [
-                np.clip(values[name] * (1 + side * ROUNDING) + side * x.error, *x.limits)
-                for side in (-1, 1)
-            ]
-            for name, x in self.statistics.items()
-        ]
-        corners = (dict(zip(self.statistics, corner, strict=True)) for corner in product(*ends))
-        return reduce(np.logical_and, (self.shares({**values, **x}) > 1 for x in corners))
+        corners, axes = dict(values), max(map(np.ndim, values.values()))
+        for place, (name, x) in enumerate(self.statistics.items()):
+            sides = np.reshape([-1, 1], (2,) + (1,) * (axes + place))
+            corners[name] = np.clip(
+                values[name] * (1 + sides * ROUNDING) + sides * x.error, *x.limits
+            )
+        return (self.shares(corners) > 1).all(axis=tuple(range(len(self.statistics))))
 
 
 def is_about_classes(stated: Statement) -> bool:

@@ -80,6 +80,8 @@ def closed_form(loss: Basic) -> Expr | None:
     """A Gibbs loss as a function of the example's margin, if a family has one for it."""
     if not isinstance(loss, Expect) or not isinstance(loss.args[1], indicator):
         return None
+    if loss.args[2:] not in ((), (w,)):  # the score is then not that of the drawn classifier
+        return None
     law, event = loss.args[0], loss.args[1].args[0]
     if isinstance(event, Le | Gt) and event.lhs == score:
         for family in FAMILIES:

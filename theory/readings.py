@@ -208,7 +208,7 @@ def _says_finite(hypothesis: Basic) -> bool:
 
 def _loss(mean: Basic) -> Basic:
     """As a function of `margin`, as far as it is one."""
-    if not (isinstance(mean, Expect) and isinstance(mean.args[0], terms.ExampleLaw)):
+    if terms.bound_variable(mean) != terms.z or not isinstance(mean.args[0], terms.ExampleLaw):
         return mean
     return replaced(replaced(mean.args[1], closed_form), {terms.unit_margin: margin}.get)
 

@@ -18,7 +18,7 @@ def doubt(statement: Statement) -> str | None:
     """
     if isinstance(statement.proof, Open | Cited):
         return "it is only cited" if isinstance(statement.proof, Cited) else "it has no proof"
-    if catalogue.everything().get(statement.id) is statement:
+    if catalogue.find(statement.id) is statement:
         gaps = [x.id for x in _all_used(statement) if isinstance(x.proof, Open | Cited)]
     elif statement not in VERDICTS:
         return "its proof has not been checked; call verify on it"

@@ -21,7 +21,7 @@ COROLLARY = {"er_S": "0.05", "d": 10, "n": 10_000, "delta": "0.05"}
 SOURCES = [
     f"{s.id}:{quantity}"
     for s in CATALOGUE.values()
-    if not s.repair
+    if not s.repair and s.id != "kl-diagonal-gaussian"  # that takes arrays, and has its own tests
     for quantity in [*s.quantities, *["bound"] * (s.bound is not None)]
 ]
 
@@ -47,6 +47,9 @@ VALUES = {
     "d": st.integers(60, 500).map(sympy.Integer),
     "mu": hundredths(50, 3000),
     "K": st.integers(1, 200).map(sympy.Integer),
+    "m": st.integers(1, 900).map(sympy.Integer),
+    "draws": st.integers(1, 900).map(sympy.Integer),
+    "level": hundredths(46, 54),
     "KL": hundredths(0, 5000),
     "k": hundredths(50, 10**6),
     "gamma": hundredths(10, 100),

@@ -7,6 +7,7 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
+import sympy
 
 import pacmargin as pm
 from pacmargin.runtime.errors import InputError
@@ -183,6 +184,14 @@ def test_a_number_stands_for_a_constant_and_a_list_is_read_exactly():
 def test_bad_arrays_are_refused(change, message):
     with pytest.raises(InputError, match=message):
         pm.enclose("kl-diagonal-gaussian", gaussians(2) | change)
+
+
+def test_an_undefined_term_is_not_lost_in_a_long_sum():
+    a, i = pm.theory.RealValued("a"), sympy.Symbol("i", integer=True, positive=True)
+    total = sympy.Sum(1 / sympy.log(a(i)), (i, 1, pm.theory.m))
+    claim = pm.theory.Statement("own", conclusion=total <= 1, quantities={"value": total})
+    with pytest.raises(InputError, match="at i = 1001"):
+        pm.enclose(claim, {"a": np.append(np.full(1000, 2.0), 0)})
 
 
 def difference_quotient(source, values, name, step):
