@@ -88,4 +88,6 @@ class Path(NamedTuple):
         for formula in whole:
             (goal,) = claims.read_claim(formula.args[0] > 0, given)[1]
             require(goal.region.shows(Fact(goal.term, "integer")), "the path leaves the integers")
-        return joined("and", [large, *(x for x in moved if x not in whole)]), given
+        # A theorem is defined, so this makes what must be an integer defined too.
+        kept = [x.args[0].equals(x.args[0]) if x in whole else x for x in moved]
+        return joined("and", [large, *kept]), given

@@ -32,6 +32,9 @@ class Reader:
         self.region, self.values = region, values
         self.needs: list[Goal] = []
         self.strict: list[Goal] = []
+        # A sum's body is kept as it reads anywhere. So a power in it has a variable exponent, and
+        # needs what that needs, even if this region makes the exponent a number.
+        self.in_sum = False
 
     def fact(self, formula: Term) -> Fact:
         if formula.op == "integer":
@@ -67,7 +70,7 @@ class Reader:
         if op in ("min", "max"):
             return reduce(lambda a, b: self._extreme(1 if op == "max" else -1, a, b), args)
         if op == "power":
-            return self._power(*args)
+            return self._power(args[0], args[1], self.in_sum and term.args[1].op != "number")
         self._need_within(args, FUNCTIONS[op].parameters.values())
         if op == "kl":
             q, p = args
@@ -81,6 +84,7 @@ class Reader:
         require(not any(x.label[1].whole for x in bound), "the prover takes functions of reals")
         self._need_within(args, [x.label[1] for x in bound])
         inner = Reader(self.region, {x.name: u for x, u in zip(bound, args, strict=True)})
+        inner.in_sum = self.in_sum
         value = inner.term(body)
         if not _is_total(meaning):
             self.needs += inner.needs
@@ -93,16 +97,18 @@ class Reader:
         require(len(set(names)) == len(names), "two variables have one name")
         are_whole = [region.shows(Fact(u, "integer")) for u in (first, last, *args)]
         require(all(are_whole[:2]), "the limits of a sum are not known to be integers")
+        short = fn.indices(region, first, last)
 
         def term_at(region: Region, index: Quotient) -> Quotient:
             inner = Reader(region, dict(zip(names, (index, *args), strict=True)))
+            inner.in_sum = self.in_sum or short is None
             value = inner.term(body)
             # They may be about the index, so none may pass for a fact about the variables.
             self.needs += inner.needs
             self.strict += inner.needs
             return value
 
-        if (short := fn.indices(region, first, last)) is not None:
+        if short is not None:
             return sum((term_at(region, index) for index in short), fn.ZERO)
         taken = region.variables.union(*(u.variables for u in (first, last, *args)))
         name = k.name if k.name.isidentifier() else "k"
@@ -121,9 +127,9 @@ class Reader:
     def _extreme(self, side: int, a: Quotient, b: Quotient) -> Quotient:
         return (a + b + side * fn.absolute(self.region, a - b)) / 2
 
-    def _power(self, base: Quotient, exponent: Quotient) -> Quotient:
+    def _power(self, base: Quotient, exponent: Quotient, varies: bool) -> Quotient:
         c = exponent.rational
-        if c is None:
+        if c is None or varies:
             self.need(base, ">=", strict=True)
             self.need(base, ">", given=Fact(-exponent, ">"), strict=True)
         elif c.q > 1:

@@ -13,13 +13,15 @@ from pacmargin.kernel.balls.evaluation import compiled
 from pacmargin.kernel.balls.numbers import number
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.errors import Rejected
+from pacmargin.kernel.inequalities import claims
 from pacmargin.kernel.inequalities.classical import CLASSICAL
-from pacmargin.prover import saved
+from pacmargin.prover import rates, saved
 from pacmargin.prover.search.deciding import decide
 from pacmargin.prover.search.engine import Engine
 from pacmargin.prover.trees import apply_step, check_proof, read_claim
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory import RealInequality, Statement
+from pacmargin.theory.parser import condition, expression
 
 COUNT = "integer(n) and n >= 1"
 SHARES = " and ".join(f"0 < {x} < 1" for x in ("t", "a", "b", "c", "d"))
@@ -114,6 +116,21 @@ def test_a_step_keeps_its_conditions(step, claim, where):
 )
 def test_a_pole_or_a_branch_point_is_not_passed_over(claim, where, place):
     assert decide(claim, [where], 60).reason.startswith(f"the claim is undefined at {place}")
+
+
+@pytest.mark.parametrize("term", ["(-1)**(abs(y)/y)", "abs((-k)**(abs(y)/y)) - (-k)**(abs(y)/y)"])
+def test_a_power_in_a_sum_needs_its_base_even_where_its_exponent_is_a_number(term):
+    """The sum keeps the power, which z3 takes to be >= 0."""
+    needs, _ = read_claim(f"sum({term}, k, 1, n) >= 0", [COUNT, "y > 0"])
+    assert any(need.region.shows(need.fact.negated()) for need in needs)
+
+
+def test_a_path_must_stay_where_the_hypotheses_are_defined():
+    assert decide("n == O(1)", [COUNT, "integer(n + 0*log(5 - n))"], 9).verdict != "refuted"
+    path = rates.Path("t", {expression("n"): expression("t")}, 10, 1, Fraction(1, 2), "linear")
+    where = [condition("integer(n + 0*log(5 - n))")]
+    refutation = path.refutation(rates.rate_of(condition("n == O(1)")), where)
+    assert claims.read_claim(*refutation)[0]
 
 
 def test_a_sum_needs_whole_limits_and_may_not_be_a_hypothesis():
