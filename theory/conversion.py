@@ -59,7 +59,7 @@ def to_term(tree: Basic, *, ranges: bool = True) -> Term:
     """Without `ranges`, what the symbols assume is left out."""
     try:
         named = [x for x in tree.atoms(Symbol) if not isinstance(x, nodes.FunctionVariable)]
-        if len({_term(x, ranges) for x in named}) < len(named) and ranges:
+        if len({_term(x, ranges) for x in named}) < len(named) and (ranges or tree.has(sympy.Sum)):
             raise Rejected("two different symbols in it have one name")
         return _term(tree, ranges)
     except Rejected as error:

@@ -58,6 +58,8 @@ def declaration(name: str, sort: Sort) -> str:
 
 def _sort_text(sort: Sort) -> str:
     parts = [_sort_text(part) for part in sort.parts]
+    if sort.bounded:
+        return "numbers in some finite range"
     if sort.name == "function":
         return f"function from {' × '.join(parts[:-1])} to {parts[-1]}"
     if sort.name == "real" and sort != REAL:

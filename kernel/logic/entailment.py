@@ -22,6 +22,7 @@ _QUICK = ((_ANY_FUNCTION, _SMT, 300_000), (_PRODUCTS, _SMT, 30_000))
 _SLOW = ((_PRODUCTS, _SOLVED, 300_000), (_PRODUCTS, _SMT, 600_000), (_PRODUCTS, _NLSAT, 2_000_000))
 # Some of z3's work is not counted. No attempt that the catalogue needs takes a tenth of this.
 _SECONDS = 5
+_SMALL_PROBLEM = 35_000  # characters; beyond that, more effort only delays a refusal
 
 
 def require_defined(term: Term, premises: Sequence[Term]) -> None:
@@ -66,7 +67,9 @@ def follows(goal: Term, premises: tuple[Term, ...], *, quickly: bool = False) ->
         return True
     if (answer := _ask(formulas, True, _QUICK + _SLOW[:1])) is not None:
         return answer
-    return (plain is None and _ask(formulas, False, _SLOW[1:])) or _ask(formulas, True, _SLOW[1:])
+    is_small = len(problem(formulas, True)) < _SMALL_PROBLEM
+    is_shown = plain is None and _ask(formulas, False, _SLOW[1:])
+    return is_shown or _ask(formulas, True, _SLOW[1:2] if is_small else ())
 
 
 def _ask(

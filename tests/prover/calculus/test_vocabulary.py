@@ -8,12 +8,13 @@ from multiprocessing import get_context
 from operator import attrgetter
 
 import pytest
-from sympy import Dummy, Lambda, Le, Max, Min, Rational, Sum, Symbol, exp, log, sqrt, symbols
+from sympy import Dummy, Ge, Lambda, Le, Max, Min, Rational, Sum, Symbol, exp, log, sqrt, symbols
 
-from pacmargin import PacMarginError, statement, verify
+from pacmargin import PacMarginError, prove, statement, verify
 from pacmargin.kernel.claims import FINITE_DIMENSION
 from pacmargin.theory import (
     Arith,
+    Bounded,
     D,
     DirectionLearner,
     Expect,
@@ -48,6 +49,7 @@ from pacmargin.theory import (
     w_hat,
     z,
 )
+from pacmargin.theory.printing import claim_lines
 
 x, y, q, p = symbols("x y q p", real=True)
 loss = ell(w, z)
@@ -158,6 +160,19 @@ def test_two_symbols_never_become_one():
     )
     assert verify(tuned).verdict == "proved"
     assert verify(replace(tuned, uniform=[*theorem.uniform, level])).verdict == "open"
+
+
+def test_the_index_of_a_sum_captures_nothing():
+    for index in (Dummy("k"), Symbol("k", integer=True)):
+        with pytest.raises(PacMarginError, match="two different symbols"):
+            prove(Ge(Sum(Symbol("k") * index, (index, 1, 3)), 0, evaluate=False))
+
+
+def test_a_bounded_function_is_shown_as_one():
+    finite = Statement("finite", conclusion=Expect(D, Bounded("B")(z)) < oo, proof=[])
+    assert verify(finite).verdict == "proved"
+    assert "bounded" in str(finite)
+    assert "some finite range" in " ".join(claim_lines(finite.claim))
 
 
 def test_a_counterexample_keeps_the_index_of_a_sum():
