@@ -161,7 +161,7 @@ def _constraints(term: Term, thorough: bool) -> Iterator[str]:
         yield _whole(args[0] - args[1])
     if op == "integer":
         yield either([negated(formula(term)), _whole(args[0])])
-    if op in ("mul", "power") and not lies_in(term, NONNEGATIVE):
+    if op == "mul" or (op == "power" and not lies_in(term, NONNEGATIVE)):
         # These follow from the arithmetic, and help where z3 is told nothing of products.
         factors = [x for x in (args if op == "mul" else args[:1]) if not lies_in(x, POSITIVE)]
         for relation in (">", ">="):

@@ -132,5 +132,5 @@ explicit_increasing = lemma(
     q <= r,
     c >= 0,
     c <= b,
-    by=[root_increasing.at(x=q * c, y=r * b, given=[Arith(q * c <= r * b)])],
+    by=[Arith(sqrt(2) * sqrt(q * c) <= sqrt(2) * sqrt(r * b), given=[Arith(q * c <= r * b)])],
 )

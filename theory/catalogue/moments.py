@@ -110,12 +110,10 @@ def _alquier_proof() -> list[Step]:
         y=rate**2 / 8,
         given=[hoeffding.at(p=_true, t=rate, why="Hoeffding's lemma.")],
     )
-    each = Arith(
-        Expect(D, exp(rate * (_true - _loss))) <= exp(rate**2 / 8),
-        given=[_chord(rate), centred, below],
-    )
+    scale, chord = exp(rate * _true), 1 - _true + _true * exp(-rate)
+    scaled = Arith(scale * Expect(D, exp(-rate * _loss)) <= scale * chord, given=[_chord(rate)])
     return [
-        cumulant.at(lambda_=rate, C=Lambda(w, rate**2 / 8), given=[each]),
+        cumulant.at(lambda_=rate, C=Lambda(w, rate**2 / 8), given=[centred, scaled, below]),
         Linearity(Expect(Q, rate**2 / 8)),
     ]
 

@@ -21,6 +21,13 @@ _k, _margin_error = n * gamma**2, gibbs.margin_error
 _square = (log(n) + log(1 / delta)) / n
 
 _matters = And(q <= 1, r <= Rational(1, 10))
+_split_root = lemma(
+    "scaled-root-subadditive",
+    sqrt(2) * sqrt(c) <= sqrt(2) * sqrt(x) + sqrt(2) * sqrt(y),
+    *(part >= 0 for part in (c, x, y)),
+    c <= x + y,
+    by=[root_subadditive.at(a=c)],
+)
 _perturbed = lemma(
     "explicit-perturbed",
     p <= explicit(q, a) + 10 * r,
@@ -31,8 +38,8 @@ _perturbed = lemma(
     p <= 1,
     p <= explicit(x, c) + r**2,
     by=[
-        root_subadditive.at(
-            a=x * c,
+        _split_root.at(
+            c=x * c,
             x=q * a,
             y=19 * r**2,
             when=_matters,

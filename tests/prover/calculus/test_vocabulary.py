@@ -8,7 +8,22 @@ from multiprocessing import get_context
 from operator import attrgetter
 
 import pytest
-from sympy import Dummy, Ge, Lambda, Le, Max, Min, Rational, Sum, Symbol, exp, log, sqrt, symbols
+from sympy import (
+    Dummy,
+    Ge,
+    Lambda,
+    Le,
+    Max,
+    Min,
+    Rational,
+    Sum,
+    Symbol,
+    exp,
+    log,
+    oo,
+    sqrt,
+    symbols,
+)
 
 from pacmargin import PacMarginError, prove, statement, verify
 from pacmargin.kernel.claims import FINITE_DIMENSION
