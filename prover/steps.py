@@ -114,8 +114,10 @@ class _Writer:
                 formulas.append(formula(written))
                 return "\0"
 
-            words = _reason(checked, used, slot).split("\0")
-            reason: Phrase = [x for pair in zip(words, [*formulas, ""], strict=True) for x in pair]
+            first, *others = _reason(checked, used, slot).split("\0")
+            reason: Phrase = [first]
+            for math, words in zip(formulas, others, strict=True):
+                reason += [math, words]
             facts, claim = list(map(formula, _conditions(goal.region.facts))), self._claim(checked)
             said = [(step.facts, step.claim) for step in self.steps]
             if (facts, claim) not in said:
