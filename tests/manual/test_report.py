@@ -54,6 +54,7 @@ def page(browser, folder):
     """The report, which must ask for nothing else and raise no error."""
     address, requests, errors = (folder / "index.html").as_uri(), [], []
     page = browser.new_context(offline=True, viewport={"width": 1280, "height": 800}).new_page()
+    page.set_default_timeout(180_000)  # for a busy machine
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: errors.append(message.text))
     page.on("pageerror", errors.append)

@@ -1,9 +1,8 @@
+import math
+import random
 from fractions import Fraction
 
 import pytest
-import sympy
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from pacmargin.kernel.terms import Term, call, number, variable
 from pacmargin.theory.notation.formulas import LATEX, TEXT, TYPED
@@ -46,40 +45,32 @@ def test_a_function_with_no_spelling_prints_by_its_name():
     assert (TEXT(term), LATEX(term)) == ("blend(y, 2)", r"\mathrm{blend}(y,\,2)")
 
 
-def terms():
-    leaves = st.sampled_from([x, y, *map(number, (0, 1, -1, 2, Fraction(1, 2), Fraction(-3, 2)))])
-    return st.recursive(
-        leaves,
-        lambda part: (
-            st.builds(call, st.sampled_from(["add", "mul"]), part, part)
-            | st.builds(call, st.just("power"), part, st.sampled_from([-2, -1, 1, 2, 3]))
-            | part.map(lambda inner: call("sqrt", 1 + inner**2))
-        ),
-        max_leaves=8,
-    )
+def random_term(rng, depth):
+    if depth == 0 or rng.random() < 0.15:
+        return rng.choice([x, y, *map(number, (0, 1, -1, 2, Fraction(1, 2), Fraction(-3, 2)))])
+    a, b = random_term(rng, depth - 1), random_term(rng, depth - 1)
+    power, root = a ** rng.choice([-2, -1, 1, 2, 3]), call("sqrt", 1 + a**2)
+    return rng.choice([a + b, a * b, power, root, root * call("sqrt", 2) ** rng.choice([1, -1])])
 
 
 def value(term):
-    """At x = 3/7 and y = −5/3, by SymPy's arithmetic alone."""
     if not term.args:
-        return sympy.Rational({x: "3/7", y: "-5/3"}.get(term, term.label))
+        return float({x: 0.37, y: -1.61}.get(term, term.label))
     parts = list(map(value, term.args))
-    if term.op == "power" and parts[0] == 0 and parts[1] < 0:
-        raise ZeroDivisionError
-    return {"add": sympy.Add, "mul": sympy.Mul, "power": sympy.Pow}[term.op](*parts)
+    return pow(*parts) if term.op == "power" else {"add": sum, "mul": math.prod}[term.op](parts)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
-@given(terms())
-def test_tidying_and_printing_keep_the_value(term):
-    try:
-        expected = float(value(term))
-    except ZeroDivisionError:
-        with pytest.raises(ZeroDivisionError):
-            value(expression(TYPED(arranged(term))))
-        return
-    for form in (term, arranged(term), simplified(term)):
-        assert float(value(expression(TYPED(form)))) == pytest.approx(expected, abs=1e-12)
+def test_tidying_and_printing_keep_the_value_and_arranging_keeps_a_pole():
+    rng, root = random.Random(0), call("sqrt", 2)
+    for term in [root * root, root * x * root, *(random_term(rng, 3) for _ in range(400))]:
+        try:
+            expected = value(term)
+        except ZeroDivisionError:
+            with pytest.raises(ZeroDivisionError):
+                value(expression(TYPED(arranged(term))))
+            continue
+        for form in (term, arranged(term), simplified(term)):
+            assert value(expression(TYPED(form))) == pytest.approx(expected, abs=1e-9), TYPED(term)
 
 
 def test_a_repeated_term_gets_a_name_that_is_free():

@@ -165,7 +165,10 @@ def _under_one_root(factors: list[Term]) -> list[Term]:
     root = inside**HALF
     if not any(map(_is_root, roots)):
         root = call("mul", *(x.args[0] for x in roots)) ** -HALF
-    return [root if x is roots[-1] else x for x in factors if x not in roots[:-1]]
+    place = max(i for i, x in enumerate(factors) if x in roots)
+    return [
+        root if i == place else x for i, x in enumerate(factors) if i == place or x not in roots
+    ]
 
 
 def _fraction(p: Printer, above: list[Term], below: list[Term]) -> str:
