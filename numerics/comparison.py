@@ -60,6 +60,7 @@ class Comparison(Mapping[str, Row]):
 
     Examples
     --------
+    >>> from pacmargin import compare
     >>> row = compare(er_S=0.05, KL=30, n=10_000, delta=0.05)["maurer"]
     >>> row.bound < row.after_choosing
     True

@@ -48,6 +48,7 @@ class Enclosure:
 
     Examples
     --------
+    >>> from pacmargin import enclose
     >>> enclose("sqrt(2)", digits=5).decimals()
     {'value': '1.4142', 'lower': '1.4142', 'upper': '1.4143'}
     """
@@ -178,6 +179,7 @@ def evaluate(source: Any, values: Mapping[Any, Any] | None = None, *, digits: in
 
     Examples
     --------
+    >>> import mpmath
     >>> mpmath.nstr(evaluate("Phibar(40)", digits=20), 20)
     '3.6558935409150297037e-350'
     """

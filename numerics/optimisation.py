@@ -58,6 +58,7 @@ class Optimum:
 
     Examples
     --------
+    >>> from pacmargin import optimise
     >>> best = optimise("jw-thm-2.2", [0.4] * 1000, {"delta": 0.05})
     >>> best.bound < 0.05, sorted(best.parameters)
     (True, ['mu'])

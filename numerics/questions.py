@@ -139,6 +139,7 @@ class Crossover:
 
     Examples
     --------
+    >>> from pacmargin import crossover
     >>> float(crossover("k", "4", "k"))
     4.0
     """
