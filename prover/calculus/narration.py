@@ -9,9 +9,10 @@ from sympy import Basic, Lambda
 
 from pacmargin.kernel.terms import Term, operands, subterms
 from pacmargin.prover.calculus.derivation import Line
-from pacmargin.prover.calculus.display import faithful_names, tidied
+from pacmargin.prover.calculus.display import tidied
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.notation.formulas import ZERO
+from pacmargin.theory.notation.names import Names
 from pacmargin.theory.notation.prose import (
     Block,
     Link,
@@ -207,7 +208,7 @@ def narrate(statement: Statement, lines: Sequence[Line]) -> list[Told]:
         if not isinstance(value, Lambda)
     }
     stated = worded(statement)[1]
-    names = faithful_names(
+    names = Names(
         [term for terms in mentioned for term in terms],
         hints,
         familiar=subterms(steps[-1].line.formula) if steps else (),

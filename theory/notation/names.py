@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
 
 from pacmargin.kernel import sorts
+from pacmargin.kernel.logic.normal_forms import normal
 from pacmargin.kernel.primitives import RELATIONS
 from pacmargin.kernel.terms import Term, call, substitute, subterms, variable
 from pacmargin.theory.notation.formulas import TEXT, is_indicator, is_risk
@@ -19,6 +20,17 @@ _DRAWN = (sorts.EXAMPLE, sorts.CLASSIFIER)
 
 def width(term: Term) -> int:
     return len(TEXT(term))
+
+
+def is_same(term: Term, other: Term) -> bool:
+    """Whether the kernel's normal form finds the two equal."""
+    if term is other:
+        return True
+    if term.op == "lambda":
+        return term.args[:-1] == other.args[:-1] and is_same(term.args[-1], other.args[-1])
+    if term.sort == sorts.TRUTH and (term.op, len(term.args)) == (other.op, len(other.args)):
+        return all(map(is_same, term.args, other.args))
+    return normal(term) == normal(other)
 
 
 def _parts(term: Term) -> tuple[Term, ...]:
@@ -64,6 +76,7 @@ class Names:
     """`shown` maps each of the terms to its short form, and `meanings` each name to its own.
 
     `hints` are letters for some terms. The `familiar` ones get a name only if they are long.
+    A short form is kept only if, with the meanings put back, it is the same as its term.
     """
 
     def __init__(
@@ -83,6 +96,7 @@ class Names:
         self._taken = _RESERVED.union(taken, (x.name for x in chain(written, free)))
         while (term := self._next()) is not None:
             self._name(term)
+        self.shown = {x: y if is_same(self.expanded(y), x) else x for x, y in self.shown.items()}
 
     @property
     def letters(self) -> list[str]:
@@ -147,7 +161,10 @@ class Names:
         return width(term) >= 16 and (times - 1) * (width(term) - 8) >= 30
 
     def _name(self, term: Term) -> None:
-        binders = (x for one in self._written() for x in _occurrences(one) if x.op == "lambda")
+        binders = [x for one in self._written() for x in _occurrences(one) if x.op == "lambda"]
+        binders += [
+            call("lambda", *f.args[1:], body) for f, body in self.meanings.items() if f.args
+        ]
         bound = {
             x for f in binders if _shortened(f, term, _any(term)) is not f for x in f.args[:-1]
         }

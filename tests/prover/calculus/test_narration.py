@@ -49,7 +49,12 @@ def test_a_short_form_that_means_something_else_is_not_shown(monkeypatch):
     monkeypatch.setattr(Names, "expanded", lambda self, shown: shown + 1)
     long = [term**k * (term + 1) ** 9 for k in range(2, 6)]
     assert Names(long).meanings
-    assert list(display.faithful_names(long).shown.values()) == long
+    assert list(Names(long).shown.values()) == long
+
+
+def test_a_name_within_a_named_function_takes_its_arguments():
+    last = verify("mca-eq-22")._told[-1]
+    assert last.shown is not last.fact
 
 
 def test_why_must_be_a_sentence():
