@@ -1,7 +1,6 @@
 """`prove`: decides an inequality in a worker process, and has the kernel replay the proof."""
 
 import json
-import sys
 from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +13,6 @@ from pacmargin.prover import saved
 from pacmargin.prover.search.deciding import Finding, decide, warm_up
 from pacmargin.prover.steps import Sentence, formula, numbered_steps
 from pacmargin.prover.trees import check_proof
-from pacmargin.runtime.arguments import is_real
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike, save_document
 from pacmargin.runtime.timeout import TimedOut, WorkerDied, run_with_timeout
@@ -22,7 +20,7 @@ from pacmargin.theory import parser
 from pacmargin.theory.conversion import to_sympy
 from pacmargin.theory.notation.prose import Block, Phrase, as_latex, as_markdown, plain
 from pacmargin.theory.notation.prose import listed as joined
-from pacmargin.theory.numbers import shortened
+from pacmargin.theory.numbers import check_timeout
 from pacmargin.theory.texts import asked, listed
 
 MAX_HYPOTHESES = 50
@@ -127,8 +125,7 @@ def prove(claim: object, where: object = (), *, timeout: float = 10) -> Decision
     >>> prove("log(1 + x) < x", where=["x > -1"]).witness
     {'x': 0}
     """
-    if not is_real(timeout) or not 0 < timeout <= sys.float_info.max:
-        raise InputError(f"timeout is {shortened(timeout)}; expected a positive number of seconds")
+    check_timeout(timeout)
     given = listed(where)
     _refuse_truth_values(claim, given)
     _refuse_too_many({x if isinstance(x, str) else "" for x in given})  # before they are read

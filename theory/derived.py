@@ -16,13 +16,15 @@ from pacmargin.theory.terms import Expect, Whole, bound_variable, variable_of
 _MAX_POWER = 4
 
 
-def Linearity(mean: Expr, **options: Any) -> Step:
+def Linearity(mean: Expr, *, keep: Sequence[Expr] = (), **options: Any) -> Step:
     """The step that multiplies out a mean, and the means inside it, and takes out what is constant.
 
     Parameters
     ----------
     mean : Expect
         Its fact is that this equals the sum that results.
+    keep : sequence of Expr
+        Parts to leave as they are, such as a variance.
     **options
         `given`, `when` and `why`, as for any step.
 
@@ -42,19 +44,19 @@ def Linearity(mean: Expr, **options: Any) -> Step:
     """
     if not isinstance(mean, Expect) or bound_variable(mean) is None:
         raise InputError(f"Linearity takes a mean, and {mean!r:.60} is none")
-    return _multiplied_out(mean, options)[1]
+    return _multiplied_out(mean, keep, options)[1]
 
 
-def _multiplied_out(mean: Expect, options: dict[str, Any]) -> tuple[list[list[Expr]], Step]:
+def _multiplied_out(mean: Expect, keep: Sequence[Expr], options: dict[str, Any]) -> tuple[list[list[Expr]], Step]:
     """The mean as a sum of products, and the step that shows it."""
     (law, body, *named), x = mean.args, bound_variable(mean)
     inner: dict[Basic, Step] = {}
 
     def products(term: Expr) -> list[list[Expr]]:
-        if x not in term.free_symbols:
+        if x not in term.free_symbols or term in keep:
             return [[term]]
         if isinstance(term, Expect):
-            parts, step = _multiplied_out(term, {"given": options.get("given", ())})
+            parts, step = _multiplied_out(term, keep, {"given": options.get("given", ())})
             if parts != [[term]]:
                 inner[term] = step
             return parts

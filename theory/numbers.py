@@ -2,6 +2,7 @@
 
 import numbers
 import re
+import sys
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -11,6 +12,7 @@ import mpmath
 
 from pacmargin.kernel.balls.functions import MAX_EXP_ARGUMENT
 from pacmargin.kernel.terms import Term, unfolded
+from pacmargin.runtime.arguments import is_real
 from pacmargin.runtime.errors import InputError
 
 MAX_DIGITS = 100_000
@@ -111,3 +113,8 @@ def _rough_value(op: str, values: list[mpmath.mpf]) -> mpmath.mpf | None:
         case "min" | "max":
             return min(values) if op == "min" else max(values)
     return None
+
+
+def check_timeout(timeout: Any) -> None:
+    if not is_real(timeout) or not 0 < timeout <= sys.float_info.max:
+        raise InputError(f"timeout is {shortened(timeout)}; expected a positive number of seconds")

@@ -13,7 +13,7 @@ from sympy import Basic, Expr, Float, Rational, S, Symbol, true
 
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.conversion import to_term
-from pacmargin.theory.numbers import exact_number
+from pacmargin.theory.numbers import check_timeout, exact_number
 from pacmargin.theory.pickling import Verbatim
 
 if TYPE_CHECKING:
@@ -265,6 +265,11 @@ class TakeLimit(Step):
 class RealInequality:
     """In place of steps: the statement is about real numbers, and left to the inequality prover.
 
+    Parameters
+    ----------
+    timeout : float
+        The seconds that the search may take.
+
     Examples
     --------
     >>> from sympy import exp
@@ -274,6 +279,11 @@ class RealInequality:
     >>> pm.verify(Statement("tangent", conclusion=claim, proof=RealInequality())).verdict
     'proved'
     """
+
+    timeout: float = 10
+
+    def __post_init__(self) -> None:
+        check_timeout(self.timeout)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ def command(words: tuple[str, ...], lemmas: bool, axioms: bool, as_json: bool) -
     if lemmas or axioms:
         others = [s for s in statements if s.id not in CATALOGUE]
         statements = [s for s in others if (axioms if isinstance(s.proof, Axiom) else lemmas)]
-    statements = [s for s in statements if all(w.lower() in str(s).lower() for w in words)]
+    texts = {s.id: " ".join([str(s), s.note, *s.names]).lower() for s in statements if words}
+    statements = [s for s in statements if all(w.lower() in texts[s.id] for w in words)]
     if as_json:
         keys = ("id", "title", "source", "repair")
         print_json({"statements": [{key: getattr(s, key) for key in keys} for s in statements]})

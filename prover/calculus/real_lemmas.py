@@ -26,7 +26,6 @@ from pacmargin.theory.terms import is_plain
 from pacmargin.theory.texts import claim_texts
 
 STORE = Path(__file__).with_name("lemma_proofs.json")
-SECONDS = 10
 
 
 @cache
@@ -51,7 +50,10 @@ def prove_real_lemma(lemma: Statement) -> tuple[Theorem, Any]:
     if (theorem := _stored_theorem(lemma)) is not None:
         return theorem, _stored()[lemma.id]
     if (tree := _search(lemma)) is None:
-        raise Rejected(f"the inequality prover found no proof in {SECONDS} s")
+        raise Rejected(
+            f"the inequality prover found no proof in {_seconds(lemma):g} s: give RealInequality "
+            "a longer timeout, or let `prove` look for a counterexample"
+        )
     return _theorem(lemma, tree), tree
 
 
@@ -64,12 +66,18 @@ def _theorem(lemma: Statement, tree: object) -> Theorem:
     return rules.state(claim, rules.discharge(call("and", *claim.hypotheses), theorem, []))
 
 
+def _seconds(lemma: Statement) -> float:
+    assert isinstance(lemma.proof, RealInequality)
+    return lemma.proof.timeout
+
+
 def _search(lemma: Statement) -> object:
     from pacmargin.prover.search import find_proof
 
     claim, where = claim_texts(lemma.conclusion, lemma.hypotheses)
+    seconds = _seconds(lemma)
     try:
-        return run_with_timeout(find_proof, claim, where, SECONDS, seconds=SECONDS + 1)
+        return run_with_timeout(find_proof, claim, where, seconds, seconds=seconds + 1)
     except TimedOut:
         return None
 

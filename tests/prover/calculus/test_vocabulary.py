@@ -40,6 +40,7 @@ from pacmargin.theory import (
     Linearity,
     Point,
     Q,
+    RealInequality,
     S,
     Samples,
     Statement,
@@ -79,6 +80,20 @@ def test_a_mean_lies_within_the_range_of_what_it_averages():
     assert verdict((ramp >= 0) & (ramp <= 1)) == "proved"
     signed = Expect(D, 3 * unit_margin - 1)
     assert (verdict(signed >= -4), verdict(signed >= -3)) == ("proved", "open")
+
+
+def test_linearity_leaves_whole_what_it_is_told_to_keep():
+    spread = variance(D, loss)
+    mean = Expect(Q, 3 * spread + 1)
+    claim = equal(mean, 3 * Expect(Q, spread) + 1)
+    assert verdict(claim, Linearity(mean, keep=[spread])) == "proved"
+
+
+def test_a_lemma_that_is_not_found_names_its_time_limit():
+    false = Statement("false", conclusion=exp(theta) <= 1 + theta, proof=RealInequality(0.5))
+    assert "no proof in 0.5 s" in str(verify(false))
+    with pytest.raises(PacMarginError, match="positive number of seconds"):
+        RealInequality(timeout=0)
 
 
 def test_the_variance_is_a_difference_of_means():
