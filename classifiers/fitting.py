@@ -1,9 +1,12 @@
 """Fits any classifier on some of the rows, so that it can know nothing of the others."""
 
+import dis
 import inspect
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -33,7 +36,7 @@ def check_estimator(estimator: Any) -> None:
     is_whole = all(hasattr(estimator, name) or hasattr(type(estimator), name) for name in methods)
     if isinstance(estimator, type) or not is_whole or is_regressor(estimator):
         raise InputError(f"estimator is {shortened(estimator)}; expected a scikit-learn classifier")
-    for kept in (kept for part in _parts(estimator) for kept in _kept_by_clone(part)):
+    for kept in _surviving_a_clone(estimator):
         if isinstance(kept, BaseEstimator) and _is_fitted(kept):
             raise InputError(
                 f"the estimator holds a {type(kept).__name__} that keeps its earlier fit, which "
@@ -45,27 +48,61 @@ def check_estimator(estimator: Any) -> None:
 def _parts(value: Any) -> Iterator[Any]:
     """The value and all that is nested in its parameters."""
     yield value
-    if hasattr(value, "get_params") and not isinstance(value, type):
-        value = value.get_params(deep=False)
-    if isinstance(value, Mapping):
-        value = list(value.values())
-    elif isinstance(value, np.ndarray) and value.dtype == object:
-        value = list(value.flat)
-    for item in value if isinstance(value, list | tuple) else ():
+    for item in _items(value.get_params(deep=False) if _has_parameters(value) else value):
         yield from _parts(item)
 
 
-def _kept_by_clone(part: Any) -> list[Any]:
-    """What cloning does not reset: all that a function refers to, and a class's own clone."""
-    if isinstance(part, partial):
-        return [*_kept_by_clone(part.func), *part.args, *part.keywords.values()]
-    if inspect.ismethod(part):
-        return [part.__self__]
-    if inspect.isfunction(part):
-        names = inspect.getclosurevars(part)
-        return [*names.nonlocals.values(), *names.globals.values(), *(part.__defaults__ or ())]
-    usual = BaseEstimator.__sklearn_clone__
-    return [] if getattr(type(part), "__sklearn_clone__", usual) is usual else [clone(part)]
+def _has_parameters(value: Any) -> bool:
+    return hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def _items(value: Any) -> list[Any]:
+    if isinstance(value, Mapping):
+        return list(value.values())
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return list(value.flat)
+    return list(value) if isinstance(value, list | tuple) else []
+
+
+def _surviving_a_clone(estimator: Any) -> Iterator[Any]:
+    """What cloning does not reset: all that a function can reach, and a class's own clone."""
+    usual, pending = BaseEstimator.__sklearn_clone__, []
+    for part in _parts(estimator):
+        if getattr(type(part), "__sklearn_clone__", usual) is not usual:
+            pending.append(clone(part))
+        elif callable(part) and not _has_parameters(part):
+            pending.append(part)
+    seen = {}  # holds the objects, so that no id is used again
+    while pending:
+        if id(kept := pending.pop()) not in seen:
+            seen[id(kept)] = kept
+            yield kept
+            pending += _referred_to(kept)
+
+
+def _referred_to(value: Any) -> list[Any]:
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
+    if inspect.ismethod(value):
+        return [value.__func__, value.__self__, getattr(value.__self__, "__dict__", None)]
+    if inspect.isfunction(value):
+        found = [value.__globals__.get(name) for name in _global_names(value.__code__)]
+        for cell in value.__closure__ or ():
+            with suppress(ValueError):  # the cell is still empty
+                found.append(cell.cell_contents)
+        return [*found, value.__defaults__, value.__kwdefaults__]
+    # Other objects' attributes can lead to the whole interpreter, as a logger's do.
+    if isinstance(value, BaseEstimator) or (callable(value) and not isinstance(value, type)):
+        return [getattr(value, "__dict__", None)]
+    return _items(value)
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "LOAD_GLOBAL":
+            yield instruction.argval
+        elif isinstance(instruction.argval, CodeType):
+            yield from _global_names(instruction.argval)
 
 
 def _is_fitted(estimator: Any) -> bool:

@@ -157,6 +157,11 @@ class KeepsItsFit(DecisionTreeClassifier):
 
 FROZEN = FrozenEstimator(DecisionTreeClassifier().fit(X, NOISE))
 SCALER = StandardScaler().fit(X)
+HELD = {"steps": make_pipeline(StandardScaler()).fit(X)}
+
+
+def scaled(rows):
+    return SCALER.transform(rows)
 
 
 @pytest.mark.parametrize(
@@ -171,8 +176,13 @@ SCALER = StandardScaler().fit(X)
         make_pipeline(FunctionTransformer(SCALER.transform), SVC()),
         make_pipeline(FunctionTransformer(partial(SCALER.transform, copy=True)), SVC()),
         make_pipeline(FunctionTransformer(lambda X: SCALER.transform(X)), SVC()),
+        make_pipeline(FunctionTransformer(HELD["steps"].transform), SVC()),
+        make_pipeline(FunctionTransformer(lambda X: HELD["steps"].transform(X)), SVC()),
+        make_pipeline(FunctionTransformer(lambda X: scaled(X)), SVC()),
+        make_pipeline(FunctionTransformer(lambda X: [SCALER.transform([x])[0] for x in X]), SVC()),
+        make_pipeline(FunctionTransformer(lambda X, *, by=SCALER: by.transform(X)), SVC()),
     ],
-    ids=range(9),
+    ids=range(14),
 )
 def test_a_fit_that_survives_cloning_is_refused(estimator):
     with pytest.raises(InputError, match="keeps its earlier fit"):
