@@ -236,6 +236,7 @@ def test_ends_with_exercises_that_have_room_for_an_answer_and_a_folded_solution(
         assert answer.metadata == {"tags": ["remove-cell"]}  # the site leaves it out
         assert solution in solutions(notebook)
         assert SHOWN.search(solution.source)[1].strip()
+        assert "unknown" not in SHOWN.search(solution.source)[1]  # a search ran out of time
 
 
 @each_notebook
