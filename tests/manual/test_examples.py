@@ -29,7 +29,7 @@ def program(page):
         for line in block.replace("\\\n", " ").splitlines():
             if line.startswith("pacmargin "):
                 code = re.search(r"# exit (\d+)", line)
-                arguments = shlex.split(line, comments=True)[1:]
+                arguments = shlex.split(re.sub(r" > [\w.]+$", "", line), comments=True)[1:]
                 yield COMMAND.format(arguments=arguments, code=code[1] if code else 0, line=line)
 
 
@@ -41,7 +41,7 @@ def test_examples_run_and_print_what_is_shown(page, tmp_path):
         [sys.executable, "examples.py"], cwd=tmp_path, env=environment, capture_output=True
     )
     assert run.returncode == 0, run.stderr.decode()
-    printed = " ".join(run.stdout.decode().split())
+    printed = " ".join((run.stdout + run.stderr).decode().split())
     # An output may be wrapped, and … stands for what is left out of it.
     parts = re.split("[…\n]", "".join(SHOWN.findall(page.read_text(encoding="utf-8"))))
     assert [part for part in parts if " ".join(part.split()) not in printed] == []
