@@ -47,7 +47,9 @@ def Linearity(mean: Expr, *, keep: Sequence[Expr] = (), **options: Any) -> Step:
     return _multiplied_out(mean, keep, options)[1]
 
 
-def _multiplied_out(mean: Expect, keep: Sequence[Expr], options: dict[str, Any]) -> tuple[list[list[Expr]], Step]:
+def _multiplied_out(
+    mean: Expect, keep: Sequence[Expr], options: dict[str, Any]
+) -> tuple[list[list[Expr]], Step]:
     """The mean as a sum of products, and the step that shows it."""
     (law, body, *named), x = mean.args, bound_variable(mean)
     inner: dict[Basic, Step] = {}
