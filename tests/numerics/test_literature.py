@@ -72,7 +72,7 @@ def test_an_impossible_input_is_refused(id, change):
 
 def test_the_draws_add_to_the_chance_of_failure():
     (note,) = pm.enclose("pb-sampled", inputs("pb-sampled")).assumed
-    assert "total chance of failure is delta + delta_draws" in note
+    assert "total chance of failure is delta_draws + delta" in note
 
 
 def test_lambda_is_optimised_to_thiemanns_closed_form():

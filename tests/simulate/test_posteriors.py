@@ -58,7 +58,7 @@ def test_a_sampled_trial_estimates_what_a_closed_form_one_computes(id, name):
         (([0, 0], 1), "zero vector"),
         (([1, np.nan], 1), "holds NaN"),
         (([[1, 0]], 1), r"shape \(1, 2\)"),
-        (("ab", 1), "array of numbers"),
+        (("ab", 1), "w_hat is 'ab'; expected real numbers"),
         (([1], -1), "mu is -1"),
         (([1], float("nan")), "mu is nan"),
         (([1], 1, 2.5), "size is 2.5"),

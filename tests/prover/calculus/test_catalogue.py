@@ -109,6 +109,10 @@ def test_a_proof_does_not_give_a_stronger_statement(name):
     stronger = [tightened(part)]
     if original.failure is not None and name != "mca-lem-7":
         stronger = [with_half_the_kl_term(part), without_confidence(part)]
+    if name == "holdout":
+        stronger = [part.xreplace({delta: 2 * delta / (1 + delta)})]
+    if name == "occam":  # the prior is not paid for
+        stronger = [part.xreplace({original.hypotheses[-1].lhs: 1}), without_confidence(part)]
     if name == "holdout-share":  # δ is not divided
         stronger = [part.xreplace({original.failure: delta})]
     assert verify(replace(original, conclusion=part)).verdict == "proved"

@@ -157,10 +157,15 @@ def test_a_threshold_may_not_depend_on_what_is_averaged_over():
     assert "the claim is not shown" in reason(certain(error(D) <= captured, step))
 
 
-@pytest.mark.parametrize("values", [{"d": 1}, {"n": 2 * n}, {"D": S}, {"w_hat": 2 * w_hat}])
+@pytest.mark.parametrize("values", [{"d": 1}, {"n": 2 * n}, {"D": S}])
 def test_the_setting_cannot_be_changed(values):
     theorem = statement("jw-thm-3.1")
     assert "has one meaning" in reason(replace(theorem, proof=theorem.at(**values)))
+
+
+def test_a_direction_cannot_be_made_longer():
+    theorem = statement("jw-thm-3.1")
+    assert "ill-formed" in reason(replace(theorem, proof=theorem.at(w_hat=2 * w_hat)))
 
 
 def test_a_loss_must_lie_between_0_and_1():
@@ -251,8 +256,9 @@ def test_integrals_and_limits_are_computed():
 
 
 def test_for_all_needs_an_arbitrary_variable():
-    assert "not arbitrary" in reason(certain(ForAll(x, x > 0), hypotheses=[x > 0]))
-    assert "not arbitrary" in reason(certain(x > 0, Arith(ForAll(x, x > 0), when=x > 0)))
+    fresh = "is not shown: xʹ > 0"
+    assert fresh in reason(certain(ForAll(x, x > 0), hypotheses=[x > 0]))
+    assert fresh in reason(certain(x > 0, Arith(ForAll(x, x > 0), when=x > 0)))
 
 
 def test_a_counterexample_must_fit_the_statement():

@@ -240,9 +240,9 @@ def test_infinity_hidden_in_a_power_or_a_sum_does_not_cancel():
 
 def test_a_statement_prints_all_that_it_assumes():
     whole = Symbol("j", integer=True, positive=True)
-    assert "mu >= 0" in str(claim(mu >= x, hypotheses=[Gt(mu, -1, evaluate=False)]))
-    assert "j > 0, integer(j)" in str(claim(whole >= x))
-    assert "for all delta > 0" in str(claim(ForAll(delta, delta > x)))
+    assert "μ ≥ 0" in str(claim(mu >= x, hypotheses=[Gt(mu, -1, evaluate=False)]))
+    assert "j ≥ 1 and j ∈ ℤ" in str(claim(whole >= x))
+    assert "for all δ > 0" in str(claim(ForAll(delta, delta > x)))
     unrelated = claim((y > x) & Tends(x, 1 / x, 0), quantities={"leading": Integer(7)})
     assert "7" not in str(unrelated)
 
@@ -264,4 +264,4 @@ def test_no_line_of_a_proof_is_undefined():
 
 def test_a_hypothesis_on_the_sample_is_printed_inside_the_probability():
     shown = str(claim(error(D) <= x, hypotheses=[Eq(error(S), 0)], failure=delta))
-    assert shown.index("With probability") < shown.index("if er_S(ŵ) == 0, then")
+    assert shown.index("With probability") < shown.index("if er_S(ŵ) = 0, then")
