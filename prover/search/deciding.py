@@ -135,7 +135,7 @@ class _Decision:
         needs, goals = claims.read_claim(self.claim, self.where)
         # A counterexample is worth having even if definedness stays open, so this has a limit.
         end, self.deadline = self.deadline, (time.monotonic() + self.deadline) / 2
-        defined, hole = self._race(needs, self._is_undefined)
+        _, hole = self._race(needs, self._is_undefined)
         self.deadline = end
         if hole is not None:
             return self._undefined(hole)
@@ -145,12 +145,13 @@ class _Decision:
         if witness is not None:
             place = f" at {point_text(witness)}" if witness else ""
             return Finding("refuted", f"the claim is false{place}", witness=witness)
-        if defined is None:
-            need = next(need for need in needs if need not in self.engine.proved)
-            missing = f"{text(need.term)} {need.relation} 0"
-            return Finding("unknown", f"the claim may be undefined: {missing} was not proved")
+        for need in needs:  # the second race may have proved what the first had no time for
+            if need not in self.engine.proved:
+                missing = f"{text(need.term)} {need.relation} 0"
+                return Finding("unknown", f"the claim may be undefined: {missing} was not proved")
         if true is None:
             return Finding("unknown", _NOTHING)
+        defined = [self.engine.proved[need] for need in needs]
         tree = {"example": example, "defined": defined, "true": true}
         return Finding("proved", "the kernel accepted every step", tree)
 

@@ -251,3 +251,20 @@ def test_an_altered_proof_is_rejected_or_is_still_a_proof(claim, where, proofs):
         with pytest.raises(Rejected):
             check_proof(*pushed(claim, where, "1e-30"), tree)
     assert rejected >= 8
+
+
+def test_definedness_that_is_proved_late_still_counts(monkeypatch):
+    """The time for it runs out, and the search for the claim itself then proves it."""
+    race, races = deciding._Decision._race, []
+
+    def late(self, goals, confirm):
+        races.append(goals)
+        result = race(self, goals, confirm)
+        return (None, None) if len(races) == 2 else result
+
+    monkeypatch.setattr(deciding._Decision, "_race", late)
+    claim = "sqrt(exp(x) - 1 - x) >= 0"
+    tree = decide(claim, [], 20).tree
+    assert races[1]
+    assert len(tree["defined"]) == len(races[1])
+    check_proof(claim, [], tree)
