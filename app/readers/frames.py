@@ -41,8 +41,8 @@ def sheet_text(content: bytes, wanted: str | None, notes: list[str]) -> str:
         with pd.ExcelFile(io.BytesIO(content), engine="openpyxl") as book:
             if wanted not in (None, *book.sheet_names):
                 raise unknown_name("sheet", wanted, book.sheet_names)
-            sheets = book.parse(
-                [wanted] if wanted else None, header=None, dtype=object, na_filter=False
+            sheets = pd.read_excel(
+                book, [wanted] if wanted else None, header=None, dtype=object, na_filter=False
             )
     filled = [name for name, sheet in sheets.items() if sheet.size]
     tables = [name for name in filled if min(sheets[name].shape) > 1] or filled
