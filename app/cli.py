@@ -12,6 +12,7 @@ import click
 
 from pacmargin.commands.common import Exit
 from pacmargin.runtime.errors import PacMarginError, UndecidedError
+from pacmargin.runtime.garbage import collect_rarely
 from pacmargin.runtime.interrupts import enforced_interrupt
 
 COMMANDS = (
@@ -51,6 +52,8 @@ def pacmargin() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code. Only a verdict gives 1."""
+    if arguments is None:  # no other program has called us
+        collect_rarely()
     try:
         with enforced_interrupt(_abandon):
             return _run(arguments)

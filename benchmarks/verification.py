@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 RELEASE = "8d5b794"
-REPEATS = 3
+REPEATS = 5
 EVAL = ["eval", "jw-thm-3.1", "er_S=0.05", "mu=20", "d=10", "n=10000", "delta=0.05"]
 
 

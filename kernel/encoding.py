@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from math import ceil
 from typing import Any
 
 from flint import arb, fmpq
@@ -99,7 +100,8 @@ def is_unsatisfiable(
         solver = None
         try:
             solver = tactic.solver()
-            solver.set(rlimit=effort, ctrl_c=False, timeout=round(1000 * (seconds or 4e6)))
+            clock = {"timeout": ceil(1000 * seconds)} if seconds else {}  # it costs a thread
+            solver.set(rlimit=effort, ctrl_c=False, model=False, **clock)
             solver.from_string(script)
             return {"unsat": True, "sat": False}.get(str(solver.check()))
         finally:

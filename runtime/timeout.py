@@ -19,6 +19,7 @@ from importlib import import_module
 from typing import IO, Any, TypeVar
 
 from pacmargin.runtime.errors import PacMarginError, UndecidedError
+from pacmargin.runtime.garbage import collect_rarely
 
 T = TypeVar("T")
 
@@ -155,6 +156,7 @@ def _relay(stream: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    collect_rarely()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()

@@ -56,7 +56,7 @@ def contradictory(
     except _TooHard:
         return False
     script += [f"(assert {claim})" for claim in claims]
-    return encoding.is_unsatisfiable.__wrapped__("".join(script), ("qfnra-nlsat",), effort, seconds)
+    return encoding.is_unsatisfiable("".join(script), ("qfnra-nlsat",), effort, seconds)
 
 
 def _known(atom: Atom, names: Names) -> Iterator[str]:

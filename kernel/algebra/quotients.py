@@ -178,19 +178,28 @@ class Quotient:
         if atoms == self.atoms:
             return self.top, self.bottom
         ring = _ring(len(atoms))
+        if self.rational is not None:
+            return ring.constant(self.rational), ring.constant(1)
         moves: Any = {i: atoms.index(atom) for i, atom in enumerate(self.atoms) if atom in atoms}
         return self.top.project_to_context(ring, moves), self.bottom.project_to_context(ring, moves)
 
     def _pair(self, other: "Operand") -> tuple[Any, ...]:
-        other = other if isinstance(other, Quotient) else number(other)
+        other = _as_quotient(other)
         atoms = _merged(self, other)
         return atoms, *self._over(atoms), *other._over(atoms)
 
     def __add__(self, other: "Operand") -> "Quotient":
+        other = _as_quotient(other)
+        if self.is_zero or other.is_zero:
+            return other if self.is_zero else self
         atoms, a, b, c, d = self._pair(other)
         return _normal(atoms, a + c, b) if b == d else _normal(atoms, a * d + c * b, b * d)
 
     def __mul__(self, other: "Operand") -> "Quotient":
+        other = _as_quotient(other)
+        for term, scale in ((self, other.rational), (other, self.rational)):
+            if scale:  # the term stays in lowest terms
+                return term if scale == 1 else Quotient(term.atoms, term.top * scale, term.bottom)
         atoms, a, b, c, d = self._pair(other)
         return _normal(atoms, a * c, b * d)
 
@@ -199,6 +208,8 @@ class Quotient:
         return _normal(atoms, a * d, b * c)
 
     def __pow__(self, power: int) -> "Quotient":
+        if power == 1:
+            return self
         if abs(power) > MAX_DEGREE and self.atoms:
             raise Rejected(f"a power is over the prover's limit of {MAX_DEGREE:,}")
         for part in (self.top, self.bottom) if abs(power) > 2 else ():
@@ -236,6 +247,10 @@ def number(value: int | fmpz | fmpq) -> Quotient:
     return Quotient((), _ring(0).constant(value), _ring(0).constant(1))
 
 
+def _as_quotient(value: Operand) -> Quotient:
+    return value if isinstance(value, Quotient) else number(value)
+
+
 def variable(name: str) -> Quotient:
     return Atom("variable", name=name).term
 
@@ -268,7 +283,7 @@ def _normal(atoms: tuple[Atom, ...], top: fmpq_mpoly, bottom: fmpq_mpoly) -> Quo
     term = Quotient(atoms, top, bottom)
     degrees = zip(atoms, top.degrees(), bottom.degrees(), strict=True)
     used = tuple(atom for atom, above, below in degrees if above > 0 or below > 0)
-    term = Quotient(used, *term._over(used))
+    term = term if used == atoms else Quotient(used, *term._over(used))
     simpler = (_reindexed(term, i) for i, atom in enumerate(used) if atom.index > 1)
     return next(filter(None, simpler), term)
 

@@ -31,9 +31,11 @@ class Value(NamedTuple):
 
 
 def script(assertions: list[str]) -> str:
-    body = "".join(f"(assert {assertion})" for assertion in assertions if assertion != TRUE)
-    names = dict.fromkeys(re.findall(r"[RB]\w+", body))
-    return "".join(f"(declare-const {name} {_SORTS[name[0]]})" for name in names) + body
+    """The unknowns are numbered, so that questions of one shape are one text."""
+    parts = re.split(r"([RB]\w+)", "".join(f"(assert {x})" for x in assertions if x != TRUE))
+    names = {name: f"{name[0]}{i}" for i, name in enumerate(dict.fromkeys(parts[1::2]))}
+    parts[1::2] = map(names.__getitem__, parts[1::2])
+    return "".join([*(f"(declare-const {x} {_SORTS[x[0]]})" for x in names.values()), *parts])
 
 
 def _unknown(sort: str, term: Term) -> str:

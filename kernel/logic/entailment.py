@@ -18,11 +18,12 @@ _ANY_FUNCTION = "(declare-fun times (Real Real) Real)(define-fun hint ((a Bool))
 _SMT, _NLSAT = ("smt",), ("qfnra-nlsat",)
 _SOLVED = ("simplify", "propagate-values", "solve-eqs", "elim-term-ite", *_NLSAT)
 # Long steps often need nothing of products, and z3 is surest when it is told nothing of them.
-_QUICK = ((_ANY_FUNCTION, _SMT, 300_000), (_PRODUCTS, _SMT, 30_000))
-_SLOW = ((_PRODUCTS, _SOLVED, 300_000), (_PRODUCTS, _SMT, 600_000), (_PRODUCTS, _NLSAT, 2_000_000))
-# Some of z3's work is not counted. No attempt that the catalogue needs takes a tenth of this.
+_QUICK = ((_ANY_FUNCTION, _SMT, 300_000), (_PRODUCTS, _NLSAT, 30_000))
+_USUAL = (*_QUICK, (_PRODUCTS, _SOLVED, 300_000), (_PRODUCTS, _SMT, 30_000))
+_SLOW = ((_PRODUCTS, _SMT, 600_000), (_PRODUCTS, _NLSAT, 2_000_000))
+# Some of z3's work on products is not counted. The catalogue never needs a tenth of this.
 _SECONDS = 5
-_SMALL_PROBLEM = 35_000  # characters; beyond that, more effort only delays a refusal
+_SMALL_PROBLEM = 13_000  # characters; beyond that, more effort only delays a refusal
 
 
 def require_defined(term: Term, premises: Sequence[Term]) -> None:
@@ -62,14 +63,14 @@ def follows(goal: Term, premises: tuple[Term, ...], *, quickly: bool = False) ->
     if near != formulas and _ask(near, False, _QUICK[bool(hard) :]):
         return True
     if quickly:
-        return _ask(formulas, False, _QUICK)
-    if plain := _ask(formulas, False, _QUICK + _SLOW[:1]):
+        return _ask(formulas, False, _QUICK[::-1])
+    if plain := _ask(formulas, False, _USUAL):
         return True
-    if (answer := _ask(formulas, True, _QUICK + _SLOW[:1])) is not None:
+    if (answer := _ask(formulas, True, _USUAL)) is not None:
         return answer
     is_small = len(problem(formulas, True)) < _SMALL_PROBLEM
-    is_shown = plain is None and _ask(formulas, False, _SLOW[1:])
-    return is_shown or _ask(formulas, True, _SLOW[1:2] if is_small else ())
+    is_shown = plain is None and _ask(formulas, False, _SLOW)
+    return is_shown or _ask(formulas, True, _SLOW[:1] if is_small else ())
 
 
 def _ask(
@@ -77,7 +78,8 @@ def _ask(
 ) -> bool | None:
     script = problem(formulas, thorough)
     for times, tactics, effort in attempts:
-        answer = is_unsatisfiable(times + script, tactics, effort, _SECONDS, effort > 300_000)
+        seconds = _SECONDS if times == _PRODUCTS else None
+        answer = is_unsatisfiable(times + script, tactics, effort, seconds, effort > 300_000)
         if answer or (answer is False and times == _PRODUCTS):
             return answer
     return None

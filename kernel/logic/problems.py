@@ -94,7 +94,7 @@ class _Problem:
     def relate_equal_terms(self) -> None:
         multiples: dict[Quotient, list[tuple[Term, Value]]] = defaultdict(list)
         for term in self.guards:
-            if term.sort != REAL or term.op in ("number", "defined"):
+            if term.sort != REAL or term.op in ("number", "defined") or _is_multiple(term):
                 continue
             shape, scaled = _monic(term)
             if shape.rational is not None:
@@ -113,6 +113,11 @@ class _Problem:
                 self.tell(
                     self.are_defined(first, second), _of_two_calls(first, second, self.thorough)
                 )
+
+
+def _is_multiple(term: Term) -> bool:
+    """Whether it is a number times one factor, so that z3 sees all there is to know of it."""
+    return term.op == "mul" and sum(x.op != "number" for x in term.args) < 2
 
 
 def _head(call: Term) -> tuple[object, ...]:
@@ -161,7 +166,8 @@ def _constraints(term: Term, thorough: bool) -> Iterator[str]:
         yield _whole(args[0] - args[1])
     if op == "integer":
         yield either([negated(formula(term)), _whole(args[0])])
-    if op == "mul" or (op == "power" and not lies_in(term, NONNEGATIVE)):
+    is_product = op == "mul" and not _is_multiple(term)
+    if is_product or (op == "power" and not lies_in(term, NONNEGATIVE)):
         # These follow from the arithmetic, and help where z3 is told nothing of products.
         factors = [x for x in (args if op == "mul" else args[:1]) if not lies_in(x, POSITIVE)]
         for relation in (">", ">="):
