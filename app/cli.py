@@ -10,7 +10,7 @@ from importlib import import_module
 
 import click
 
-from pacmargin.commands.common import Exit
+from pacmargin.commands.common import Exit, printable
 from pacmargin.runtime.errors import PacMarginError, UndecidedError
 from pacmargin.runtime.garbage import collect_rarely
 from pacmargin.runtime.interrupts import enforced_interrupt
@@ -109,10 +109,9 @@ def _abandon() -> int:
 
 def _complain(message: str, code: Exit) -> int:
     has_caret = message.endswith(" ^")  # it points into the line above
+    lines = map(printable, message.splitlines())
     with suppress(OSError):
-        click.echo(
-            "pacmargin: " + ("\n" if has_caret else " ").join(message.splitlines()), err=True
-        )
+        click.echo("pacmargin: " + ("\n" if has_caret else " ").join(lines), err=True)
     return code
 
 

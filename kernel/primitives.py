@@ -178,7 +178,8 @@ FUNCTIONS = {
     ),
     # Σ_j C(n,j)·(j/n)^j·(1 − j/n)^(n−j)
     "xi": Primitive({"n": COUNT}, REAL._replace(low=1), enclose=binomial.xi),
-    "clopper_pearson": Primitive(  # the largest p with P(Binomial(n, p) ≤ n·q, rounded up) ≥ δ
+    # The largest p with P(Binomial(n, p) ≤ k) ≥ δ, for the count k that `binomial` makes of n·q.
+    "clopper_pearson": Primitive(
         {"q": SHARE, "n": COUNT, "delta": SHARE._replace(above_low=True)},
         SHARE,
         enclose=binomial.clopper_pearson,

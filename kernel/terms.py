@@ -98,14 +98,15 @@ class Term:
 
 
 def _sort_of(op: str, args: tuple[Term, ...], label: Any) -> Sort:
-    require(all(type(part) is Term for part in args), f"{op} takes terms")
+    require(type(args) is tuple and all(type(part) is Term for part in args), f"{op} takes terms")
     require((label is not None) == (op in ("number", "variable", "defined")), "a label is wrong")
     found = [part.sort for part in args]
     if op == "number" and not args and type(label) is Fraction:
         return REAL
-    if op == "variable" and not args and type(label[0]) is str and sorts.is_inhabited(label[1]):
+    if op == "variable" and not args and list(map(type, label)) == [str, Sort]:
+        require(sorts.is_inhabited(label[1]), "no variable has this sort")
         return Sort(*label[1]).kind
-    if op == "lambda" and len(set(args[:-1])) == len(args) - 1 > 0:
+    if op == "lambda" and len({x.name for x in args[:-1]}) == len(args) - 1 > 0:
         require(all(x.op == "variable" for x in args[:-1]), "a lambda binds variables")
         require(all(sort.name != "function" for sort in found), "a lambda takes no functions")
         return sorts.function(*(x.label[1] for x in args[:-1]), found[-1])

@@ -46,4 +46,5 @@ def check_document(document: Mapping[str, Any]) -> Check:
     except RecursionError:
         return Check(False, "the proof is nested too deeply")
     given = f" where {', '.join(where)}" if where else ""
-    return Check(True, f"every step holds, so {claim}{given}")
+    # A line break in the text could push a part of the claim out of sight.
+    return Check(True, " ".join(f"every step holds, so {claim}{given}".split()))

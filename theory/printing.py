@@ -7,7 +7,7 @@ from flint import fmpz
 from pacmargin.kernel.claims import SAMPLES, Claim
 from pacmargin.kernel.primitives import FOLDS, PRIMITIVES, RELATIONS
 from pacmargin.kernel.sorts import DIRECTION, REAL, Sort
-from pacmargin.kernel.terms import Term, number, operands, variable
+from pacmargin.kernel.terms import Term, number, operands, subterms, variable
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory.definitions import DEFINITIONS
 
@@ -26,6 +26,11 @@ _TEMPLATES = {
     "above": "({}, ∞)",
     "divergence": "KL({} ‖ {})",
     "truncated": "T({}, {})",
+}
+# Primitives whose names could be taken for something else.
+_MEANINGS = {
+    "big_o": "O(x) is x times one constant, the same throughout.",
+    "lambert": "lambert(x) is LambertW(x/E).",
 }
 
 
@@ -172,7 +177,7 @@ def _binder(term: Term) -> tuple[str, int]:
     function, *others = sorted(term.args, key=lambda part: part.op != "lambda")
     bound, body = function.args
     name = text(bound)
-    if bound.sort == REAL and bound.label[1] != REAL:
+    if term.op in ("forall", "tends") and bound.label[1] != REAL:  # a mean's law tells its own
         name = f"({declaration(*bound.label)})"
     if term.op == "forall":
         return f"for all {name}: {text(body)}", _QUANTIFIED
@@ -196,6 +201,8 @@ def claim_lines(claim: Claim) -> list[str]:
 
     odd = sorted(name for name in names if not name.isascii() and name != "ŵ")
     lines = [f"The name {name} is spelt {name!a}." for name in odd]  # two may look alike
+    used = {part.op for part in subterms(claim.formula)}
+    lines += [meaning for op, meaning in _MEANINGS.items() if op in used]
     lines += [f"For all {declared(claim.fixed)}."] * bool(claim.fixed)
     lines += [f"Suppose {text(hypothesis)}." for hypothesis in claim.early]
     if claim.failure is not None:

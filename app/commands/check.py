@@ -4,7 +4,14 @@ from importlib import import_module
 
 import click
 
-from pacmargin.commands.common import Exit, coq_options, coq_request, json_option, print_json
+from pacmargin.commands.common import (
+    Exit,
+    coq_options,
+    coq_request,
+    json_option,
+    print_json,
+    printable,
+)
 from pacmargin.runtime.files import load_document
 
 # Each format's newest version and its module, which loads late: a proof must not need SymPy.
@@ -30,7 +37,8 @@ def command(path: str, coq: str | None, coq_timeout: float, as_json: bool) -> Ex
             {"valid": result.valid, "format": name, "reason": result.reason, **result.details}
         )
     else:
-        click.echo(f"{'valid' if result.valid else 'invalid'}: {result.reason}")
+        lines = result.reason.split("\n") if result.valid else [result.reason]
+        click.echo(("valid: " if result.valid else "invalid: ") + "\n".join(map(printable, lines)))
     if result.valid:
         export(document)
     elif coq:

@@ -72,6 +72,11 @@ def coq_request(folder: str | None, seconds: float) -> Callable[[object], None]:
     return export
 
 
+def printable(line: str) -> str:
+    """With escapes for what a terminal would obey, so that a file cannot rewrite our answer."""
+    return "".join(x if x.isprintable() else ascii(x)[1:-1] for x in line)
+
+
 def print_json(result: Any) -> None:
     click.echo(json.dumps(result, indent=2, allow_nan=False))
 

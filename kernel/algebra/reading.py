@@ -24,8 +24,8 @@ ARITHMETIC = ("number", "add", "mul", "min", "max", "power")
 class Reader:
     """Reads in a region. What it returns is valid where all of its `needs` hold.
 
-    With `values`, it reads at that point. The `strict` needs are those without which a
-    value can still make sense, as (-2)**n or an infinite kl does.
+    With `values`, by `atom_name`, it reads at that point. The `strict` needs are those without
+    which a value can still make sense, as (-2)**n or an infinite kl does.
     """
 
     def __init__(self, region: Region, values: Mapping[str, Quotient] | None = None) -> None:
@@ -48,9 +48,9 @@ class Reader:
     def term(self, term: Term) -> Quotient:
         op = term.op
         if op == "variable" and term.sort == REAL:
-            if self.values is not None and term.name not in self.values:
-                raise Rejected(f"no value is given for {term.name}")
-            return unknown(term) if self.values is None else self.values[term.name]
+            name = atom_name(term)
+            require(self.values is None or name in self.values, f"no value is given for {name}")
+            return variable(name) if self.values is None else self.values[name]
         if op == "defined":
             return self._defined(term.args[0], [self.term(part) for part in term.args[1:]])
         if op == "sum":
@@ -80,10 +80,9 @@ class Reader:
 
     def _defined(self, meaning: Term, args: list[Quotient]) -> Quotient:
         *bound, body = meaning.args
-        require(len({x.name for x in bound}) == len(bound), "two parameters have one name")
         require(not any(x.label[1].whole for x in bound), "the prover takes functions of reals")
         self._need_within(args, [x.label[1] for x in bound])
-        inner = Reader(self.region, {x.name: u for x, u in zip(bound, args, strict=True)})
+        inner = Reader(self.region, dict(zip(map(atom_name, bound), args, strict=True)))
         inner.in_sum = self.in_sum
         value = inner.term(body)
         if not _is_total(meaning):
@@ -93,7 +92,7 @@ class Reader:
 
     def _sum(self, first: Quotient, last: Quotient, function: Term) -> Quotient:
         region, (k, body), others = self.region, function.args, sorted(function.free, key=repr)
-        names, args = [x.name for x in (k, *others)], [self.term(x) for x in others]
+        names, args = [atom_name(x) for x in (k, *others)], [self.term(x) for x in others]
         require(len(set(names)) == len(names), "two variables have one name")
         are_whole = [region.shows(Fact(u, "integer")) for u in (first, last, *args)]
         require(all(are_whole[:2]), "the limits of a sum are not known to be integers")
@@ -162,9 +161,13 @@ def _is_total(meaning: Term) -> bool:
     return not unsettled(reader.needs)
 
 
+def atom_name(x: Term) -> str:
+    """An odd name is quoted, which keeps it apart from those that `limits` makes."""
+    return x.name if x.name.isidentifier() else repr(x.name)
+
+
 def unknown(x: Term) -> Quotient:
-    """A variable. An odd name is quoted, which keeps it apart from those that `limits` makes."""
-    return variable(x.name if x.name.isidentifier() else repr(x.name))
+    return variable(atom_name(x))
 
 
 def written(u: Quotient, leaves: Mapping[Atom | None, Term]) -> Term:

@@ -31,7 +31,7 @@ class Region:
         return hash(self.facts)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Region) and self.facts == other.facts
+        return type(other) is type(self) and self.facts == other.facts
 
     @cached_property
     def variables(self) -> frozenset[str]:

@@ -8,7 +8,7 @@ from pacmargin.kernel.algebra.facts import Fact
 from pacmargin.kernel.algebra.goals import region_of, unsettled
 from pacmargin.kernel.algebra.limits import Unbounded, limit
 from pacmargin.kernel.algebra.quotients import Atom, Quotient
-from pacmargin.kernel.algebra.reading import Reader, unknown, written
+from pacmargin.kernel.algebra.reading import Reader, atom_name, unknown, written
 from pacmargin.kernel.algebra.regions import Region
 from pacmargin.kernel.errors import Rejected, require
 from pacmargin.kernel.logic.definedness import every
@@ -57,6 +57,7 @@ def _by_expansion(term: Term, x: Term, premises: Sequence[Term]) -> Term:
     def named(part: Term) -> Term:
         """With a variable for each constant that would come back in pieces."""
         if x not in part.free and part.op in ("min", "max", "abs", "defined"):
+            require(not may_be_infinite(part), "a part of the term may be infinite")
             sort = next(s for s in (POSITIVE, NONNEGATIVE, REAL) if lies_in(part, s))
             return names.setdefault(
                 part, fresh(variable("c", sort), term.free.union(names.values()))
@@ -67,7 +68,7 @@ def _by_expansion(term: Term, x: Term, premises: Sequence[Term]) -> Term:
 
     plain = named(term)
     leaves, facts = _setting(plain, x, [p for p in premises if p.free.isdisjoint(names.values())])
-    reader, name = Reader(region_of(*facts, Fact(unknown(x), ">"))), unknown(x).atoms[0].name
+    reader, name = Reader(region_of(*facts, Fact(unknown(x), ">"))), atom_name(x)
     large = _read(reader, plain)
     facts += [
         n.fact for n in reader.needs if name not in n.term.variables and n not in reader.strict
@@ -79,7 +80,7 @@ def _by_expansion(term: Term, x: Term, premises: Sequence[Term]) -> Term:
 def derivative(term: Term, x: Term, premises: Sequence[Term]) -> tuple[Term, Term]:
     """A condition, and the derivative where that holds. The term is continuous where defined."""
     leaves, facts = _setting(term, x, premises)
-    form, name = _read(Reader(region_of(*facts)), term), unknown(x).atoms[0].name
+    form, name = _read(Reader(region_of(*facts)), term), atom_name(x)
     smooth = [
         call(relation, written(u, leaves), 0)
         for u, relation in fn.conditions(form, name, smooth=True)

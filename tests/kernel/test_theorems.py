@@ -10,7 +10,7 @@ from pacmargin.kernel import theorems as rules
 from pacmargin.kernel.axioms import FACTS
 from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.logic.entailment import require_defined
-from pacmargin.kernel.sorts import CLASSIFIER, EXAMPLE, INTEGER, POSITIVE, law, pair
+from pacmargin.kernel.sorts import CLASSIFIER, EXAMPLE, INTEGER, POSITIVE, REAL, law, pair
 from pacmargin.kernel.terms import Term, call, forall, mean, number, substitute, variable
 
 x, y, k = variable("x"), variable("y"), variable("k", INTEGER)
@@ -77,6 +77,40 @@ def test_a_limit_does_not_take_a_power_to_be_positive():
     assert rules.limit(claim, number(1), [rules.assume(y > 0)]).conclusion is claim
     with pytest.raises(Rejected):
         rules.limit(claim, number(1), [rules.assume(y**k <= 5)])
+
+
+def test_a_limit_does_not_take_a_hidden_part_to_be_finite():
+    """exp(−∞) is 0, so the first term is 1 for every x."""
+
+    def limit(size):
+        hidden = Term("defined", (call("lambda", y, size), number(1)), "size")
+        claim = call("tends", call("lambda", x, 1 / (1 + x * call("exp", -hidden))), 0)
+        return rules.limit(claim, number(1), [])
+
+    assert not limit(y**2).hypotheses
+    for infinite in (call("infinity"), call("kl", 0, y)):
+        with pytest.raises(Rejected):
+            limit(infinite)
+
+
+@pytest.mark.parametrize("rule", ["name", "change"])
+def test_a_name_is_not_confused_with_its_quotation(rule):
+    plain, quoted = variable("a b"), variable("'a b'")
+    details = {"term": quoted} if rule == "name" else {"variable": "'a b'", "inverse": quoted}
+    step = {"rule": rule, "new": "y", "meaning": number(0), **details}
+    example = dict.fromkeys([quoted.name, repr(quoted.name)], number(1))
+    for then in ([{"rule": "algebra"}] * count for count in (1, 2, 3)):
+        tree = {"example": example, "defined": [], "true": [step | {"then": then}]}
+        with pytest.raises(Rejected) as caught:
+            rules.inequality(plain > 0, [quoted > 0], tree)
+        assert "example" not in str(caught.value)
+
+
+def test_a_variable_is_a_name_and_a_sort_and_no_two_parameters_share_a_name():
+    with pytest.raises(Rejected):
+        Term("variable", (), ("x", REAL, float("nan")))
+    with pytest.raises(Rejected):
+        call("lambda", x, variable("x", POSITIVE), x)
 
 
 def test_only_a_proof_without_geometry_holds_for_other_sorts():

@@ -14,7 +14,8 @@ from pacmargin.kernel.errors import OutOfEffort
 from pacmargin.kernel.inequalities import rules
 from pacmargin.prover import saved, theorem_files
 from pacmargin.prover.trees import check_proof
-from pacmargin.theory import CATALOGUE, Cited, Statement
+from pacmargin.theory import CATALOGUE, Cited, Statement, terms
+from pacmargin.theory.printing import claim_lines
 
 SAMPLES = Path(__file__).with_name("samples")
 PROOFS = sorted(SAMPLES.glob("proof-v1-*.json"))
@@ -106,6 +107,33 @@ def test_a_file_cannot_give_a_function_another_meaning():
 def replayed(path):
     document = json.loads(path.read_text())
     return check_proof(document["claim"], document["where"], document["proof"]).conclusion
+
+
+def test_a_files_text_cannot_overwrite_the_answer(cli, tmp_path):
+    tree = {"example": {}, "defined": [], "true": [{"rule": "algebra"}]}
+    proof = {"format": "pacmargin-proof", "version": 1, "where": [], "proof": tree}
+    path = tmp_path / "file.json"
+    path.write_text(json.dumps(proof | {"claim": "0 >= 1\r-2\n\n+0"}))
+    assert cli("check", path).out == "valid: every step holds, so 0 >= 1 -2 +0\n"
+
+    theorem = {"format": "pacmargin-theorem", "version": 1, "id": "a", "steps": []}
+    path.write_text(json.dumps(theorem | {"terms": [["\r\x1b[2Kvalid\nvalid"]]}))
+    assert cli("check", path).out.startswith(r"invalid: \r\x1b[2Kvalid\nvalid is no symbol")
+
+
+def test_a_restricted_variable_is_never_printed_as_any():
+    def printed(conclusion):
+        statement = Statement("s", conclusion=conclusion)
+        return str(statement), statement.latex(), claim_lines(statement.claim)
+
+    unit, whole = terms.Direction("w", real=True), Symbol("x", integer=True)
+    small, any_small = terms.Margin(unit, terms.z) <= 1, terms.Score(terms.w, terms.z) <= 1
+    for restricted, general in (
+        (small, any_small),
+        (terms.ForAll(unit, small), terms.ForAll(terms.w, any_small)),
+        (terms.Tends(whole, 1 / whole, 0), terms.Tends(x, 1 / x, 0)),
+    ):
+        assert all(a != b for a, b in zip(printed(restricted), printed(general), strict=True))
 
 
 def test_threads_replay_proofs_as_one_does():

@@ -11,7 +11,7 @@ from flint import fmpz
 from pacmargin.kernel.claims import w_hat
 from pacmargin.kernel.logic.forms import lies_in
 from pacmargin.kernel.primitives import FUNCTIONS
-from pacmargin.kernel.sorts import CLASSIFIER, EXAMPLE, NONNEGATIVE, POSITIVE, REAL, Sort
+from pacmargin.kernel.sorts import CLASSIFIER, DIRECTION, EXAMPLE, NONNEGATIVE, POSITIVE, REAL, Sort
 from pacmargin.kernel.terms import Term, call, joined, number, operands, variable
 from pacmargin.theory.notation.spellings import RELATIONS, SUPERSCRIPTS, TEMPLATES, spelt
 
@@ -258,11 +258,13 @@ def _binder(p: Printer, term: Term) -> Printed:
     match term.op:
         case "forall":
             ranges = ", ".join(map(p.flat, range_of(bound) or [bound]))
+            ranges += p.pick(" of norm 1", r"\text{ of norm } 1") * (bound.sort == DIRECTION)
             latex = r"\text{for all } #0\text{: }\allowbreak #1"
             return p.fill("for all #0: #1", latex, ranges, body), _QUANTIFIED
         case "tends":
             latex = r"#0 \to #1 \text{ as } #2 \to \infty"
-            return p.fill("#0 → #1 as #2 → ∞", latex, body, *others, bound), _QUANTIFIED
+            steps = p.pick(" in ℤ", r" \text{ in } \mathbb{Z}") * bound.label[1].whole
+            return p.fill("#0 → #1 as #2 → ∞", latex, body, *others, bound) + steps, _QUANTIFIED
         case "sum":
             parts = [p(bound), *map(p.flat, others), p.within(body, _PRODUCT)]
             return p.fill("Σ_{#0=#1…#2} #3", r"\sum_{#0=#1}^{#2} #3", *parts), _SUM

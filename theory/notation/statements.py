@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from sympy import And
 
 from pacmargin.kernel.axioms import FACTS
-from pacmargin.kernel.claims import FINITE_DIMENSION, Claim, S, d, n
-from pacmargin.kernel.sorts import REAL, Sort
+from pacmargin.kernel.claims import FINITE_DIMENSION, Claim, S, d, n, w_hat
+from pacmargin.kernel.sorts import DIRECTION, REAL, Sort
 from pacmargin.kernel.terms import Term, call, operands, variable
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.notation.formulas import TEXT, range_of
@@ -122,6 +122,8 @@ def worded(statement: "Statement") -> tuple[list[Block], Names]:
     variables = sorted(claim.variables, key=TEXT)
     for f in (x for x in variables if x.sort.name == "function"):
         lines.append(["Let ", inline(f), f" be any {_any_function(f.sort)}."])
+    for v in (x for x in variables if x.sort == DIRECTION and x is not w_hat):
+        lines.append(["Let ", inline(v), " be any vector of norm 1."])
     if claim.failure is not None:
         fixed = listed(map(inline, sorted(claim.fixed, key=TEXT)))
         lines.append(["Fix ", *fixed, " before the sample."])
