@@ -28,6 +28,7 @@ COMMANDS = (
     "check",
     "study",
 )
+_WITH_LARGE_ARRAYS = {"simulate", "certify", "study"}  # their garbage must not wait
 
 
 class _Commands(click.Group):
@@ -52,7 +53,8 @@ def pacmargin() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code. Only a verdict gives 1."""
-    if arguments is None:  # no other program has called us
+    is_own_process = arguments is None
+    if is_own_process and _WITH_LARGE_ARRAYS.isdisjoint(sys.argv[1:2]):
         collect_rarely()
     try:
         with enforced_interrupt(_abandon):

@@ -69,7 +69,7 @@ class Atom:
 
     @cached_property
     def term(self) -> "Quotient":
-        return Quotient((self,), _ring(1).gen(0), _ring(1).constant(1))
+        return Quotient((self,), _ring(1).gen(0), _one(1))
 
 
 class Quotient:
@@ -77,6 +77,7 @@ class Quotient:
 
     def __init__(self, atoms: tuple[Atom, ...], top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
         self.atoms, self.top, self.bottom = atoms, top, bottom
+        self.rational: fmpq | None = None if atoms else top.leading_coefficient()
 
     @cached_property
     def key(self) -> str:
@@ -93,21 +94,17 @@ class Quotient:
         return tuple(sorted(inner.union(self.atoms), key=_order, reverse=True))
 
     @cached_property
-    def rational(self) -> fmpq | None:
-        return None if self.atoms else self.top.leading_coefficient()
-
-    @cached_property
     def numerator(self) -> "Quotient":
-        return _normal(self.atoms, self.top, _ring(len(self.atoms)).constant(1))
+        return _normal(self.atoms, self.top, _one(len(self.atoms)))
 
     @cached_property
     def denominator(self) -> "Quotient":
-        return _normal(self.atoms, self.bottom, _ring(len(self.atoms)).constant(1))
+        return _normal(self.atoms, self.bottom, _one(len(self.atoms)))
 
     @cached_property
     def divisor(self) -> "Quotient":
         """The denominator in this term's own atoms, not normalised: only for evaluating it."""
-        return Quotient(self.atoms, self.bottom, _ring(len(self.atoms)).constant(1))
+        return Quotient(self.atoms, self.bottom, _one(len(self.atoms)))
 
     @cached_property
     def monomials(self) -> list[tuple[fmpq, list[tuple[Atom, int]]]]:
@@ -120,7 +117,7 @@ class Quotient:
     @cached_property
     def factors(self) -> tuple[fmpq, list[tuple["Quotient", int]]]:
         """A constant, and irreducible polynomials with their powers (negative if they divide)."""
-        one = _ring(len(self.atoms)).constant(1)
+        one = _one(len(self.atoms))
         (above, upper), (below, lower) = self.top.factor(), self.bottom.factor()
         found = [(_normal(self.atoms, p, one), int(k)) for p, k in upper]
         found += [(_normal(self.atoms, p, one), -int(k)) for p, k in lower]
@@ -179,7 +176,7 @@ class Quotient:
             return self.top, self.bottom
         ring = _ring(len(atoms))
         if self.rational is not None:
-            return ring.constant(self.rational), ring.constant(1)
+            return ring.constant(self.rational), _one(len(atoms))
         moves: Any = {i: atoms.index(atom) for i, atom in enumerate(self.atoms) if atom in atoms}
         return self.top.project_to_context(ring, moves), self.bottom.project_to_context(ring, moves)
 
@@ -204,6 +201,8 @@ class Quotient:
         return _normal(atoms, a * c, b * d)
 
     def __truediv__(self, other: "Operand") -> "Quotient":
+        if scale := _as_quotient(other).rational:
+            return self * (1 / scale)
         atoms, a, b, c, d = self._pair(other)
         return _normal(atoms, a * d, b * c)
 
@@ -244,7 +243,7 @@ Operand: TypeAlias = Quotient | int | fmpz | fmpq
 
 
 def number(value: int | fmpz | fmpq) -> Quotient:
-    return Quotient((), _ring(0).constant(value), _ring(0).constant(1))
+    return Quotient((), _ring(0).constant(value), _one(0))
 
 
 def _as_quotient(value: Operand) -> Quotient:
@@ -263,6 +262,11 @@ def places(*values: Any) -> dict[Atom, Any]:
 @cache
 def _ring(size: int) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get(("g", size), "lex")
+
+
+@cache
+def _one(size: int) -> fmpq_mpoly:
+    return _ring(size).constant(1)
 
 
 def _order(atom: Atom) -> tuple[int, str]:
