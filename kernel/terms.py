@@ -145,6 +145,7 @@ def replace_sorts(sort: Sort, meaning: Mapping[Sort, Sort]) -> Sort:
     return sort._replace(parts=tuple(replace_sorts(part, meaning) for part in sort.parts))
 
 
+@lru_cache(maxsize=1_000)
 def number(value: int | Fraction) -> Term:
     return Term("number", (), Fraction(value))
 

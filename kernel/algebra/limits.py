@@ -97,6 +97,8 @@ class _Expansion:
 
     def _by_exponent(self, polynomial: Quotient) -> dict[Quotient, Quotient]:
         """The polynomial as a sum of exp(key) * value, where no value has a moving exp factor."""
+        if polynomial.atoms and all(a.kind != "exp" for a in polynomial.atoms):
+            return {fn.ZERO: polynomial}
         groups: dict[Quotient, Quotient] = {}
         for c, powers in polynomial.monomials:
             moving = [(a, k) for a, k in powers if a.kind == "exp" and "$e" in a.variables]
