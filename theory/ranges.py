@@ -38,10 +38,6 @@ class Range:
     simulated: tuple[float, ...] = ()
     paid_for: Mapping[float, tuple[Fraction, ...]] = field(default_factory=dict)
 
-    @property
-    def can_be_searched(self) -> bool:
-        return self.scale is not Scale.LINEAR or bool(self.scanned)
-
     def values_paid_for(self, dimension: float) -> tuple[Fraction, ...]:
         return self.paid_for[min(limit for limit in self.paid_for if dimension <= limit)]
 
