@@ -140,6 +140,9 @@ def fit_outside(estimator: Any, X: Any, labels: NDArray[Any], test: Mask, seed: 
     for at, part in enumerate(x for x in _parts(model) if isinstance(x, BaseEstimator)):
         if part.get_params(deep=False).get("random_state", 0) is None:
             part.set_params(random_state=(seed + at) % 2**32)
+    for part in _parts(model):  # a splitter has no parameters to set, and the clone has a copy
+        if hasattr(part, "get_n_splits") and getattr(part, "random_state", 0) is None:
+            part.random_state = seed % 2**32
     columns = train if get_tags(model).input_tags.pairwise else None
     with refusing("the estimator"):
         rows = _safe_indexing(X, train)

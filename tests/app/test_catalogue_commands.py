@@ -16,6 +16,13 @@ def test_list(cli):
     assert cli("list", "--json").json["statements"][0]["id"] == "jw-thm-2.1"
 
 
+def test_list_searches_notes_too(cli):
+    assert "evidently" not in str(catalogue.CATALOGUE["jw-eq-7"])
+    found = cli("list", "EVIDENTLY", "meant", "--json").json["statements"]
+    assert "jw-eq-7" in [entry["id"] for entry in found]
+    assert "jw-thm-2.1" not in [entry["id"] for entry in found]
+
+
 def test_show_gives_conditions_steps_and_dependencies(cli):
     shown = cli("show", "jw-thm-3.1").out.replace("\n", " ")
     for part in ("0 < δ < 1", "(1)  kl(", "By jw-thm-2.1 with", "Uses: jw-thm-2.1", "markov"):

@@ -16,7 +16,7 @@ from sklearn.ensemble import RandomForestClassifier, StackingClassifier, VotingC
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -308,3 +308,15 @@ def test_a_margin_certificate_points_here_only_if_it_is_much_looser():
     loose, tight = np.linspace(0.01, 0.3, 500), np.repeat([-0.9, 0.9], [3000, 7000])
     assert "CertifiedClassifier" in certify_margins(loose, 50).summary()
     assert "CertifiedClassifier" not in certify_margins(tight, 2).summary()
+
+
+def test_an_inner_splitter_does_not_draw_from_the_global_generator():
+    splitter = KFold(3, shuffle=True)
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3]}, cv=splitter)
+    first, second = (
+        fitting.fit_outside(search, X, NOISE, np.arange(200) < 50, 7).model.cv_results_
+        for _ in range(2)
+    )
+    assert first["split0_test_score"].tolist() == second["split0_test_score"].tolist()
+    assert first["mean_test_score"].tolist() == second["mean_test_score"].tolist()
+    assert splitter.random_state is None
