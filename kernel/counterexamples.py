@@ -17,9 +17,10 @@ from pacmargin.kernel.claims import FINITE_DIMENSION, Claim, S, d, n, w_hat
 from pacmargin.kernel.errors import NotShown, Rejected, require
 from pacmargin.kernel.scenarios import SCENARIOS, Laws, Scenario
 from pacmargin.kernel.sorts import CLASSIFIER, EXAMPLE, REAL, law
-from pacmargin.kernel.terms import Term, as_term, call, indicator, operands, substitute
+from pacmargin.kernel.terms import Term, as_term, call, indicator, operands, substitute, subterms
 
 PRECISIONS = (64, 320)
+_MODELLED = ("dimension", "margin", "divergence", "mean")
 
 
 class Refutation(NamedTuple):
@@ -43,6 +44,7 @@ def refute(
     classifiers, as terms in ŵ. The scenario of this `kind` gives ŵ and the laws of examples.
     """
     require(claim.is_well_formed, "the claim is ill-formed")
+    require(all(type(x) in (int, Fraction) for x in values.values()), "a value is not rational")
     require(
         (kind == "point") == (claim.failure is None),
         "a Point refutes the statements that involve no chance, and only those",
@@ -124,6 +126,9 @@ class _Model:
                 require(
                     index not in (*self.numbers, d.name), f"{index} is both a variable and an index"
                 )
+            case "defined":  # its parameters could pass for d, ŵ or S
+                ops = {part.op for part in subterms(first)}
+                require(ops.isdisjoint(_MODELLED), f"{term.name} is no function of numbers")
             case "dimension" if term is FINITE_DIMENSION:
                 return lambda values: True
             case "margin" if first is w_hat:

@@ -17,7 +17,7 @@ from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name
 from pacmargin.theory import catalogue, symbols
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.functions import indicator, integer
-from pacmargin.theory.limits import at_infinite_dimension
+from pacmargin.theory.limits import at_infinite_dimension, continuity_in_d
 from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import shortened
 from pacmargin.theory.ranges import USUAL_RANGES, Range, Scale, range_within
@@ -138,7 +138,7 @@ class Formula:
             text(condition)
             for condition in self.conditions
             if (missing := names_in(condition).difference(given))
-            and (missing != names_in(condition) or isinstance(condition, Eq) or missing & means)
+            and (missing & means or not _is_plain_range(condition))
             and condition not in _between(symbols.er_S, 0, 1)
         ]
         return (*self.assumed, *unchecked, *filter(None, [self.unproved]))
@@ -168,26 +168,29 @@ class Formula:
 
     @cached_property
     def at_infinite_dimension(self) -> "Formula":
-        """The limit in d, if there is a finite one; else ∞ is left to the arithmetic."""
-        whole = {integer(x, evaluate=False) for x in self._dimensions}
-        conditions = [condition for condition in self.conditions if condition not in whole]
+        """The limit in d. If no finite one is found, ∞ is put in, unless a part jumps there."""
+        conditions = [c for c in self.conditions if not _is_whole_dimension(c)]
         if "d" not in self.required:
             return replace(self, conditions=tuple(conditions))
         try:
-            limit = at_infinite_dimension(
-                self.uncapped.xreplace(dict.fromkeys(self._dimensions, symbols.d))
-            )
+            limit = at_infinite_dimension(self.uncapped)
         except UndecidedError:
             tree = oo if self.statement and self.statement.unbounded_in_d else self.uncapped
-            return replace(self, uncapped=tree, conditions=tuple(conditions))
-        # SymPy simplifies on the way, so the parts without d must still be defined.
+            return replace(self, uncapped=tree, conditions=(*conditions, *continuity_in_d(tree)))
+        # The limit may have lost the parts without d, which must still be defined.
         conditions += [Eq(part, part, evaluate=False) for part in _parts_without_d(self.uncapped)]
         return replace(self, uncapped=limit, conditions=tuple(conditions))
 
-    @property
-    def _dimensions(self) -> set[Basic]:
-        trees = (self.uncapped, *self.conditions)
-        return {x for tree in trees for x in tree.free_symbols if x.name == "d"}
+
+def _is_whole_dimension(condition: Basic) -> bool:
+    return isinstance(condition, integer) and str(condition.args[0]) == "d"
+
+
+def _is_plain_range(condition: Basic) -> bool:
+    """Whether it only compares one variable with a constant, or makes it an integer."""
+    moving = [part for part in condition.args if part.free_symbols]
+    is_simple = isinstance(condition, Ge | Gt | Le | Lt | integer)
+    return is_simple and len(moving) == 1 and moving[0].is_Symbol
 
 
 @lru_cache(maxsize=4096)
@@ -279,8 +282,9 @@ def _of_statement(statement: Statement, quantity: str | None, given: frozenset[s
             conditions += _between(x, 0, 1)
     conditions += statement.conditions
     if symbols.gamma.name in given and not in_k:
-        tree = tree.xreplace({symbols.k: symbols.n * symbols.gamma**2})
-        conditions = [c for c in conditions if not c.has(symbols.k)]
+        in_gamma = {symbols.k: symbols.n * symbols.gamma**2}
+        tree = tree.xreplace(in_gamma)
+        conditions = [c for c in (c.xreplace(in_gamma) for c in conditions) if c is not true]
     assumed = tuple(map(text, statement.assumed))
     if quantity == "leading":
         assumed += ("the O(·) term is negligible; these leading terms alone are no bound",)

@@ -6,10 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from pacmargin.kernel.errors import OutOfEffort, Rejected
+from pacmargin.kernel.terms import subterms
 from pacmargin.prover.trees import check_proof
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import Check
 from pacmargin.runtime.timeout import run_with_timeout
+from pacmargin.theory.parser import condition
+from pacmargin.theory.printing import spellings
 
 FORMAT = "pacmargin-proof"
 VERSION = 2
@@ -47,4 +50,9 @@ def check_document(document: Mapping[str, Any]) -> Check:
         return Check(False, "the proof is nested too deeply")
     given = f" where {', '.join(where)}" if where else ""
     # A line break in the text could push a part of the claim out of sight.
-    return Check(True, " ".join(f"every step holds, so {claim}{given}".split()))
+    lines = [" ".join(f"every step holds, so {claim}{given}".split())]
+    sums = [x for x in subterms(condition(str(claim))) if x.op == "sum"]
+    lines += dict.fromkeys(
+        line for x in sums for line in spellings(x)
+    )  # an index may pass for another
+    return Check(True, "\n".join(lines))

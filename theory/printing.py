@@ -28,8 +28,8 @@ _TEMPLATES = {
     "truncated": "T({}, {})",
 }
 # Primitives whose names could be taken for something else.
-_MEANINGS = {
-    "big_o": "O(x) is x times one constant, the same throughout.",
+MEANINGS = {
+    "big_o": "O(·) is its argument times one constant, the same throughout.",
     "lambert": "lambert(x) is LambertW(x/E).",
 }
 
@@ -111,11 +111,7 @@ def _printed(term: Term) -> tuple[str, int]:
         case "forall" | "tends" | "mean" | "integral":
             return _binder(term)
         case "gaussian" | "normal" | "lifted":
-            laws = [
-                f"N({text(a)}, {text(c**2)})" for a, c in zip(args[::2], args[1::2], strict=True)
-            ]
-            laws[0] = laws[0] if op == "normal" else laws[0][:-1] + "·I)"
-            return "×".join(laws).replace(", 1**2·I", ", I").replace(", 1**2)", ", 1)"), _ATOM
+            return "×".join(map(_normal_law, args[::2], args[1::2])), _ATOM
         case "samples":
             return f"{_within(args[0], _ATOM)}^{_within(args[1], _ATOM)}", _POWER
         case "margin" | "score" if args[1].name != "z":
@@ -126,6 +122,11 @@ def _printed(term: Term) -> tuple[str, int]:
         return _TEMPLATES[op].format(*map(text, args)), _ATOM
     name = text(args[0]) if op == "apply" else term.name
     return f"{name}({', '.join(map(text, args[op in ('apply', 'defined') :]))})", _ATOM
+
+
+def _normal_law(centre: Term, scale: Term) -> str:
+    factors = [text(scale**2)] * (scale is not number(1)) + ["I"] * (centre.sort != REAL)
+    return f"N({text(centre)}, {'·'.join(factors) or 1})"
 
 
 def _name(name: str, sort: Sort) -> str:
@@ -199,10 +200,9 @@ def claim_lines(claim: Claim) -> list[str]:
     def declared(variables: Iterable[Term]) -> str:
         return "; ".join(sorted(declaration(*x.label) for x in variables))
 
-    odd = sorted(name for name in names if not name.isascii() and name != "ŵ")
-    lines = [f"The name {name} is spelt {name!a}." for name in odd]  # two may look alike
+    lines = spellings(claim.formula)
     used = {part.op for part in subterms(claim.formula)}
-    lines += [meaning for op, meaning in _MEANINGS.items() if op in used]
+    lines += [meaning for op, meaning in MEANINGS.items() if op in used]
     lines += [f"For all {declared(claim.fixed)}."] * bool(claim.fixed)
     lines += [f"Suppose {text(hypothesis)}." for hypothesis in claim.early]
     if claim.failure is not None:
@@ -210,6 +210,12 @@ def claim_lines(claim: Claim) -> list[str]:
         lines += [f"for all {declared(claim.uniform)},"] * bool(claim.uniform)
         lines += [f"if {text(hypothesis)}," for hypothesis in claim.late]
     return [*lines, f"    {text(claim.conclusion)}"]
+
+
+def spellings(term: Term) -> list[str]:
+    """A sentence on each name that is not ASCII, since two of them may look alike."""
+    names = sorted({x.name for x in _variables(term) if not x.name.isascii()})
+    return [f"The name {text(variable(name))} is spelt {name!a}." for name in names]
 
 
 def _variables(term: Term) -> set[Term]:

@@ -138,7 +138,7 @@ class Statement(Verbatim):
     def _check_variables(self) -> None:
         if not all(isinstance(variable, Symbol) for variable in self.uniform):
             raise InputError(f"{self.id}: uniform is {shortened(self.uniform)}; expected symbols")
-        names = [variable.name for variable in self.variables]
+        names = [name for x in self.variables for name in {x.name, name_of(x)}]
         if twice := {name for name in names if names.count(name) > 1}:
             raise InputError(f"{self.id}: two different symbols are both named {min(twice)}")
         if self.failure is None:

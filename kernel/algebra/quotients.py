@@ -202,7 +202,7 @@ class Quotient:
 
     def __truediv__(self, other: "Operand") -> "Quotient":
         if scale := _as_quotient(other).rational:
-            return self * fmpq(scale.q, scale.p)
+            return Quotient(self.atoms, self.top / scale, self.bottom)
         atoms, a, b, c, d = self._pair(other)
         return _normal(atoms, a * d, b * c)
 

@@ -56,7 +56,7 @@ class Reader:
         if op == "sum":
             return self._sum(self.term(term.args[0]), self.term(term.args[1]), term.args[2])
         ranges = FUNCTIONS[op].parameters.values() if op in FUNCTIONS else []
-        if op not in (*ARITHMETIC, *FUNCTIONS) or any(sort.whole for sort in ranges):
+        if op not in (*ARITHMETIC, *FUNCTIONS) or op == "big_o" or any(x.whole for x in ranges):
             raise Rejected(f"the prover does not know the function {op}")
         return self.applied(term)
 

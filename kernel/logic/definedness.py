@@ -7,7 +7,16 @@ from math import inf
 from pacmargin.kernel.errors import require
 from pacmargin.kernel.logic.forms import is_bounded, is_summable, lies_in, may_be_infinite
 from pacmargin.kernel.primitives import PRIMITIVES, RELATIONS
-from pacmargin.kernel.sorts import COUNT, NONNEGATIVE, POSITIVE, REAL, UP_TO_INFINITY, Sort
+from pacmargin.kernel.sorts import (
+    ANY,
+    COUNT,
+    NONNEGATIVE,
+    OTHER,
+    POSITIVE,
+    REAL,
+    UP_TO_INFINITY,
+    Sort,
+)
 from pacmargin.kernel.terms import (
     INFINITY,
     TRUE,
@@ -97,7 +106,8 @@ def _own_conditions(term: Term) -> Iterator[Term]:
     elif op in ("min", "max"):
         yield from (membership(part, REAL) for part in args)
     elif op in PRIMITIVES and op not in _TAKE_INFINITY:
-        yield from map(membership, args, PRIMITIVES[op].parameters.values())
+        for part, sort in zip(args, PRIMITIVES[op].parameters.values(), strict=True):
+            yield membership(part, part.sort if sort in (ANY, OTHER) else sort)
 
 
 def _power_condition(base: Term, exponent: Term) -> Term:

@@ -3,11 +3,14 @@
 import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
 
 import pytest
 
 from pacmargin.kernel import theorems as rules
 from pacmargin.kernel.axioms import FACTS
+from pacmargin.kernel.claims import Claim, d
+from pacmargin.kernel.counterexamples import refute
 from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.logic.entailment import require_defined
 from pacmargin.kernel.sorts import CLASSIFIER, EXAMPLE, INTEGER, POSITIVE, REAL, law, pair
@@ -111,6 +114,22 @@ def test_a_variable_is_a_name_and_a_sort_and_no_two_parameters_share_a_name():
         Term("variable", (), ("x", REAL, float("nan")))
     with pytest.raises(Rejected):
         call("lambda", x, variable("x", POSITIVE), x)
+
+
+def test_a_point_of_a_law_on_the_line_is_finite():
+    line = variable("P", law(REAL))
+    assert rules.arithmetic(call("mass", line, x) >= 0, []).conclusion.op == ">="
+    with pytest.raises(Rejected):
+        rules.arithmetic(call("mass", line, call("infinity")) >= 0, [])
+
+
+def test_a_parameter_named_d_is_not_taken_for_the_dimension():
+    def is_dimension(k):
+        return Term("defined", (call("lambda", d, call("dimension", d)), number(k)), "is")
+
+    claim = Claim((is_dimension(1),), ~is_dimension(2))
+    with pytest.raises(Rejected, match="no function of numbers"):
+        refute(claim, {}, {}, "point", {Fraction(1): Fraction(1)})
 
 
 def test_only_a_proof_without_geometry_holds_for_other_sorts():

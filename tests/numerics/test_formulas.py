@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from sympy import Rational
 
 import pacmargin as pm
+from pacmargin import theory
 from pacmargin.numerics.formulas import formula
 from pacmargin.runtime.errors import InputError
 from pacmargin.theory import symbols
@@ -94,6 +95,52 @@ def test_infinite_dimension_is_the_limit(source):
     values = {name: values[name] for name in formula(source).required}
     limit, far = (pm.evaluate(f"{source}:bound", values | {"d": d}) for d in (np.inf, 1e40))
     assert abs(limit - far) < 1e-15
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "(x + 1/d)/(x + 2/d)",
+        "log(x + 2/d) - log(x + 1/d)",
+        "(x + 1/d)/(x + 1/d**2)",
+        "x + kl(1/d, exp(-d))",
+        "x + floor(1 - 1/d)",
+        "x + ceil(1/d)",
+        "(x + exp(-d))**(1/d)",
+        "x + clopper_pearson(1/d, 10, 0.05)",
+    ],
+)
+def test_infinity_is_not_put_in_at_a_jump(source):
+    with pytest.raises(pm.PacMarginError):
+        pm.enclose(source, {"x": 0, "d": "inf"})
+    with pytest.raises(pm.PacMarginError):
+        pm.lambdify(source)(x=0, d=np.inf)
+
+
+@pytest.mark.parametrize(
+    ("source", "limit"),
+    [
+        ("(x + 1/d)/(x + 2/d)", 1),
+        ("floor(x + 1/d)", 0),
+        ("kl(1/d, x)", np.log(2)),
+        ("kl(0, x/d)", 0),
+        ("x**d", 0),
+    ],
+)
+def test_infinity_is_put_in_away_from_jumps(source, limit):
+    assert float(pm.evaluate(source, {"x": "1/2", "d": "inf"})) == pytest.approx(limit)
+
+
+def test_a_hypothesis_is_checked_or_else_listed():
+    k, gamma, x = symbols.k, symbols.gamma, sympy.Symbol("x", real=True)
+    hypotheses = [k >= 1, x > 0, sympy.exp(x) < x]
+    bound = theory.error(theory.D) <= k + gamma
+    own = theory.Statement("own", hypotheses=hypotheses, failure=symbols.delta, conclusion=bound)
+    with pytest.raises(pm.PacMarginError, match=r"needs n\*gamma\*\*2 >= 1"):
+        pm.enclose(own, {"n": 1, "gamma": "0.01"})
+    assumed = pm.enclose(own, {"n": 4, "gamma": "0.5"}).assumed
+    assert "exp(x) < x" in assumed
+    assert "x > 0" not in assumed
 
 
 def test_every_lemma_with_a_value_is_known_by_its_id():

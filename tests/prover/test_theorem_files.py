@@ -6,16 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from sympy import Symbol
+from sympy import Dummy, Symbol
 
 from pacmargin import PacMarginError, verify
 from pacmargin.kernel.algebra import facts
 from pacmargin.kernel.errors import OutOfEffort
 from pacmargin.kernel.inequalities import rules
+from pacmargin.kernel.terms import call, variable
 from pacmargin.prover import saved, theorem_files
 from pacmargin.prover.trees import check_proof
 from pacmargin.theory import CATALOGUE, Cited, Statement, terms
-from pacmargin.theory.printing import claim_lines
+from pacmargin.theory.printing import claim_lines, text
 
 SAMPLES = Path(__file__).with_name("samples")
 PROOFS = sorted(SAMPLES.glob("proof-v1-*.json"))
@@ -134,6 +135,41 @@ def test_a_restricted_variable_is_never_printed_as_any():
         (terms.Tends(whole, 1 / whole, 0), terms.Tends(x, 1 / x, 0)),
     ):
         assert all(a != b for a, b in zip(printed(restricted), printed(general), strict=True))
+
+
+def test_a_bound_variable_is_printed_apart_from_a_free_one():
+    u, size = Symbol("u", positive=True), Symbol("x", nonnegative=True)
+    assert "E_{u′~N(0, 1)}[u] > 0" in str(
+        Statement("s", conclusion=terms.Expect(terms.Normal(0, 1), u) > 0)
+    )
+    assert "for all x′ ≥ 0: x > 1" in str(Statement("s", conclusion=terms.ForAll(size, x > 1)))
+
+
+def test_a_dummy_does_not_merge_with_a_symbol():
+    dummy = Dummy("x", real=True)
+    other = Symbol(f"x_{dummy.dummy_index}", real=True)
+    with pytest.raises(PacMarginError, match="both named"):
+        Statement("s", hypotheses=[dummy > 1], conclusion=other > 0)
+
+
+def test_a_quoted_name_is_printed_as_it_is():
+    assert text(call("normal", variable("a, 1**2)"), 1)) == "N('a, 1**2)', 1)"
+
+
+def checked(claim, where, example):
+    tree = {"example": example, "defined": [], "true": [{"rule": "algebra"}]}
+    return saved.check_document({"claim": claim, "where": where, "proof": tree})
+
+
+def test_a_proof_may_not_take_two_rates_for_one_number():
+    assert checked("x == y", ["x == exp(1)", "y == exp(1)"], dict.fromkeys("xy", "exp(1)")).valid
+    assert not checked("x == y", ["x == O(1)", "y == O(1)"], dict.fromkeys("xy", "O(1)")).valid
+
+
+def test_an_index_that_may_pass_for_another_name_is_spelt_out():
+    result = checked("sum(x, \u0445, 1, 3) == 3*x", [], {})
+    assert result.valid
+    assert result.reason.endswith(r"is spelt '\u0445'.")
 
 
 def test_threads_replay_proofs_as_one_does():

@@ -55,7 +55,8 @@ def test_an_unknown_id_suggests_the_nearest():
 )
 def test_limits_agree_with_sympy(term):
     real = sympy.Symbol("real", positive=True)
-    assert at_infinite_dimension(term) == sympy.limit(term.xreplace({d: real}), real, sympy.oo)
+    expected = sympy.limit(term.xreplace({d: real}), real, sympy.oo)
+    assert at_infinite_dimension(term).doit() == expected
 
 
 @pytest.mark.parametrize("term", [sympy.log(d), sympy.floor(d / 2) - d / 2, sympy.exp(d) / d**200])

@@ -12,7 +12,7 @@ from pacmargin.kernel.claims import w_hat
 from pacmargin.kernel.logic.forms import lies_in
 from pacmargin.kernel.primitives import FUNCTIONS
 from pacmargin.kernel.sorts import CLASSIFIER, DIRECTION, EXAMPLE, NONNEGATIVE, POSITIVE, REAL, Sort
-from pacmargin.kernel.terms import Term, call, joined, number, operands, variable
+from pacmargin.kernel.terms import Term, call, fresh, joined, number, operands, variable
 from pacmargin.theory.notation.spellings import RELATIONS, SUPERSCRIPTS, TEMPLATES, spelt
 
 # How tightly a printed term holds together.
@@ -98,6 +98,7 @@ def _printed(p: Printer, term: Term) -> Printed:
         case "and" | "or" | "implies":
             return _connective(p, term)
         case "lambda":
+            args = _apart(term).args
             bound = ", ".join(map(p, args[:-1]))
             bound = f"({bound})" if len(args) > 2 else bound
             return p.fill("#0 ↦ #1", r"#0\mapsto #1", bound, args[-1]), _QUANTIFIED
@@ -252,9 +253,20 @@ def range_of(x: Term) -> list[Term]:
     return found + [call("integer", x)] * sort.whole
 
 
+def _apart(function: Term) -> Term:
+    """With primes on each bound variable that would look like a free one."""
+    bound, taken = [], {looks for x in function.free for looks in spelt(x.name)}
+    for x in function.args[:-1]:
+        while not taken.isdisjoint(spelt(x.name)):
+            x = fresh(x, function.free | {x, *function.args[:-1]})
+        bound.append(x)
+        taken.update(spelt(x.name))
+    return call("lambda", *bound, function(*bound))
+
+
 def _binder(p: Printer, term: Term) -> Printed:
     function, *others = sorted(term.args, key=lambda part: part.op != "lambda")
-    bound, body = function.args
+    bound, body = _apart(function).args
     match term.op:
         case "forall":
             ranges = ", ".join(map(p.flat, range_of(bound) or [bound]))

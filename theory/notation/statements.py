@@ -11,7 +11,7 @@ from sympy import And
 from pacmargin.kernel.axioms import FACTS
 from pacmargin.kernel.claims import FINITE_DIMENSION, Claim, S, d, n, w_hat
 from pacmargin.kernel.sorts import DIRECTION, REAL, Sort
-from pacmargin.kernel.terms import Term, call, operands, variable
+from pacmargin.kernel.terms import Term, call, operands, subterms, variable
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.notation.formulas import TEXT, range_of
 from pacmargin.theory.notation.names import Names, width
@@ -30,6 +30,7 @@ from pacmargin.theory.notation.prose import (
     plain,
 )
 from pacmargin.theory.notation.tidying import arranged
+from pacmargin.theory.printing import MEANINGS
 from pacmargin.theory.risks import at_fixed_k
 from pacmargin.theory.steps import Axiom
 
@@ -146,6 +147,8 @@ def worded(statement: "Statement") -> tuple[list[Block], Names]:
     blocks += [Block([displayed(names.shown[x])], True) for x in claims]
     meanings = definitions(names, names.meanings)
     blocks += [Block(["and " if i else "where ", x], True) for i, x in enumerate(meanings)]
+    if any(part.op == "big_o" for part in subterms(claim.formula)):
+        blocks.append(Block([MEANINGS["big_o"]]))
     if limit is not None:
         k, gamma, loss = map(variable, ("k", "gamma", "er_S"))
         held = listed([inline(k.equals(n * gamma**2)), inline(loss)])
