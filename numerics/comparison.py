@@ -14,9 +14,24 @@ from pacmargin.runtime.errors import InputError, PacMarginError, unknown_name
 from pacmargin.theory.catalogue import CATALOGUE
 from pacmargin.theory.notation import text
 from pacmargin.theory.numbers import shortened
+from pacmargin.theory.readings import replaced
 from pacmargin.theory.risks import gibbs_loss, vote_error
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.terms import D, Expect, Law, Q, Sorted, ell, h, w, z
+from pacmargin.theory.terms import (
+    D,
+    Divergence,
+    Expect,
+    Head,
+    Q,
+    S,
+    Samples,
+    Sorted,
+    Tail,
+    ell,
+    h,
+    w,
+    z,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -162,10 +177,12 @@ def compare(
     if missing := {"n", "delta"} - point.keys():
         raise InputError(f"compare needs a value for {', '.join(sorted(missing))}")
 
-    marks = point.keys() & set().union(*map(_sampling_sizes, ours))
+    marks = point.keys() & set().union(*map(_sampling_sizes, bounds))
     found, left_out, errors = {}, {}, []
     for bound in bounds:
-        if reason := _obstacle(bound, point, marks):
+        if reason := _obstacle(bound, point, marks) or (
+            bound not in ours and _other_meaning(bound)
+        ):
             left_out[bound.name] = reason
             continue
         try:
@@ -206,8 +223,8 @@ def _names_taken(bound: Formula) -> frozenset[str]:
 def _sampling_sizes(bound: Formula) -> set[str]:
     """Such as m and draws. With one of these, er_S or KL means something else than without."""
     assert bound.statement is not None
-    laws = bound.statement.conclusion.atoms(Law)
-    return {x.name for law in laws for x in law.free_symbols if not isinstance(x, Sorted)}
+    laws = bound.statement.conclusion.atoms(Head, Tail, Samples)
+    return {x.name for law in laws for x in law.free_symbols if not isinstance(x, Sorted)} - {"n"}
 
 
 def _obstacle(bound: Formula, point: Point, marks: set[str]) -> str | None:
@@ -216,6 +233,22 @@ def _obstacle(bound: Formula, point: Point, marks: set[str]) -> str | None:
         return "needs " + ", ".join(names)
     if others := marks - _sampling_sizes(bound):
         return f"does not hold for inputs that were found with {min(others)}"
+    return None
+
+
+def _other_meaning(bound: Formula) -> str | None:
+    """All rows get one er_S and one KL, so a bound may not mean something else by these names."""
+    assert bound.statement is not None
+    assert bound.statement.bound is not None
+    risk, sizes = bound.statement.bound.risk, _sampling_sizes(bound)
+    for name, term in bound.inputs.items():
+        if name == "KL" and isinstance(term, Divergence):
+            posterior, prior = term.args
+            is_usual = risk.has(posterior) and not prior.has(S)
+        else:
+            is_usual = name != "er_S" or replaced(term, {S: D}.get) in (risk, *_RISKS)
+        if not (is_usual or names_in(term) & sizes or name in bound.statement.names):
+            return f"its {name} is {text(term)}, unlike the others'; give that a name with `names`"
     return None
 
 

@@ -131,14 +131,14 @@ class Formula:
             warnings.warn(self.unproved, stacklevel=3)
 
     def assumptions(self, given: Collection[str]) -> tuple[str, ...]:
-        """The hypotheses that these variables cannot check, less the plain ranges of others."""
+        """The hypotheses that these variables cannot check, less the other symbols' own ranges."""
         stated = self.statement.hypotheses if self.statement else ()
         means = {name for name, term in self.inputs.items() if any(h.has(term) for h in stated)}
         unchecked = [
             text(condition)
             for condition in self.conditions
             if (missing := names_in(condition).difference(given))
-            and (missing & means or not _is_plain_range(condition))
+            and (missing & means or condition in stated or not _is_plain_range(condition))
             and condition not in _between(symbols.er_S, 0, 1)
         ]
         return (*self.assumed, *unchecked, *filter(None, [self.unproved]))
@@ -170,6 +170,7 @@ class Formula:
     def at_infinite_dimension(self) -> "Formula":
         """The limit in d. If no finite one is found, ∞ is put in, unless a part jumps there."""
         conditions = [c for c in self.conditions if not _is_whole_dimension(c)]
+        conditions += [part for condition in conditions for part in continuity_in_d(condition)]
         if "d" not in self.required:
             return replace(self, conditions=tuple(conditions))
         try:
@@ -251,7 +252,9 @@ def _of_statement(statement: Statement, quantity: str | None, given: frozenset[s
     statement, in_k = statement_of(statement), symbols.k.name in given
     if statement.special_case and quantity is None:
         special = statement_of(statement.special_case)
-        if given & {x.name for x in special.uniform if x not in statement.variables}:
+        # A copy keeps the field, even if its claim is changed.
+        is_case = any(statement.claim == used.claim for used in catalogue.uses(special))
+        if is_case and given & {x.name for x in special.uniform if x not in statement.variables}:
             statement = special
     choices = dict(statement.quantities)
     if statement.bound is not None:
@@ -281,7 +284,7 @@ def _of_statement(statement: Statement, quantity: str | None, given: frozenset[s
         elif x == symbols.er_S and not bound:
             conditions += _between(x, 0, 1)
     conditions += statement.conditions
-    if symbols.gamma.name in given and not in_k:
+    if symbols.gamma.name in given and not in_k and not bound:
         in_gamma = {symbols.k: symbols.n * symbols.gamma**2}
         tree = tree.xreplace(in_gamma)
         conditions = [c for c in (c.xreplace(in_gamma) for c in conditions) if c is not true]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from flint import arb, fmpq
-from sympy import Expr
+from sympy import Expr, Piecewise, ceiling, floor
 
 from pacmargin.kernel.balls.numbers import ONE, Number, ends, number
 from pacmargin.kernel.balls.precision import working_precision
@@ -203,7 +203,7 @@ def _optimum(
 def _charged(sample: Margins, bound: Formula, point: Point) -> Margins:
     """The margins at which the losses are proven: lower ones, and fewer if there are many."""
     most = _PROVEN_INTEGRALS if needs_quadrature(bound.loss) else _PROVEN_POINTS
-    has_jumps, values = bound.loss.has(indicator), sample.values
+    has_jumps, values = bound.loss.has(indicator, Piecewise, floor, ceiling), sample.values
     if not has_jumps and values.size <= most:
         return sample
     may_lower = falls_with_margins(bound, point)

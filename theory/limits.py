@@ -21,7 +21,7 @@ def at_infinite_dimension(tree: Expr) -> Expr:
         raise UndecidedError(f"no finite limit of {tree} was found as d → ∞") from None
 
 
-def continuity_in_d(tree: Expr) -> list[Basic]:
+def continuity_in_d(tree: Basic) -> list[Basic]:
     """Conditions at d = ∞ under which the value there is the limit: no part is at a jump."""
     conditions = list(dict.fromkeys(_away_from_jumps(_in_d(tree))))
     if FALSE in conditions:
@@ -29,7 +29,7 @@ def continuity_in_d(tree: Expr) -> list[Basic]:
     return list(map(to_sympy, conditions))
 
 
-def _in_d(tree: Expr) -> Term:
+def _in_d(tree: Basic) -> Term:
     term = to_term(tree)
     return substitute(term, {x: d for x in term.free if x.name == d.name})
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, cmp_to_key
 from typing import NamedTuple
 
-from sympy import Abs, And, Basic, Expr, Le, Mul, Not, Symbol, Tuple, oo
+from sympy import Abs, And, Basic, Expr, Le, Mul, Not, Sum, Symbol, Tuple, oo
 from sympy.core.relational import Relational
 
 from pacmargin.runtime.errors import InputError
@@ -123,7 +123,8 @@ class Reading:
         if term not in self.symbols and (name := self._names.get(term) or self._fresh_name(term)):
             is_nonnegative = is_share(term) or isinstance(term, Divergence)
             self.symbols[term] = Symbol(name, **{"nonnegative" if is_nonnegative else "real": True})
-        return self.symbols.get(term, term if isinstance(term, terms.Term | Quantified) else None)
+        is_opaque = isinstance(term, terms.Term | Quantified | Sum)
+        return self.symbols.get(term, term if is_opaque else None)
 
     def _fresh_name(self, term: Basic) -> str | None:
         if isinstance(term, Divergence) and isinstance(term.args[0], terms.ClassifierLaw):
@@ -178,7 +179,12 @@ class Reading:
 
     @cached_property
     def assumed(self) -> tuple[Basic, ...]:
-        return tuple(h for h, read in self.hypotheses.items() if not self._is_checkable(read))
+        given = set().union(*(claim.free_symbols for claim in self.claims))  # and so finite
+        return tuple(
+            h
+            for h, read in self.hypotheses.items()
+            if not self._is_checkable(read) or (_says_finite(h) and read.free_symbols - given)
+        )
 
     @cached_property
     def bound(self) -> Bound | None:

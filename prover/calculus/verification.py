@@ -94,7 +94,7 @@ def _judge(statement: Statement) -> Verification:
         ours = axiom.get(name, statement)
         is_ours = all(
             getattr(ours, x) == getattr(statement, x)
-            for x in ("hypotheses", "conclusion", "failure")
+            for x in ("hypotheses", "conclusion", "failure", "uniform")
         )
         require(is_ours, f"it is not the kernel's axiom {name}")
         return _resting_on(name, "cited", rules.axiom(name))

@@ -1,6 +1,7 @@
 """The catalogue's ids as numbers."""
 
 import re
+from dataclasses import replace
 
 import mpmath
 import numpy as np
@@ -136,11 +137,23 @@ def test_a_hypothesis_is_checked_or_else_listed():
     hypotheses = [k >= 1, x > 0, sympy.exp(x) < x]
     bound = theory.error(theory.D) <= k + gamma
     own = theory.Statement("own", hypotheses=hypotheses, failure=symbols.delta, conclusion=bound)
-    with pytest.raises(pm.PacMarginError, match=r"needs n\*gamma\*\*2 >= 1"):
+    with pytest.raises(pm.PacMarginError, match="needs a value for k"):
         pm.enclose(own, {"n": 1, "gamma": "0.01"})
-    assumed = pm.enclose(own, {"n": 4, "gamma": "0.5"}).assumed
-    assert "exp(x) < x" in assumed
-    assert "x > 0" not in assumed
+    assumed = pm.enclose(own, {"k": 1, "gamma": "0.5"}).assumed
+    assert assumed[:2] == ("x > 0", "exp(x) < x")
+    with pytest.raises(pm.PacMarginError, match=r"needs n\*gamma\*\*2 >= 1"):
+        pm.enclose(replace(own, failure=None, quantities={"value": k}), {"n": 1, "gamma": "0.01"})
+
+
+def test_a_hypothesis_must_hold_for_large_d_and_not_only_in_the_limit():
+    theta, d = symbols.theta, symbols.d
+    bound = theory.error(theory.D) <= theta + 1 / d
+    own = theory.Statement(
+        "own", hypotheses=[theta >= 1 / d], failure=symbols.delta, conclusion=bound
+    )
+    assert pm.enclose(own, {"theta": "1/2", "d": "inf"}).upper == 0.5
+    with pytest.raises(pm.PacMarginError):
+        pm.enclose(own, {"theta": 0, "d": "inf"})
 
 
 def test_every_lemma_with_a_value_is_known_by_its_id():

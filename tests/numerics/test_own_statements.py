@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import optimize
-from sympy import Abs, Max, Min, Rational, Symbol, log, sqrt
+from sympy import Abs, Max, Min, Piecewise, Rational, Sum, Symbol, log, oo, sqrt
 
 import pacmargin as pm
 from pacmargin.runtime.errors import InputError
@@ -17,11 +17,14 @@ from pacmargin.theory import (
     Divergence,
     Expect,
     Gaussian,
+    Head,
+    Learner,
     P,
     Phibar,
     Q,
     S,
     Statement,
+    Tail,
     at_most,
     d,
     delta,
@@ -137,6 +140,57 @@ def test_a_kl_bound_is_solved_in_either_order_of_means_and_with_n_in_front():
     found = pm.compare(er_S=0.1, KL=5, **SIZES, also=[claim])["own"]
     assert found.bound == pytest.approx(pm.kl_inv(0.1, (5 + math.log(20)) / 1000), rel=1e-9)
     assert "not proved" in found.assumed[-1]
+
+
+def gibbs_bound(seen, divergence, *hypotheses, **details):
+    conclusion = gibbs_loss(D, Q, ell(w, z)) <= seen + (divergence + log(1 / delta)) / n
+    return stated(conclusion, *hypotheses, uniform=[Q], **details)
+
+
+SEEN, SHIFTED = (gibbs_loss(S, Q, loss) for loss in (ell(w, z), (1 + ell(w, z)) / 2))
+
+
+def after(size):
+    prior = Learner("prior")(Head(S, size))
+    return gibbs_bound(gibbs_loss(Tail(S, size), Q, ell(w, z)), Divergence(Q, prior))
+
+
+@pytest.mark.parametrize(
+    "claim", [gibbs_bound(SHIFTED, Divergence(Q, P)), gibbs_bound(SEEN, Divergence(P, Q)), after(9)]
+)
+def test_compare_gives_no_row_an_input_that_means_something_else(claim):
+    found = pm.compare(er_S=0.1, KL=5, **SIZES, also=[claim])
+    assert "give that a name" in found.left_out["own"]
+
+
+def test_compare_takes_another_mean_by_its_own_name():
+    claim = gibbs_bound(SHIFTED, Divergence(Q, P), names={"shifted": SHIFTED})
+    found = pm.compare(er_S=0.1, shifted=0.55, KL=5, **SIZES, also=[claim])
+    assert found["own"].bound == pytest.approx(0.55 + (5 + math.log(20)) / 1000)
+
+
+def test_compare_knows_a_prior_from_the_sample_by_any_name():
+    claim = after(Symbol("n0", integer=True, positive=True))
+    assert list(pm.compare(er_S=0.1, KL=5, n0=900, **SIZES, also=[claim])) == ["own"]
+
+
+def test_a_hypothesis_on_what_is_not_given_is_listed():
+    claim = gibbs_bound(
+        SEEN, Divergence(Q, P), Divergence(Q, P) < oo, Divergence(P, Q) < oo, d <= 2
+    )
+    assumed = pm.enclose(claim, {"er_S": 0.1, "KL": 5, **SIZES}).assumed
+    assert [x.replace(" ", "") for x in assumed[:-1]] == ["KL(P‖Q)<∞", "d<=2"]
+
+
+def test_a_tie_is_an_error_however_the_jump_is_written():
+    step = Piecewise((1, unit_margin <= Rational(1, 10)), (0, True))
+    claim = stated(error(D) <= Expect(S, step) + SLACK)
+    assert pm.optimise(claim, [0.1] * 100, {"delta": 0.05}).er_S == 1
+
+
+def test_a_sum_of_means_is_not_read_as_one_mean():
+    j = Symbol("j", integer=True)
+    assert stated(error(D) <= Sum(error(S, j / 10), (j, 1, 3)) + SLACK).bound is None
 
 
 def test_a_risk_that_can_exceed_1_is_not_capped():

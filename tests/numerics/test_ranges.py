@@ -52,6 +52,13 @@ def test_a_special_case_does_not_hang_on_the_id():
     assert pm.enclose(copy, values) == pm.enclose("maurer-margin", values)
 
 
+def test_a_changed_claim_has_lost_its_special_case():
+    maurer = pm.statement("maurer")
+    weaker = replace(maurer, conclusion=maurer.conclusion.lhs <= 100 * maurer.conclusion.rhs)
+    with pytest.raises(pm.PacMarginError, match="mu"):
+        pm.enclose(weaker, {"er_S": 0.1, "mu": 5, "d": 10, "n": 1000, "delta": 0.05})
+
+
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.kl_lemma)
 def test_a_familys_lemma_gives_its_divergence_from_the_prior(family):
     lemma = pm.statement(family.kl_lemma)

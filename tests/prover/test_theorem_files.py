@@ -15,7 +15,7 @@ from pacmargin.kernel.inequalities import rules
 from pacmargin.kernel.terms import call, variable
 from pacmargin.prover import saved, theorem_files
 from pacmargin.prover.trees import check_proof
-from pacmargin.theory import CATALOGUE, Cited, Statement, terms
+from pacmargin.theory import CATALOGUE, Cited, Statement, n, terms
 from pacmargin.theory.printing import claim_lines, text
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -143,6 +143,10 @@ def test_a_bound_variable_is_printed_apart_from_a_free_one():
         Statement("s", conclusion=terms.Expect(terms.Normal(0, 1), u) > 0)
     )
     assert "for all x′ ≥ 0: x > 1" in str(Statement("s", conclusion=terms.ForAll(size, x > 1)))
+
+
+def test_n_is_not_printed_as_any_number():
+    assert "n is a positive integer" in str(Statement("s", conclusion=n**2 >= n))
 
 
 def test_a_dummy_does_not_merge_with_a_symbol():

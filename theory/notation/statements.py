@@ -130,9 +130,11 @@ def worded(statement: "Statement") -> tuple[list[Block], Names]:
         lines.append(["Fix ", *fixed, " before the sample."])
     ranges = [c for x in variables if x not in (n, d) for c in range_of(x)]
     short: list[Phrase] = [[x] for x in conditions(ranges + [h for h in early if h not in long])]
-    short += [["that the space has ", inline(d), " dimensions"]] * (
-        FINITE_DIMENSION in claim.hypotheses
-    )
+    is_finite = FINITE_DIMENSION in claim.hypotheses
+    if claim.failure is None:  # else they are the sample's size and the dimension
+        sizes = [x for x in ((n,) if is_finite else (n, d)) if x in variables]
+        short += [["that ", inline(x), " is a positive integer"] for x in sizes]
+    short += [["that the space has ", inline(d), " dimensions"]] * is_finite
     lines += [["Suppose ", *listed(short), "."]] * bool(short)
     blocks = list(map(Block, lines))
     for hypothesis in long:
