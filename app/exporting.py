@@ -187,7 +187,7 @@ def _of_certificate(evidence: "Evidence", bound: Fraction) -> tuple[folders.Expo
 
     formula, grid, note = evidence.formula, evidence.grid, ""
     if list(formula.losses) != ["er_S"]:
-        means = ", ".join(formula.losses)
+        means = ", ".join(sorted(formula.losses))
         raise NotExportable(f"only a bound whose one sample mean is er_S is exported, not {means}")
     values = evidence.share.setting(grid.n, evidence.dimension) | dict(evidence.parameters)
     loss = to_term(formula.loss, ranges=False)

@@ -1,18 +1,21 @@
 """What the export says and does, as far as that needs no Coq. tests/coq has the rest."""
 
 import json
+import math
 import os
 import subprocess
 import sys
 import time
 
 import pytest
+from sympy import Rational
 
-from pacmargin import enclose, export_coq, prove
+from pacmargin import certify_margins, enclose, export_coq, prove, statement
 from pacmargin.prover.coq import inequalities, lemmas
 from pacmargin.prover.coq.statements import readable, theorem
 from pacmargin.prover.coq.syntax import NotExportable
 from pacmargin.runtime.errors import InputError
+from pacmargin.theory import S, Statement, error, gibbs_error
 from pacmargin.theory.parser import condition
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it has a shell script for coqc")
@@ -139,6 +142,31 @@ def test_what_cannot_be_exported_is_named(cli, tmp_path, arguments, name):
     result = cli(*arguments, "--coq", str(tmp_path / "out"))
     assert result.code == 3
     assert name in result.err
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("extra", "names", "means"),
+    [
+        (error(S, Rational(1, 4)), {}, "er_S1, er_S2"),
+        (0, {"gibbs_S": gibbs_error(S)}, "gibbs_S"),
+    ],
+    ids=["several", "renamed"],
+)
+def test_an_own_bound_with_other_sample_means_is_refused_by_name(tmp_path, extra, names, means):
+    ours = statement("jw-eq-7-repaired-for-classifier")
+    own = Statement(
+        "own",
+        conclusion=ours.conclusion.lhs <= ours.conclusion.rhs + extra,
+        hypotheses=ours.hypotheses,
+        failure=ours.failure,
+        uniform=ours.uniform,
+        names=names,
+        proof=ours.at(),
+    )
+    certificate = certify_margins([0.5] * 390 + [-0.1] * 10, math.inf, method=own)
+    with pytest.raises(NotExportable, match=f"one sample mean is er_S .*, not {means}$"):
+        export_coq(certificate, tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 
