@@ -3,21 +3,19 @@
     python benchmarks/coq.py [--sample N] [--no-coq]
 
 The claims of further_claims.txt come in a fixed random order, so any first N are a fair sample.
-Times are CPU seconds: of the export, and of Coq on the whole folder, with its library.
+A time is what --coq adds to the command, by the clock: the export, with any second search, and
+Coq on the whole folder, with its library. So run it on an idle machine.
 """
 
 import argparse
-import os
+import math
 import random
 import re
 import statistics
 import tempfile
 import time
-from collections import Counter
-from pathlib import Path
 
-from pacmargin import prove
-from pacmargin.prover.coq import folders, inequalities, running
+from pacmargin import export_coq, prove
 from pacmargin.runtime.errors import UndecidedError
 from prover import further_claims
 
@@ -32,21 +30,28 @@ KINDS = {
 }
 
 
-def coq_seconds():
-    times = os.times()
-    return times.children_user + times.children_system
-
-
 def recheck(decision, with_coq):
-    """The seconds of the export and of Coq."""
-    start = time.process_time()
-    sources = inequalities.of_claim(decision.claim, decision.where, decision._tree).files()
-    export, start = time.process_time() - start, coq_seconds()
+    """The seconds that it takes, or infinity if it fails."""
+    start = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
-        folders.write(sources, folder)
-        if with_coq:
-            running.check(Path(folder), sources, 300)
-    return export, coq_seconds() - start
+        try:
+            done = export_coq(decision, folder, check=with_coq)
+        except UndecidedError as error:
+            print(f"failed {decision.claim}: {error}", flush=True)
+            return math.inf
+    if with_coq and not done.checked:
+        raise SystemExit(done.reason)
+    seconds = time.monotonic() - start
+    print(f"{seconds:6.1f} {decision.claim}", flush=True)
+    return seconds
+
+
+def summary(seconds):
+    passed = list(filter(math.isfinite, seconds))
+    times = (
+        f", median {statistics.median(passed):.1f} s, most {max(passed):.0f} s" if passed else ""
+    )
+    return f"{len(passed)} of {len(seconds)}{times}"
 
 
 def main():
@@ -56,24 +61,15 @@ def main():
     options = parser.parse_args()
     claims = [(claim, where) for claim, where, truth in further_claims() if truth]
     random.Random(0).shuffle(claims)
-    proved, passed, seconds = Counter(), Counter(), []
+    seconds = {kind: [] for kind in KINDS}
     for claim, where in claims[: options.sample]:
-        if not (decision := prove(claim, where)):
-            continue
-        kind = next(k for k, words in KINDS.items() if re.search(words, " ".join([claim, *where])))
-        proved[kind] += 1
-        try:
-            seconds.append(recheck(decision, not options.no_coq))
-        except UndecidedError as error:
-            print(f"failed       {claim}: {error}", flush=True)
-            continue
-        passed[kind] += 1
-        print("{:5.1f} {:6.1f} {}".format(*seconds[-1], claim), flush=True)
-    for kind, count in proved.items():
-        print(f"{kind}: {passed[kind]} of {count}")
-    export, coq = map(statistics.median, zip(*seconds, strict=True))
-    print(f"all: {passed.total()} of {proved.total()}")
-    print(f"medians: export {export:.1f} s, Coq {coq:.1f} s")
+        if decision := prove(claim, where):
+            text = " ".join([claim, *where])
+            kind = next(kind for kind, words in KINDS.items() if re.search(words, text))
+            seconds[kind].append(recheck(decision, not options.no_coq))
+    seconds["all"] = [each for times in seconds.values() for each in times]
+    for kind, times in seconds.items():
+        print(f"{kind}: {summary(times)}")
 
 
 if __name__ == "__main__":
