@@ -81,7 +81,7 @@ Proof.
   assert (partial : forall y t, Derive (fun z => integrand z t) y = - bell y * (y * bell (y * t))).
   { intros. apply is_derive_unique, integrand_slope. }
   replace (- bell x * area x) with (RInt (fun t => Derive (fun y => integrand y t) x) 0 1).
-  - apply is_derive_RInt_param.
+  - apply (is_derive_RInt_param integrand 0 1 x).
     + apply filter_forall. intros. eexists. apply integrand_slope.
     + intros t _. eapply continuity_2d_pt_ext; [intros; symmetry; apply partial |].
       repeat first [ apply continuity_2d_pt_id1 | apply continuity_2d_pt_id2
@@ -112,7 +112,7 @@ Proof.
   assert (each : forall t, 0 < integrand x t <= bell x).
   { intros t. pose proof (bell_range x). pose proof (bell_range (x * t)). unfold integrand.
     split; [apply Rdiv_lt_0_compat | apply Rle_div_l]; nra. }
-  split.
+  unfold rest. split.
   - apply RInt_gt_0; [lra | intros; apply each | intros; apply integrand_continuous].
   - apply Rle_trans with (RInt (fun _ => bell x) 0 1).
     + apply RInt_le; [lra | apply integrand_integrable | apply ex_RInt_const | intros; apply each].

@@ -5,10 +5,11 @@ From Coq Require Export Reals Lra.
 Require Export Definitions.
 Open Scope R_scope.
 
-(** An identity of rational functions. Each divisor is assumed not to be 0. *)
+(** An identity of rational functions. Each divisor is assumed not to be 0.
+    [lra] proves one of polynomials in half the time of [field]. *)
 Ltac nonzero :=
   first [ assumption | match goal with H : _ <> 0 |- _ => clear - H; lra end | clear; lra ].
-Ltac identity := field; repeat apply conj; nonzero.
+Ltac identity := first [ lra | field; repeat apply conj; nonzero ].
 
 (** * Signs *)
 
