@@ -44,9 +44,12 @@ class Export(NamedTuple):
     def files(self) -> dict[str, str]:
         """Coq's files, in the order in which it checks them."""
         needed = [name for name, word in _LIBRARY.items() if word in self.proof]
-        imports = "From Interval Require Import Tactic.\n" * ("interval with" in self.proof)
-        imports += f"Require Import {' '.join(['Rules', *needed])}.\n"
         sources = _used_parts([*_ALWAYS, *needed], self.proof)
+        # Each file costs a start of Coq, so only what a theorem may mention has its own.
+        inner = [name for name in sources if name not in ("Definitions", "Xi")]
+        imports = "".join(_module(name, sources.pop(name)) for name in inner)
+        imports += "From Interval Require Import Tactic.\n" * ("interval with" in self.proof)
+        imports += f"Import {' '.join(inner)}.\n" + "Require Import Xi.\n" * ("Xi" in sources)
         if self.definitions:
             sources["Margins"] = f"{_PREAMBLE}\n{self.definitions}"
             imports += "Require Import Margins.\n"
@@ -69,6 +72,11 @@ _PREAMBLE = "From Coq Require Import Reals.\nRequire Import Definitions.\nOpen S
 
 def _library_file(name: str) -> str:
     return (files(__package__) / "library" / f"{name}.v").read_text(encoding="utf-8")
+
+
+def _module(name: str, text: str) -> str:
+    body = text.replace("Require Import Rules.", "Import Rules.").rstrip()
+    return f"Module {name}.\n{body}\nEnd {name}.\n\n"
 
 
 def _used_parts(names: list[str], proof: str) -> dict[str, str]:

@@ -123,11 +123,11 @@ def test_a_folder_with_other_files_is_left_alone(cli, tmp_path):
 
 
 def test_an_earlier_export_is_replaced_whole(tmp_path):
-    export_coq(enclose("Phibar(1)"), tmp_path, check=False)
+    export_coq(enclose("Phibar(1) + xi(3)"), tmp_path, check=False)
     (tmp_path / "Claim.vo").touch()
     export_coq(enclose("1/3"), tmp_path, check=False)
     names = {path.name for path in tmp_path.iterdir()}
-    assert names == {"Makefile", "Definitions.v", "Rules.v", "Proof.v", "Claim.v"}
+    assert names == {"Makefile", "Definitions.v", "Proof.v", "Claim.v"}
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from importlib.resources import files
 import pytest
 
 LIBRARY = ("Definitions", "Rules", "Limits", "Gaussian", "Inverse", "Xi")
+# What an export has of the library, and its other lines that one run for all does without.
+SHARED = re.compile(r"(?ms)^Module (\w+)\.$.*?^End \1\.$|^(?:From|Require|Import|Print) .*?$")
 
 
 def coqc(folder, name, text):
@@ -27,8 +29,7 @@ def complaint(tmp_path_factory):
         text = f"From Interval Require Import Tactic.\nRequire Import {' '.join(LIBRARY)}.\n"
         for i, sources in enumerate(exports):
             margins, proof, claim = (
-                re.sub(r"(?m)^(From|Require|Print) .*$", "", sources.get(name, ""))
-                for name in ("Margins", "Proof", "Claim")
+                SHARED.sub("", sources.get(name, "")) for name in ("Margins", "Proof", "Claim")
             )
             text += (
                 f"Module M{i}.\n{margins}\nModule Proof.\n{proof}\nEnd Proof.\n{claim}\nEnd M{i}.\n"

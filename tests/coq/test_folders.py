@@ -3,7 +3,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from pacmargin import export_coq, prove
+from pacmargin import enclose, export_coq, prove
 
 ROOT = Path(__file__).parents[2]
 # The axioms of the real numbers in Coq's own library.
@@ -21,6 +21,7 @@ def test_the_command_has_coq_check_a_folder_that_make_checks_too(cli, tmp_path):
     assert result.code == 0
     assert "re-checked by Coq" in result.out
     assert set() < make(tmp_path) <= REALS
+    assert not any(re.search("Coquelicot|Interval", v.read_text()) for v in tmp_path.glob("*.v"))
 
 
 def test_a_folder_has_all_that_its_proof_needs_of_the_library(tmp_path):
@@ -28,6 +29,11 @@ def test_a_folder_has_all_that_its_proof_needs_of_the_library(tmp_path):
     done = export_coq(proof, tmp_path, timeout=600)
     assert done.checked
     assert set() < {name.split(".")[-1] for name in done.axioms} <= REALS
+
+
+def test_a_folder_with_interval_arithmetic_and_several_parts_of_the_library_is_checked(tmp_path):
+    number = enclose("kl_inv(Phibar(1), 1/xi(3))", digits=5)
+    assert export_coq(number, tmp_path, timeout=600).checked
 
 
 def test_the_pac_bayes_theorem_rests_on_the_real_numbers_alone(tmp_path):

@@ -4,7 +4,6 @@
     So each claim also states that its terms are defined. *)
 
 From Coq Require Import Reals.
-From Coquelicot Require Import Rbar Lub Hierarchy RInt.
 Open Scope R_scope.
 
 Definition integer (x : R) : Prop := exists k : Z, x = IZR k.
@@ -18,6 +17,7 @@ Definition at_most (a b : R) : R := if Rle_dec a b then 1 else 0.
 
 Definition log_plus (x : R) : R := ln (Rmax x 1).
 
+From Coquelicot Require Import Hierarchy RInt.
 (** The upper tail of the standard normal law, and its relatives. *)
 Definition Phibar (x : R) : R := 1 / 2 - RInt (fun t => exp (- (t ^ 2 / 2))) 0 x / sqrt (2 * PI).
 Definition Phi (x : R) : R := Phibar (- x).
@@ -30,6 +30,7 @@ Definition kl_defined (q p : R) : Prop :=
   0 <= q /\ q <= 1 /\ 0 <= p /\ p <= 1 /\ (0 < q -> 0 < p) /\ (q < 1 -> p < 1).
 Definition kl_plus (q p : R) : R := kl q (Rmax q p).
 
+From Coquelicot Require Import Rbar Lub.
 (** The supremum and the infimum of the [p] with kl(q, p) <= c. *)
 Definition kl_inv (q c : R) : R := real (Lub_Rbar (fun p => kl_defined q p /\ kl q p <= c)).
 Definition kl_inv_lower (q c : R) : R := 1 - kl_inv (1 - q) c.
