@@ -9,6 +9,7 @@ import pytest
 from sympy import Dummy, Symbol
 
 from pacmargin import PacMarginError, verify
+from pacmargin.kernel import encoding
 from pacmargin.kernel.algebra import facts
 from pacmargin.kernel.errors import OutOfEffort
 from pacmargin.kernel.inequalities import rules
@@ -179,6 +180,7 @@ def test_an_index_that_may_pass_for_another_name_is_spelt_out():
 def test_threads_replay_proofs_as_one_does():
     def afresh(path):
         facts.contradictory.cache_clear()
+        encoding.is_unsatisfiable.cache_clear()
         return replayed(path)
 
     with ThreadPoolExecutor(4) as pool:
