@@ -9,7 +9,7 @@ from pacmargin.kernel.balls.arithmetic import shown
 from pacmargin.kernel.balls.numbers import Undefined
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.numerics.balls import compile_exact
-from pacmargin.numerics.formulas import Formula, names_in
+from pacmargin.numerics.formulas import Formula, is_whole, names_in
 from pacmargin.numerics.refinement import Point, numbers_at, truth
 from pacmargin.numerics.rounding import decimal_up
 from pacmargin.runtime.errors import InputError, UndecidedError
@@ -45,10 +45,6 @@ def satisfied(conditions: Sequence[Basic], point: Point) -> bool:
         return all(truth(compile_exact(condition), point, 512) for condition in conditions)
     except Undefined:
         return False
-
-
-def is_whole(name: str, conditions: Sequence[Basic]) -> bool:
-    return any(isinstance(c, integer) and str(c.args[0]) == name for c in conditions)
 
 
 def is_lattice(condition: Basic) -> bool:

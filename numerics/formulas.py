@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
@@ -169,7 +169,7 @@ class Formula:
     @cached_property
     def at_infinite_dimension(self) -> "Formula":
         """The limit in d. If no finite one is found, ∞ is put in, unless a part jumps there."""
-        conditions = [c for c in self.conditions if not _is_whole_dimension(c)]
+        conditions = [c for c in self.conditions if not is_whole("d", [c])]
         conditions += [part for condition in conditions for part in continuity_in_d(condition)]
         if "d" not in self.required:
             return replace(self, conditions=tuple(conditions))
@@ -183,8 +183,8 @@ class Formula:
         return replace(self, uncapped=limit, conditions=tuple(conditions))
 
 
-def _is_whole_dimension(condition: Basic) -> bool:
-    return isinstance(condition, integer) and str(condition.args[0]) == "d"
+def is_whole(name: str, conditions: Sequence[Basic]) -> bool:
+    return any(isinstance(c, integer) and str(c.args[0]) == name for c in conditions)
 
 
 def _is_plain_range(condition: Basic) -> bool:
@@ -252,9 +252,9 @@ def _of_statement(statement: Statement, quantity: str | None, given: frozenset[s
     statement, in_k = statement_of(statement), symbols.k.name in given
     if statement.special_case and quantity is None:
         special = statement_of(statement.special_case)
+        is_asked = given & {x.name for x in special.uniform if x not in statement.variables}
         # A copy keeps the field, even if its claim is changed.
-        is_case = any(statement.claim == used.claim for used in catalogue.uses(special))
-        if is_case and given & {x.name for x in special.uniform if x not in statement.variables}:
+        if is_asked and any(statement.claim == used.claim for used in catalogue.uses(special)):
             statement = special
     choices = dict(statement.quantities)
     if statement.bound is not None:

@@ -14,8 +14,7 @@ from pacmargin.kernel.primitives import FUNCTIONS
 from pacmargin.kernel.terms import Term, call, unfolded
 from pacmargin.kernel.terms import number as constant
 from pacmargin.numerics.arrays import term_function
-from pacmargin.numerics.conditions import is_whole
-from pacmargin.numerics.formulas import Formula
+from pacmargin.numerics.formulas import Formula, is_whole
 from pacmargin.numerics.patterns import accurate_term
 from pacmargin.runtime.errors import InputError, UndecidedError
 

@@ -15,12 +15,11 @@ from pacmargin.numerics.conditions import (
     first_true,
     gallop,
     is_lattice,
-    is_whole,
     satisfied,
     with_conditions_checked,
 )
 from pacmargin.numerics.enclosures import bits_for
-from pacmargin.numerics.formulas import Formula, formula, names_in
+from pacmargin.numerics.formulas import Formula, formula, is_whole, names_in
 from pacmargin.numerics.lambdification import on_arrays
 from pacmargin.numerics.refinement import Point, floats_at, read_point, read_value, truth
 from pacmargin.numerics.rounding import decimal_nearest, mpf_ends

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pacmargin.numerics.conditions import is_lattice, is_whole
-from pacmargin.numerics.formulas import Formula, limits_of, names_in
+from pacmargin.numerics.conditions import is_lattice
+from pacmargin.numerics.formulas import Formula, is_whole, limits_of, names_in
 from pacmargin.numerics.lambdification import where_it_applies
 from pacmargin.numerics.margins import Floats, Margins, loss_at
 from pacmargin.numerics.refinement import needs_quadrature

@@ -51,8 +51,7 @@ def check_document(document: Mapping[str, Any]) -> Check:
     given = f" where {', '.join(where)}" if where else ""
     # A line break in the text could push a part of the claim out of sight.
     lines = [" ".join(f"every step holds, so {claim}{given}".split())]
+    # An index may pass for another name.
     sums = [x for x in subterms(condition(str(claim))) if x.op == "sum"]
-    lines += dict.fromkeys(
-        line for x in sums for line in spellings(x)
-    )  # an index may pass for another
+    lines += dict.fromkeys(line for x in sums for line in spellings(x))
     return Check(True, "\n".join(lines))

@@ -140,7 +140,7 @@ class Quotient:
         groups: dict[int, dict[tuple[int, ...], fmpq]] = {}
         for powers, c in self.top.terms():
             groups.setdefault(int(powers[i]), {})[(*powers[:i], 0, *powers[i + 1 :])] = c
-        one = ring.constant(1)
+        one = _one(len(self.atoms))
         return {k: _normal(self.atoms, ring.from_dict(part), one) for k, part in groups.items()}
 
     def partial(self, atom: Atom) -> "Quotient":
@@ -180,8 +180,7 @@ class Quotient:
         moves: Any = {i: atoms.index(atom) for i, atom in enumerate(self.atoms) if atom in atoms}
         return self.top.project_to_context(ring, moves), self.bottom.project_to_context(ring, moves)
 
-    def _pair(self, other: "Operand") -> tuple[Any, ...]:
-        other = _as_quotient(other)
+    def _pair(self, other: "Quotient") -> tuple[Any, ...]:
         atoms = _merged(self, other)
         return atoms, *self._over(atoms), *other._over(atoms)
 
@@ -201,7 +200,8 @@ class Quotient:
         return _normal(atoms, a * c, b * d)
 
     def __truediv__(self, other: "Operand") -> "Quotient":
-        if scale := _as_quotient(other).rational:
+        other = _as_quotient(other)
+        if scale := other.rational:
             return Quotient(self.atoms, self.top / scale, self.bottom)
         atoms, a, b, c, d = self._pair(other)
         return _normal(atoms, a * d, b * c)
@@ -326,6 +326,6 @@ def _reduced(term: Quotient, i: int, polynomial: fmpq_mpoly) -> Quotient:
     total, weight = number(0), number(1)
     while not polynomial.is_zero():
         polynomial, low = divmod(polynomial, ring.gen(i) ** root.index)
-        total += weight * _normal(term.atoms, low, ring.constant(1))
+        total += weight * _normal(term.atoms, low, _one(len(term.atoms)))
         weight *= root.args[0]
     return total

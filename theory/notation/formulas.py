@@ -261,7 +261,8 @@ def _apart(function: Term) -> Term:
             x = fresh(x, function.free | {x, *function.args[:-1]})
         bound.append(x)
         taken.update(spelt(x.name))
-    return call("lambda", *bound, function(*bound))
+    is_apart = tuple(bound) == function.args[:-1]
+    return function if is_apart else call("lambda", *bound, function(*bound))
 
 
 def _binder(p: Printer, term: Term) -> Printed:
