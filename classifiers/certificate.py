@@ -14,12 +14,11 @@ from pacmargin.classifiers.copies import Copies
 from pacmargin.classifiers.evidence import Evidence
 from pacmargin.classifiers.methods import Share
 from pacmargin.classifiers.space import Dimension
-from pacmargin.classifiers.splits import HoldOut, SetShare
+from pacmargin.classifiers.splits import HOLDOUT, HoldOut, SetShare
 from pacmargin.numerics.margins import Margins
 from pacmargin.numerics.proven.formatting import UpperBound
 from pacmargin.numerics.proven.rounding import decimal_up
 from pacmargin.runtime.files import PathLike, save_document
-from pacmargin.theory.catalogue.held_out import holdout_share
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -223,7 +222,7 @@ class HoldOutCertificate(_Proven):
     (0, 300, 0.0136)
     """
 
-    statement = holdout_share.id
+    statement = HOLDOUT
 
     def __init__(self, held_out: HoldOut, assumptions: Sequence[str], copies: Copies) -> None:
         super().__init__(held_out.proven_bound(), assumptions, copies)

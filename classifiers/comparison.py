@@ -8,7 +8,15 @@ import numpy as np
 import pandas as pd
 
 from pacmargin.classifiers.evidence import Evidence, gather
-from pacmargin.classifiers.methods import BEST, METHODS, PAPER, Method, Plan, bound_of
+from pacmargin.classifiers.methods import (
+    BEST,
+    CITED_METHODS,
+    METHODS,
+    PAPER,
+    Method,
+    Plan,
+    bound_of,
+)
 from pacmargin.numerics.margins import Floats, Margins
 from pacmargin.numerics.proven.refinement import read_point
 from pacmargin.numerics.proven.rounding import float_up, places_up
@@ -16,7 +24,6 @@ from pacmargin.numerics.searches.optimisation import falling_loss
 from pacmargin.numerics.searches.search import objective_on
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.progress import progress
-from pacmargin.theory.catalogue.classifier_bounds import CITED_METHODS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

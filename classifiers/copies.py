@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from pacmargin.classifiers.rows import Counts
@@ -66,20 +65,20 @@ class Repeats:
     """Applies a setting of `copies` to rows, of which the equal ones share one of the `hashes`."""
 
     def __init__(self, setting: str, hashes: NDArray[np.uint64], labels: NDArray[Any]) -> None:
-        self._groups = groups = self.distinct = np.arange(len(hashes))
+        everything = self._firsts = self.distinct = np.arange(len(hashes))
         if not np.diff(np.sort(hashes)).all():
-            self._groups = groups = pd.factorize(hashes)[0]
-            self.distinct = np.flatnonzero(~pd.Index(groups).duplicated())
-        self._found = Copies(setting, len(groups), len(groups) - len(self.distinct))
+            _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+            self._firsts, self.distinct = firsts[groups], np.sort(firsts)  # each row's first equal
+        self._found = Copies(setting, len(hashes), len(hashes) - len(self.distinct))
         # Sparse data have empty rows by nature. Those are charged too, however many there are.
         limited = np.count_nonzero(hashes) - np.count_nonzero(hashes[self.distinct])
-        if setting == CHARGE and limited * ROWS_PER_REPEAT > len(groups):
+        if setting == CHARGE and limited * ROWS_PER_REPEAT > len(hashes):
             raise InputError(
-                f"{self._found.repeats:,} of the {len(groups):,} rows repeat an earlier row, and "
+                f"{self._found.repeats:,} of the {len(hashes):,} rows repeat an earlier row, and "
                 "copies void the guarantee; pass copies='independent' if they are real draws that "
                 "coincide, or copies='drop' to keep one of each (the command's option is --copies)"
             )
-        self.kept = self.distinct if setting == DROP else np.arange(len(groups))
+        self.kept = self.distinct if setting == DROP else everything
         self._labels = labels
 
     @property
@@ -92,11 +91,12 @@ class Repeats:
         a row that equals one of them is charged even if it comes first."""
         if self._found.setting == INDEPENDENT or not self._found.repeats:
             return np.zeros(len(certified), bool)
-        groups = self._groups[certified]
-        is_known = np.isin(groups, self._groups[self.kept[~np.isin(self.kept, certified)]])
+        firsts, is_repeat = self._firsts[certified], np.ones(len(certified), bool)
+        is_repeat[np.unique(firsts, return_index=True)[1]] = False
+        known = self._firsts[self.kept[~np.isin(self.kept, certified)]]
         # If equal rows disagree, keeping any one label could hide an error.
-        disputed = self._groups[self._labels != self._labels[self.distinct[self._groups]]]
-        return np.asarray(is_known | pd.Index(groups).duplicated() | np.isin(groups, disputed))
+        disputed = self._firsts[self._labels != self._labels[self._firsts]]
+        return is_repeat | np.isin(firsts, np.append(known, disputed))
 
     def record(self, certified: Counts) -> Copies:
         return replace(self._found, charged=int(self.charged(certified).sum()))

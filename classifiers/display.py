@@ -13,9 +13,8 @@ from scipy.special import betainccinv
 from pacmargin.classifiers.copies import Copies
 from pacmargin.classifiers.evidence import Evidence
 from pacmargin.classifiers.methods import Share
-from pacmargin.classifiers.splits import HoldOut
+from pacmargin.classifiers.splits import HOLDOUT, HoldOut
 from pacmargin.numerics.proven.rounding import decimal_down, decimal_up
-from pacmargin.theory.catalogue.held_out import holdout_share
 
 _GREEK = {"mu": "μ", "theta": "θ", "gamma": "γ"}
 _POINTER = "A hold-out bound would likely be much lower: see CertifiedClassifier, or --splits."
@@ -88,7 +87,7 @@ def holdout_facts(held_out: HoldOut, copies: Copies | None, assumptions: Sequenc
         for share, count in Counter(splits.account).items()
     ]
     return [
-        ("method", [f"{splits.method}, through {holdout_share.id}"]),
+        ("method", [f"{splits.method}, through {HOLDOUT}"]),
         ("rows", [f"{splits.rows - n:,} to fit and {n:,} to test"]),
         ("copies", [str(copies)] if copies and copies.repeats else []),
         ("test errors", [f"{held_out.errors:,}, on the set with the lowest bound"]),

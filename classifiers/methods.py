@@ -8,32 +8,29 @@ format version.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pacmargin.classifiers.space import Dimension
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.syntax.numbers import exact_number, shortened
-from pacmargin.theory.catalogue import CATALOGUE
-from pacmargin.theory.catalogue.classifier_bounds import (
-    CITED_METHODS,
-    CLASSIFIER_METHODS,
-    classifier_bound,
-)
-from pacmargin.theory.door import reading_of
+from pacmargin.theory.reading import stored
 from pacmargin.theory.reading.limits import at_infinite_dimension
 from pacmargin.theory.reading.record import Reading
-from pacmargin.theory.statements import Statement
 
-Method = str | Statement  # a statement is a user's own
+if TYPE_CHECKING:
+    from pacmargin.theory.statements import Statement
+
+Method: TypeAlias = "str | Statement"  # a statement is a user's own
 
 BEST = "best"
 PAPER = "jw-thm-3.1"
 # A bound that is cited and not proved serves comparisons only.
-METHODS = (BEST, *(method for method in CLASSIFIER_METHODS if method not in CITED_METHODS))
+CITED_METHODS = tuple(id for id, x in stored.entries(stored.METHODS).items() if x["is_cited"])
+METHODS = (BEST, *(id for id in stored.entries(stored.METHODS) if id not in CITED_METHODS))
 
 # "maurer" is the paper's bound with ξ(n) for n + 1. Once n + 1 ≥ 4·ξ(n), which holds from n = 29,
 # a quarter of δ is enough for it to beat the paper's bound at the whole of δ.
@@ -80,7 +77,7 @@ class Plan:
 
     @property
     def is_own(self) -> bool:
-        return isinstance(self.method, Statement)
+        return not isinstance(self.method, str)
 
     def bound(self, statement: str, dimension: Dimension) -> Reading:
         return bound_of(self.method if self.is_own else statement, dimension)
@@ -105,14 +102,14 @@ class Plan:
 @lru_cache(maxsize=256)
 def bound_of(method: Method, dimension: Dimension) -> Reading:
     """The bound on the error of ŵ that a certificate by this method rests on."""
-    if isinstance(method, Statement):
-        from pacmargin.classifiers.own_methods import needs_finite_dimension  # z3 is slow to load
+    if not isinstance(method, str):
+        from pacmargin.classifiers.own_methods import own_bound  # SymPy and z3 are slow to load
 
-        if dimension == math.inf and needs_finite_dimension(method):
-            raise InputError(f"{method.id} is proved for a finite d, but d is inf; use 'best'")
-        bound = reading_of(method)
+        bound = own_bound(method, dimension)
+    elif found := stored.stored_reading(method, stored.METHODS):
+        bound = found
     else:
-        bound = replace(reading_of(classifier_bound(method)), name=method)
+        raise unknown_name("method", method, METHODS)
     if dimension < math.inf:
         return bound
     if bound.is_unbounded_in_d or "d" in bound.loss_names:
@@ -127,24 +124,11 @@ def _values_paid_for(bound: Reading, dimension: Dimension) -> list[dict[str, Fra
 
 
 def checked_method(method: object) -> Method:
-    if isinstance(method, Statement):
-        from pacmargin.classifiers.own_methods import check_own  # z3 is slow to load
-
-        if method.id in CATALOGUE and CATALOGUE[method.id].claim == method.claim:
-            return checked_method(method.id)
-        check_own(method)
-        return method
     if isinstance(method, str) and method in METHODS:
         return method
-    if not (isinstance(method, str) and method in CATALOGUE):
-        raise unknown_name("method", method, METHODS)
-    repair = CATALOGUE[method].repair
-    if repair in METHODS:
-        raise InputError(f"method {method!r} is refuted; use {repair!r}")
-    raise InputError(
-        f"method {method!r} is no proved bound on a classifier's error; "
-        f"choose from {', '.join(METHODS)}"
-    )
+    from pacmargin.classifiers.own_methods import checked_statement
+
+    return checked_statement(method)
 
 
 def checked_delta(delta: object) -> Fraction:

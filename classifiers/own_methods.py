@@ -1,31 +1,52 @@
 """What a user's own statement must meet to be a method of certificates."""
 
+import math
+
+from pacmargin.classifiers.methods import METHODS, Method, checked_method
+from pacmargin.classifiers.space import Dimension
 from pacmargin.kernel.claims import FINITE_DIMENSION, D, S, w_hat
 from pacmargin.kernel.logic.normal_forms import normal
 from pacmargin.kernel.sorts import EXAMPLE, REAL
 from pacmargin.kernel.terms import call, indicator, mean, variable
 from pacmargin.prover.calculus.verification import verify
-from pacmargin.runtime.errors import InputError
-from pacmargin.theory.catalogue import everything
+from pacmargin.runtime.errors import InputError, unknown_name
+from pacmargin.theory.catalogue import CATALOGUE, everything
 from pacmargin.theory.door import reading_of
 from pacmargin.theory.reading.parts import term_text
+from pacmargin.theory.reading.record import Reading
 from pacmargin.theory.statements import Statement
 
 _z = variable("z", EXAMPLE)
 _ERROR = mean(D, _z, indicator(call("margin", w_hat, _z) <= 0))
 
 
-def check_own(statement: Statement) -> None:
-    if objection := _unfit(statement) or _unproved(statement):
-        raise InputError(f"{statement.id} cannot certify a classifier: {objection}")
+def checked_statement(method: object) -> Method:
+    """For anything but the name of a method. A statement of the catalogue stands for its id."""
+    if isinstance(method, Statement):
+        if method.id in CATALOGUE and CATALOGUE[method.id].claim == method.claim:
+            return checked_method(method.id)
+        if objection := _unfit(method) or _unproved(method):
+            raise InputError(f"{method.id} cannot certify a classifier: {objection}")
+        return method
+    if not (isinstance(method, str) and method in CATALOGUE):
+        raise unknown_name("method", method, METHODS)
+    if (repair := CATALOGUE[method].repair) in METHODS:
+        raise InputError(f"method {method!r} is refuted; use {repair!r}")
+    raise InputError(
+        f"method {method!r} is no proved bound on a classifier's error; "
+        f"choose from {', '.join(METHODS)}"
+    )
 
 
-def needs_finite_dimension(statement: Statement) -> bool:
+def own_bound(statement: Statement, dimension: Dimension) -> Reading:
     """No limit in d is taken, since the proof does not cover it."""
-    theorem = verify(statement)._theorem
-    assert theorem is not None
-    assert theorem.claim is not None
-    return FINITE_DIMENSION in theorem.claim.hypotheses or "d" in map(str, statement.variables)
+    if dimension == math.inf:
+        theorem = verify(statement)._theorem
+        assert theorem is not None
+        assert theorem.claim is not None
+        if FINITE_DIMENSION in theorem.claim.hypotheses or "d" in map(str, statement.variables):
+            raise InputError(f"{statement.id} is proved for a finite d, but d is inf; use 'best'")
+    return reading_of(statement)
 
 
 def _unfit(statement: Statement) -> str | None:

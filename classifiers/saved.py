@@ -18,13 +18,12 @@ from pacmargin.classifiers.copies import Copies
 from pacmargin.classifiers.evidence import MAX_CELLS, Evidence
 from pacmargin.classifiers.methods import Candidate, Plan, Share, checked_delta, checked_method
 from pacmargin.classifiers.space import Dimension, FeatureSpace, checked_dimension
-from pacmargin.classifiers.splits import HoldOut, SetShare, Splits
+from pacmargin.classifiers.splits import HOLDOUT, HoldOut, SetShare, Splits
 from pacmargin.numerics.margins import Margins
 from pacmargin.numerics.proven.rounding import decimal_down, decimal_up
 from pacmargin.runtime.errors import InputError, PacMarginError
 from pacmargin.runtime.files import Check
 from pacmargin.syntax.numbers import exact_number, shortened
-from pacmargin.theory.catalogue.held_out import holdout_share
 
 FORMAT = "pacmargin-certificate"
 # Version 1 is a margin certificate, and 2 a hold-out one. Version 3 is either, and records copies.
@@ -97,7 +96,7 @@ def holdout_body(held_out: HoldOut) -> dict[str, Any]:
     return {
         "method": splits.method,
         "delta": exact_text(splits.delta),
-        "statement": holdout_share.id,
+        "statement": HOLDOUT,
         "rows": str(splits.rows),
         "seed": str(splits.seed),
         "set": str(held_out.place),
@@ -144,7 +143,7 @@ def check_document(document: Mapping[str, Any]) -> Check:
 
 def is_holdout(document: Mapping[str, Any]) -> bool:
     version = _field(document, "version")
-    holdout = _field(document, "statement") == holdout_share.id
+    holdout = _field(document, "statement") == HOLDOUT
     _require(
         _field(document, "format") == FORMAT and version in (2 if holdout else 1, VERSION),
         f"the file is no {FORMAT} of a version that has this statement",

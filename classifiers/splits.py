@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from pacmargin.numerics import enclose
 from pacmargin.runtime.errors import InputError, unknown_name
-from pacmargin.theory.catalogue.held_out import holdout_share
 
+HOLDOUT = "holdout-share"  # the statement that bounds the error on one set
 FOLDS, SCREENED = SPLITS = ("folds", "screened")
 SMALL_SETS, HALVES = 100, 10
 LEAST_ROWS = 5
@@ -82,5 +82,5 @@ class HoldOut:
         """An upper bound from Arb. A check takes more digits, so it has room to agree."""
         share, delta = self.share, self.splits.delta
         values = {"er_S": Fraction(self.errors, share.n), "n": share.n, "delta": delta}
-        found = enclose(holdout_share, {**values, "K": delta / share.delta}, digits=digits)
+        found = enclose(HOLDOUT, {**values, "K": delta / share.delta}, digits=digits)
         return min(Fraction(found.decimals()["upper"]), Fraction(1))

@@ -79,6 +79,9 @@ COSINE_THRESHOLD = replace(
     scanned=(0, 0.25, 0.5, 0.75, 1),
     paid_for={math.inf: (Fraction(0), *(Fraction(1, 2**power) for power in range(12, 1, -1)))},
 )
+TEST_SETS = Range(Scale.LINEAR, low=1, usual=3)
+# Those that statements of the catalogue declare. A stored claim refers to one by its place.
+OTHER_RANGES = (COSINE_THRESHOLD, TEST_SETS)
 # The best spread is about √(θ/μ). In few dimensions it hardly matters, and one value will do.
 _SPREADS = {100: (Fraction(1, 6),), math.inf: (Fraction(1, 3), Fraction(1, 8), Fraction(1, 20))}
 

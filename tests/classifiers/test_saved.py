@@ -1,6 +1,8 @@
 import copy
 import json
 import math
+import subprocess
+import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -149,3 +151,17 @@ def test_no_damage_raises_or_supports_a_bound_that_is_too_low(place, junk):
     node, key = found[place % len(found)]
     node[key] = copy.deepcopy(junk)
     assert not check_document(document | {"bound": "0.01"}).valid
+
+
+def test_certifying_and_checking_need_no_sympy():
+    code = """
+import sys, json, pathlib
+from pacmargin.classifiers.saved import check_document
+samples = list(pathlib.Path(sys.argv[1]).glob("*.json"))
+assert samples and all(check_document(json.loads(x.read_text())).valid for x in samples)
+assert "pandas" not in sys.modules
+import pacmargin
+pacmargin.certify_margins([0.3] * 100, 10)
+assert "sympy" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code, Path(__file__).parent / "samples"], check=True)

@@ -4,7 +4,7 @@ from sympy import Symbol
 
 from pacmargin.theory.catalogue.chernoff import holdout
 from pacmargin.theory.functions import clopper_pearson
-from pacmargin.theory.ranges import Range, Scale
+from pacmargin.theory.ranges import TEST_SETS
 from pacmargin.theory.risks import error
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.symbols import delta, n
@@ -20,7 +20,7 @@ holdout_share = Statement(
     "δ, all their bounds hold at once, and the lowest may be quoted.",
     hypotheses=[delta < 1],
     failure=delta / K,
-    ranges={"K": Range(Scale.LINEAR, low=1, usual=3)},
+    ranges={"K": TEST_SETS},
     conclusion=error(D) <= clopper_pearson(error(S), n, delta / K),
     proof=[holdout.at(delta=delta / K)],
 )

@@ -1,6 +1,5 @@
 """The stored claims are the catalogue's, and spare the wait for SymPy."""
 
-import json
 import subprocess
 import sys
 from dataclasses import fields
@@ -12,15 +11,14 @@ from pacmargin.theory import storing
 from pacmargin.theory.reading import stored
 from pacmargin.theory.reading.sources import read
 
-TEXT = stored.STORE.read_text(encoding="utf-8")
+
+def test_the_files_are_up_to_date():
+    for path, text in storing.contents().items():
+        stale = set(path.read_text(encoding="utf-8").splitlines()) ^ set(text.splitlines())
+        assert not {line.partition(":")[0] for line in stale}, "run `make generated`"
 
 
-def test_the_file_is_up_to_date():
-    stale = set(TEXT.splitlines()) ^ set(storing.contents().splitlines())
-    assert not {line.partition(":")[0] for line in stale}, "run `make generated`"
-
-
-@pytest.mark.parametrize("id", json.loads(TEXT))
+@pytest.mark.parametrize("id", stored.entries(stored.BOUNDS))
 def test_an_id_is_read_as_its_statement_is(id):
     by_id, by_statement = read(id), read(pm.statement(id))
     assert by_id.theorem.conclusion is by_statement.theorem.conclusion
