@@ -36,14 +36,13 @@ _ALWAYS = [
     (r"∫_(?:\{?\\mathbb\s?\{?R\}?\}?|ℝ)", "∫_{-∞}^{∞}"),
 ]
 _IN_INTEGRALS = [
-    (r"∫_([A-Za-z0-9.]+)(?=\^)", r"∫_{\1}"),
     (rf"\\[dt]?frac\{{\s?({_D})\s?\}}({_BRACED})", r"\\frac{1}\2 \1"),
     (rf"\\[dt]?frac\{{([^{{}}]{{1,80}}?)(?:\\,|\s)({_D})\}}({_BRACED})", r"\\frac{\1}\3 \2"),
     (r"\b(d[a-z]) ?/ ?(\([^()]*\)|√?[\w^]+)", r"1/\2 \1"),
 ]
 
 
-def plain_phrases(text: str) -> str:
+def plain_phrases(text: str, is_latex: bool) -> str:
     """“For n large enough” becomes “for n → ∞”, and x → 0⁺ becomes x ↓ 0."""
     if re.search(r"\b(?:large|small|as)\b", text):
         words = r"\\(?:text\w*|mbox)\{([^{}]*\b(?:large|small|as|[Ff]or|enough)\b[^{}]*)\}"
@@ -55,6 +54,8 @@ def plain_phrases(text: str) -> str:
             f"the text has two readings, an integral up to {glued[2]} or up to {glued[1]}; "
             "put its limit in braces"
         )
+    if not is_latex:  # where a script may be longer than one character
+        text = re.sub(r"∫_([A-Za-z0-9.]+)(?=\^)", r"∫_{\1}", text)
     for pattern, replacement in _IN_INTEGRALS if "∫" in text else ():
         text = re.sub(pattern, replacement, text)
     text = re.sub(

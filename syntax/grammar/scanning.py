@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from lark import Token
 
+from pacmargin.runtime.errors import InputError
 from pacmargin.syntax.grammar.source import Source
 from pacmargin.syntax.grammar.vocabulary import (
     KEYWORDS,
@@ -32,6 +33,7 @@ _PRIME = r"['′’]|\^\\prime|\^\{\\prime\}"
 _STAR = r"\^(?:\*|\\star|\\ast|\{(?:\*|\\star|\\ast)\})"
 _SUBSCRIPT = rf"_\s*(?:(?:{_STYLE})*(?:{_BRACED}|{_GREEK}|{_LETTER})|[0-9]+|[+*])|[{SUBSCRIPTS}]+"
 _MARK = re.compile(rf"({_PRIME})|({_STAR})|({_SUBSCRIPT})|[{''.join(COMBINING)}]")
+_LONG_SUBSCRIPT = re.compile(r"_\s*([0-9]{2,})")
 # These show on paper but not in a name: ⋆ is not ∗, and a wide accent is not a narrow one.
 _SHAPE = re.compile(r"\\(?:star|wide|overline)")
 _LATEX_HEAD = re.compile(
@@ -68,7 +70,7 @@ _DIFFERENTIAL = re.compile(
     rf"|d(?={_LETTER}(?!{_LETTER})|\s*{_GREEK}|(?:{'|'.join(GREEK)})\b))"
 )
 _compiled = lru_cache(maxsize=1_000)(re.compile)
-_DIGIT_ARGUMENTS = re.compile(r"\\(?:[dt]?(?:frac|binom)\s*\d?|sqrt)\s*$")
+_TEX_ARGUMENTS = {"PAIR": 2, "ROOT": 1, "POWER": 1, "UNDER": 1}
 
 
 def token(kind: str, value: str, start: int, end: int) -> Token:
@@ -98,6 +100,7 @@ class _Scanner:
         self.found: list[Token] = []
         self.at = self.open_integrals = 0
         self.jumps: dict[int, int] = {}  # over each subscript that a name has taken ahead of time
+        self.awaited = [0]  # how many arguments TeX still awaits, within each open bracket
 
     def tokens(self) -> list[Token]:
         while self.at < len(self.text):
@@ -105,8 +108,18 @@ class _Scanner:
             for kind, value in list(self.next()):
                 self.found.append(token(kind, value, start, self.at))
                 self.open_integrals += (kind == "INTEGRAL") - (kind == "DIFFERENTIAL")
+                if self.is_latex and self.text[start : self.at] != "**":
+                    self.count_arguments(kind)
             self.at = self.jumps.get(self.at, self.at)
         return self.found
+
+    def count_arguments(self, kind: str) -> None:
+        if kind == "CLOSE":
+            self.awaited = self.awaited[:-1] or [0]
+        elif self.found[-2:] != ["sqrt", "["]:  # a root's index is not yet its argument
+            self.awaited[-1] = _TEX_ARGUMENTS.get(kind, max(self.awaited[-1] - 1, 0))
+        if kind == "OPEN":
+            self.awaited.append(0)
 
     def take(self, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
         if found := self.sees(pattern):
@@ -181,15 +194,25 @@ class _Scanner:
         return self.take(_PHRASE) if is_apart or "{" in found[0] else None
 
     def number(self) -> str:
-        start = self.at
-        is_argument = _DIGIT_ARGUMENTS.search(self.text, max(start - 12, 0), start)
-        self.take(r"\.?[0-9]" if is_argument else rf"[0-9]+(?=\.\.)|{NUMBER}")
+        start, awaited = self.at, self.awaited[-1]
+        # A number ends before the .. of a range, and before the subscript of x^2_1.
+        pattern = r"[0-9]+(?=\.\.|_)" if awaited else r"[0-9]+(?=\.\.)"
+        self.take(r"\.?[0-9]" if awaited == 2 else f"{pattern}|{NUMBER}")
         written = self.text[start : self.at]
+        if awaited and len(written.rstrip(".")) > 1:
+            raise self.unbraced(start, written)
+        if "_" in written and self.text[:start].rstrip().endswith("^"):
+            raise self.source.ambiguous(start, f"{written} as one number", "with a subscript")
         # 1e-3 is a number, since nobody writes 1e for e.
         if self.is_latex and (parts := re.fullmatch(r"(?!1e)(.*)e([-+].*)", written)):
             other = f"{parts[1]}*e {parts[2][0]} {parts[2][1:]}"
             raise self.source.ambiguous(start, f"{parts[1]}*10^({parts[2]})", other)
         return written
+
+    def unbraced(self, start: int, digits: str) -> InputError:
+        """Without braces, TeX takes one character for a script or an argument."""
+        printed = f"{digits[0]} followed by {digits[1:]}, as LaTeX prints it"
+        return self.source.ambiguous(start, f"{digits} as one number", printed, "add braces")
 
     def name(self) -> tuple[str, str] | None:
         """A NAME is typed in letters, and a COMMAND with a backslash."""
@@ -216,6 +239,10 @@ class _Scanner:
         if late := self.sees(rf"\^(?:[0-9]|{_BRACED})({_SUBSCRIPT})"):  # as in x^2_i
             subscripts.append(late[1].lstrip("_"))
             self.jumps[late.start(1)] = late.end()
+        first_mark = found.end() if kind == "COMMAND" else found.start()
+        end = late.end() if late else self.at
+        if self.is_latex and (digits := _LONG_SUBSCRIPT.search(self.text, first_mark, end)):
+            raise self.unbraced(digits.start(1), digits[1])
         look = [*map(_typeset, [letter, *subscripts])]
         name = "_".join([_spelt(look[0], is_head=True), *map(_spelt, look[1:]), *primes])
         shapes = _SHAPE.findall(self.text, found.start(), self.at)

@@ -21,9 +21,8 @@ class Source(NamedTuple):
     @classmethod
     def of(cls, typed: str) -> "Source":
         is_latex = bool(re.search(r"[\\$]|[_^]\{", typed))
-        return cls(
-            plain_phrases(plain_letters(on_one_line(typed) if is_latex else typed)), is_latex
-        )
+        line = on_one_line(typed) if is_latex else typed
+        return cls(plain_phrases(plain_letters(line), is_latex), is_latex)
 
     def error(self, problem: str) -> InputError:
         return InputError(f"cannot read {shortened(self.text)}: {problem}")

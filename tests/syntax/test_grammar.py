@@ -53,6 +53,9 @@ x² + xⁿ⁻¹ + x⁻¹⁰ + x₁ + p̂                   ¦ x**2 + x**(n - 1) 
 exp(−2nε²) + ⌊x⌋                            ¦ exp(-2*n*ε**2) + floor(x)
 e^x + e                                     ¦ exp(x) + E
 e^2 + sin*Gamma + in                        ¦ e**2 + sin*Gamma + in
+\nicefrac12 x + \sqrt[3]2y + x^2_1          ¦ 1/2*x + 2**(1/3)*y + x_1**2
+x^12 + x_12 + log_10(x) + x**1_000          ¦ x**12 + x_12 + log10(x) + x**1000
+x^{12} + x**12 + x_{12} + x^-12 + x^2.      ¦ x**12 + x**12 + x_12 + x**(-12) + x**2
 log(x, 3) + ln x + ceil(x)                  ¦ log(x)/log(3) + log(x) + ceiling(x)
 """
 
@@ -112,6 +115,7 @@ sin x ^ 2 < 1         ¦ ^ 2 < 1      ¦ sin(x**2)  ¦ sin(x)**2
 \log 1/\delta > 0     ¦ /\delta > 0  ¦ log(1)/delta  ¦ log(1/delta)
 √2x > 0               ¦ x > 0        ¦ sqrt(2)*x  ¦ sqrt(2*x)
 x^2y > 0              ¦ y > 0        ¦ x**2*y  ¦ x**(2*y)
+x^2_1 > 0             ¦ 2_1 > 0      ¦ one number  ¦ with a subscript
 2\frac{1}{3} > 1      ¦ \frac{1}{3} > 1  ¦ 2*1/3  ¦ 2 + 1/3
 2e-1 \ge 4            ¦ 2e-1 \ge 4   ¦ 2*10^(-1)  ¦ 2*e - 1
 |a|b|c| > 0           ¦ |b|c| > 0    ¦ abs(…)*…*abs(…)  ¦ abs(…*abs(…)*…)
@@ -132,6 +136,19 @@ def test_text_with_two_readings_is_refused_with_both_and_a_caret(typed, rest, fi
     assert second in cause
     assert (shown.strip(), caret.strip(), shown[caret.index("^") :]) == (typed, "^", rest)
     assert caught.value._render_traceback_() == [f"InputError: {caught.value}"]
+
+
+UNBRACED = r"""
+\int_0^12 x\,dx  \int_12^x t\,dt  $x^12$  $x^ 12$  $x_12$  \hat{x}_12  $x^2_12$  \log_12 x
+$log_12(x)$  \log^12 x  \sum_{k=1}^12 k  \sqrt12  \sqrt[3]12  \sqrt12^x  \frac312  \frac{x}12
+\frac\pi12  \frac{\frac{1}{x}}12  \binom n12  \nicefrac312  \frac12^x + y^12  $x^1.2$
+"""
+
+
+@pytest.mark.parametrize("typed", UNBRACED.replace("\n", "  ").strip().split("  "))
+def test_latex_takes_one_digit_for_a_script_or_an_argument_without_braces(typed):
+    with pytest.raises(InputError, match=r"1\.?2 as one number or 1 followed by \.?2"):
+        asked(f"{typed} > 0", ["x_12 > 0"])
 
 
 REFUSED = r"""
