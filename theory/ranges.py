@@ -13,7 +13,7 @@ from pacmargin.kernel.balls.evaluation import compiled
 from pacmargin.kernel.balls.numbers import ball
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.terms import Term, operands
-from pacmargin.theory.reading.parts import low_and_high
+from pacmargin.syntax.relations import low_and_high
 
 
 class Scale(Enum):

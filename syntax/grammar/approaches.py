@@ -10,6 +10,7 @@ from pacmargin.kernel.primitives import FORMS
 from pacmargin.kernel.sorts import REAL, function
 from pacmargin.kernel.terms import INFINITY, Term, call, joined, operands, subterms, variable
 from pacmargin.syntax.refusals import Ambiguous
+from pacmargin.syntax.relations import low_and_high
 
 # These stand in a term only while it is being read. x → a stands as →(x, a) == 0.
 ARROWS = {sign: variable(sign, function(REAL, REAL, REAL)) for sign in "→↓↑~"}
@@ -104,9 +105,5 @@ def has_range(term: Term) -> bool:
 
 def says_nothing(relation: Term) -> bool:
     """As x < ∞ does."""
-    low, high = (
-        relation.args[:: 1 if "<" in relation.op else -1]
-        if relation.op[0] in "<>"
-        else [relation] * 2
-    )
+    low, high = low_and_high(relation) or (relation, relation)
     return (low.op == "variable" and rank(high) > 0) or (high.op == "variable" and rank(low) < 0)

@@ -13,13 +13,8 @@ from pacmargin.kernel.logic.forms import lies_in, may_be_infinite
 from pacmargin.kernel.sorts import NONNEGATIVE, POSITIVE, REAL, Sort
 from pacmargin.kernel.terms import INFINITY, Term, call, number, operands, substitute, variable
 from pacmargin.runtime.errors import InputError, UndecidedError
-from pacmargin.theory.reading.parts import (
-    low_and_high,
-    names_in,
-    rewritten,
-    term_text,
-    whole_number,
-)
+from pacmargin.syntax.relations import low_and_high
+from pacmargin.theory.reading.parts import names_in, rewritten, term_text, whole_number
 from pacmargin.theory.reading.record import Reading
 
 d = variable("d")

@@ -57,14 +57,6 @@ def has(term: Term, *ops: str) -> bool:
     return any(part.op in ops for part in subterms(term))
 
 
-def low_and_high(formula: Term) -> tuple[Term, Term] | None:
-    """The smaller and the larger side, if it is an inequality."""
-    if formula.op not in ("<", "<=", ">", ">="):
-        return None
-    left, right = formula.args
-    return (left, right) if "<" in formula.op else (right, left)
-
-
 def range_conditions(name: str, sort: Sort) -> tuple[Term, ...]:
     return tuple(operands("and", membership(variable(name), sort)))
 

@@ -18,7 +18,8 @@ from pacmargin.kernel.terms import (
     variable,
 )
 from pacmargin.kernel.theorems import Theorem
-from pacmargin.theory.reading.parts import data_of, is_empirical, low_and_high, outermost
+from pacmargin.syntax.relations import low_and_high
+from pacmargin.theory.reading.parts import data_of, is_empirical, outermost
 
 _INVERSES = {"exp": "log", "log": "exp"}
 
