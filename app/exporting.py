@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pacmargin.kernel.terms import Term, number
 from pacmargin.prover.coq import folders, inequalities, numbers, running
 from pacmargin.prover.coq.syntax import NotExportable
+from pacmargin.prover.inequalities.trees import read_tree
 from pacmargin.runtime.arguments import is_real
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike
@@ -85,7 +86,7 @@ def export_coq(
 def export_document(document: Mapping[str, Any], folder: PathLike, timeout: float) -> CoqExport:
     """The same for a saved file that `check` has found valid."""
     if document["format"] == "pacmargin-proof":
-        parts = document["claim"], document["where"], document["proof"]
+        parts = document["claim"], document["where"], read_tree(document["proof"])
         return _finish(_timed(inequalities.of_claim, *parts), "", folder, True, timeout)
     if document["format"] != "pacmargin-certificate":
         raise NotExportable(

@@ -11,18 +11,12 @@ from typing import Any
 from pacmargin.kernel.errors import NotShown, OutOfEffort, Rejected, require
 from pacmargin.kernel.theorems import RULES, Theorem, derivation
 from pacmargin.prover.calculus.evidence import Witness, evidence
-from pacmargin.prover.inequalities.saved import REPLAY_SECONDS
-from pacmargin.runtime.errors import InputError
+from pacmargin.prover.checking import COUNTEREXAMPLE, THEOREM, VERSIONS
 from pacmargin.runtime.files import Check, PathLike, save_document
-from pacmargin.runtime.timeout import run_with_timeout
 from pacmargin.syntax.entries import EntryReader, EntryWriter
 from pacmargin.syntax.notation.prose import as_text
 from pacmargin.syntax.numbers import exact_number
 from pacmargin.syntax.printing import claim_lines, text
-
-FORMAT = "pacmargin-theorem"
-VERSION = 2
-COUNTEREXAMPLE, COUNTEREXAMPLE_VERSION = "pacmargin-counterexample", 1
 
 _RULE_NAMES_IN_VERSION_1 = {"detach": "modus_ponens"}
 # Older files take this theorem as an axiom. Its saved proof is replayed in that place.
@@ -33,17 +27,18 @@ def save_theorem(path: PathLike, name: str, theorem: Theorem) -> None:
     writer = EntryWriter()
     for step in derivation(theorem):
         writer.add(step)
-    terms, steps = (
-        [entry for _, entry in table.values()] for table in (writer.terms, writer.steps)
-    )
-    save_document(path, FORMAT, VERSION, {"id": name, "terms": terms, "steps": steps}, indent=None)
+    _save(path, THEOREM, name, writer, steps=[entry for _, entry in writer.steps.values()])
 
 
 def save_counterexample(path: PathLike, name: str, witness: Witness) -> None:
     writer, values = EntryWriter(), {x: str(exact_number(v, x)) for x, v in witness.values.items()}
     fields = {x: writer.value(v) for x, v in witness._replace(values=values)._asdict().items()}
-    document = {"id": name, "terms": [entry for _, entry in writer.terms.values()], **fields}
-    save_document(path, COUNTEREXAMPLE, COUNTEREXAMPLE_VERSION, document, indent=None)
+    _save(path, COUNTEREXAMPLE, name, writer, **fields)
+
+
+def _save(path: PathLike, kind: str, name: str, writer: EntryWriter, **fields: Any) -> None:
+    body = {"id": name, "terms": [entry for _, entry in writer.terms.values()], **fields}
+    save_document(path, kind, VERSIONS[kind], body, indent=None)
 
 
 def replay(document: Mapping[str, Any]) -> Theorem:
@@ -65,22 +60,19 @@ def replay(document: Mapping[str, Any]) -> Theorem:
     return reader.steps[-1]
 
 
-def _report(document: Mapping[str, Any]) -> Check:
+def report(document: Mapping[str, Any]) -> Check:
+    if document["format"] == COUNTEREXAMPLE:
+        return _report_counterexample(document)
     theorem = replay(document)
     assert theorem.claim is not None
-    cited = [(f"cited:{name}", claim_lines(claim)) for name, claim in theorem.cited]
-    lines = ["every step holds.", *claim_lines(theorem.claim)]
-    lines.append(f"Axioms: {', '.join(sorted(theorem.axioms)) or 'none'}.")
-    for name, statement in sorted(cited):
-        lines += [
-            f"It ASSUMES this result without proof, as {name!r}:",
-            *("    " + x for x in statement),
-        ]
-    details = {
-        "statement": claim_lines(theorem.claim),
-        "axioms": sorted(theorem.axioms),
-        "cited": [{"id": name, "statement": statement} for name, statement in sorted(cited)],
-    }
+    statement, axioms = claim_lines(theorem.claim), sorted(theorem.axioms)
+    cited = sorted((f"cited:{name}", claim_lines(claim)) for name, claim in theorem.cited)
+    lines = ["every step holds.", *statement, f"Axioms: {', '.join(axioms) or 'none'}."]
+    for name, assumed in cited:
+        lines.append(f"It ASSUMES this result without proof, as {name!r}:")
+        lines += [f"    {line}" for line in assumed]
+    results = [{"id": name, "statement": assumed} for name, assumed in cited]
+    details = {"statement": statement, "axioms": axioms, "cited": results}
     return Check(True, "\n".join(lines), details)
 
 
@@ -91,23 +83,3 @@ def _report_counterexample(document: Mapping[str, Any]) -> Check:
     lines.append(f"Axioms: {', '.join(sorted(axioms)) or 'none'}.")
     details = {"verdict": "refuted", "statement": claim, "axioms": sorted(axioms)}
     return Check(True, "\n".join(lines), details)
-
-
-def check_document(document: Mapping[str, Any]) -> Check:
-    """A replay that z3 or the time limit leaves open raises UndecidedError."""
-    kind = document["format"].removeprefix("pacmargin-")
-    fields, report = (
-        (["steps"], _report) if kind == "theorem" else (Witness._fields, _report_counterexample)
-    )
-    if unexpected := set(document) ^ {"format", "version", "id", "terms", *fields}:
-        return Check(False, f"the field {min(unexpected)!r:.60} is missing, or no part of a {kind}")
-    try:
-        return run_with_timeout(report, document, seconds=REPLAY_SECONDS)
-    except OutOfEffort:
-        raise
-    except NotShown as error:
-        return Check(False, f"it does not show {error.role}")
-    except (Rejected, InputError) as error:
-        return Check(False, str(error))
-    except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
-        return Check(False, f"an entry is malformed: {error}")

@@ -1,7 +1,5 @@
 """`pacmargin check`: re-checks a saved proof, theorem or certificate."""
 
-from importlib import import_module
-
 import click
 
 from pacmargin.commands.common import (
@@ -14,13 +12,8 @@ from pacmargin.commands.common import (
 )
 from pacmargin.runtime.files import load_document
 
-# Each format's newest version and its module, which loads late: a proof must not need SymPy.
-_READERS = {
-    "pacmargin-proof": (2, "prover.inequalities.saved"),
-    "pacmargin-theorem": (2, "prover.theorem_files"),
-    "pacmargin-counterexample": (1, "prover.theorem_files"),
-    "pacmargin-certificate": (3, "classifiers.saved"),
-}
+# Its module loads late, since a proof must not need NumPy.
+_CERTIFICATE = {"pacmargin-certificate": 3}
 
 
 @click.command("check")
@@ -29,10 +22,13 @@ _READERS = {
 @json_option
 def command(path: str, coq: str | None, coq_timeout: float, as_json: bool) -> Exit:
     """Re-check a saved proof, theorem, counterexample or certificate, without searching."""
+    from pacmargin.prover.checking import VERSIONS, check_document
+
     export = coq_request(coq, coq_timeout)
-    document = load_document(path, {name: version for name, (version, _) in _READERS.items()})
-    name = document["format"]
-    result = import_module(f"pacmargin.{_READERS[name][1]}").check_document(document)
+    document = load_document(path, VERSIONS | _CERTIFICATE)
+    if (name := document["format"]) in _CERTIFICATE:
+        from pacmargin.classifiers.saved import check_document
+    result = check_document(document)
     if as_json:
         print_json(
             {"valid": result.valid, "format": name, "reason": result.reason, **result.details}

@@ -184,6 +184,16 @@ def test_an_own_bound_with_other_sample_means_is_refused_by_name(tmp_path, extra
     assert not (tmp_path / "out").exists()
 
 
+def test_a_saved_proof_is_exported_as_the_one_that_was_found(cli, monkeypatch, tmp_path):
+    decision = prove("log(1 + x) <= x", ["x > -1"], timeout=60)
+    decision.save(tmp_path / "proof.json")
+    export_coq(decision, tmp_path / "found", check=False)
+    monkeypatch.setenv("PATH", "")
+    assert cli("check", tmp_path / "proof.json", "--coq", tmp_path / "saved").code == 0
+    found, saved = ((tmp_path / x / "Claim.v").read_text() for x in ("found", "saved"))
+    assert saved == found
+
+
 def test_only_results_are_exported(tmp_path):
     for result in ("x > 0", prove("1/x > 0")):
         with pytest.raises(InputError):

@@ -14,7 +14,7 @@ from pacmargin.kernel.algebra import facts
 from pacmargin.kernel.errors import OutOfEffort
 from pacmargin.kernel.inequalities import rules
 from pacmargin.kernel.terms import call, variable
-from pacmargin.prover import theorem_files
+from pacmargin.prover import checking, theorem_files
 from pacmargin.prover.inequalities import saved
 from pacmargin.syntax.printing import claim_lines, text
 from pacmargin.theory import CATALOGUE, Cited, Statement, n, terms
@@ -163,7 +163,8 @@ def test_a_quoted_name_is_printed_as_it_is():
 
 def checked(claim, where, example):
     tree = {"example": example, "defined": [], "true": [{"rule": "algebra"}]}
-    return saved.check_document({"claim": claim, "where": where, "proof": tree})
+    body = {"claim": claim, "where": where, "proof": tree}
+    return checking.check_document({"format": "pacmargin-proof", "version": 2, **body})
 
 
 def test_a_proof_may_not_take_two_rates_for_one_number():
@@ -201,8 +202,18 @@ def test_z3_running_out_of_effort_decides_nothing(cli, monkeypatch, tmp_path):
         },
     }
     monkeypatch.setitem(rules.RULES, "algebra", lambda goal: rules.algebra(goal, effort=10))
-    monkeypatch.setattr(saved, "run_with_timeout", lambda call, *given, seconds: call(*given))
+    monkeypatch.setattr(checking, "run_with_timeout", lambda call, *given, seconds: call(*given))
     with pytest.raises(OutOfEffort):
-        saved.check_document(document)
+        checking.check_document(document)
     (tmp_path / "effort.json").write_text(json.dumps(document))
     assert cli("check", tmp_path / "effort.json").code == 3
+
+
+def test_only_the_worker_of_check_loads_the_kernel():
+    program = (
+        "import sys; from pacmargin.cli import main\n"
+        "code = main(['check', sys.argv[1]])\n"
+        "print(code, {'flint', 'z3', 'sympy'} & set(sys.modules))"
+    )
+    words = [sys.executable, "-c", program, SAMPLES / "theorem-v1-maurer.json"]
+    assert subprocess.run(words, capture_output=True, text=True).stdout.endswith("0 set()\n")

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import pacmargin as pm
 from pacmargin.kernel.terms import variable
-from pacmargin.prover.inequalities.saved import check_document
+from pacmargin.prover.checking import check_document
 from pacmargin.runtime.errors import InputError
 from pacmargin.syntax import parser
 from pacmargin.syntax.grammar import read_condition, read_expression

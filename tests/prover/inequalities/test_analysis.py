@@ -16,7 +16,7 @@ from pacmargin.kernel.balls.numbers import number
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.inequalities import claims
-from pacmargin.prover.inequalities import saved
+from pacmargin.prover.checking import check_document
 from pacmargin.prover.inequalities.saved import check_proof
 from pacmargin.prover.inequalities.trees import written_tree
 from pacmargin.prover.search.engine import Engine
@@ -179,7 +179,7 @@ def test_a_proof_is_saved_in_the_newest_version(tmp_path):
 def test_a_proof_of_version_2_replays(name):
     document = json.loads((Path(__file__).parents[1] / f"samples/proof-v2-{name}.json").read_text())
     assert document["version"] == 2
-    assert saved.check_document(document).valid
+    assert check_document(document).valid
 
 
 def test_statements_use_sympys_classes():

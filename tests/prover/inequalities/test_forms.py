@@ -14,10 +14,11 @@ from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.forms import RULES, Question
 from pacmargin.kernel.terms import FALSE, call, number, variable
 from pacmargin.kernel.verdicts import confirm_forms
+from pacmargin.prover.checking import check_document
 from pacmargin.prover.coq.inequalities import of_claim
 from pacmargin.prover.coq.syntax import NotExportable
 from pacmargin.prover.inequalities.judging import judge
-from pacmargin.prover.inequalities.saved import check_document, check_proof
+from pacmargin.prover.inequalities.saved import check_proof
 from pacmargin.prover.inequalities.trees import read_tree, written_tree
 from pacmargin.prover.search.points import looks_false
 from pacmargin.runtime.errors import InputError

@@ -8,7 +8,7 @@ import pytest
 import sympy
 
 from pacmargin import PacMarginError, prove
-from pacmargin.prover.inequalities.saved import check_document
+from pacmargin.prover.checking import check_document
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 UNIT = ["0 < p < 1", "0 < q < 1"]
