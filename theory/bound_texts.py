@@ -8,7 +8,8 @@ from sympy import oo
 from pacmargin.kernel.primitives import FORMS
 from pacmargin.kernel.terms import Term, joined, substitute, subterms, variable
 from pacmargin.runtime.errors import InputError, unknown_name
-from pacmargin.syntax.grammar.risks import ROLES, read_bound
+from pacmargin.syntax.bounds import read_bound
+from pacmargin.syntax.bounds.risks import ROLES
 from pacmargin.syntax.numbers import shortened
 from pacmargin.syntax.printing import text
 from pacmargin.theory.conversion import to_sympy, to_term
@@ -44,14 +45,14 @@ def bound_statement(
 
 @lru_cache(maxsize=256)
 def _statement(
-    claim: str, where: tuple[str, ...], uniform: tuple[str, ...], let: tuple[tuple[str, str], ...]
+    claim: str, where: tuple[str, ...], late: tuple[str, ...], let: tuple[tuple[str, str], ...]
 ) -> Statement:
-    uniform = tuple(dict.fromkeys(name.lstrip("\\") for name in uniform))
-    conclusions, hypotheses, is_margin = read_bound(claim, where, dict(let), uniform)
+    given = dict.fromkeys(name.lstrip("\\") for name in late)
+    conclusions, hypotheses, uniform, is_margin = read_bound(claim, where, dict(let), given)
     if any(x.op in FORMS for part in (*conclusions, *hypotheses) for x in subterms(part)):
         raise InputError(
-            "a bound has no extremum, limit, integral or “for large n”; for an infimum over a "
-            "parameter, write the bound at that parameter and list it as uniform"
+            "a bound has no extremum, limit, integral or “for large n”, but for one infimum over "
+            "a parameter as a term of its larger side, or one supremum of its smaller"
         )
     roles = _MARGIN if is_margin else _GENERAL
     names = {x.name for part in (*conclusions, *hypotheses) for x in part.free} - roles.keys()

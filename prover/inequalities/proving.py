@@ -178,7 +178,7 @@ def _asked(claim: object, where: list[object]) -> Asked:
 
 
 def _is_bound(claim: object) -> bool:
-    from pacmargin.syntax.grammar.risks import read_bound
+    from pacmargin.syntax.bounds import read_bound
 
     try:
         return isinstance(claim, str) and bool(read_bound(claim, (), {}))

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from pacmargin.runtime.errors import InputError
-from pacmargin.syntax.grammar.risks import read_bound
+from pacmargin.syntax.bounds import read_bound
 from pacmargin.syntax.printing import text
 from pacmargin.theory.bound_texts import bound_statement
 
@@ -48,6 +48,14 @@ def read(claim, where=(), **let):
         ("L(P)", r"\hat L(P)", r"\mathrm{KL}(P\|P_0)"),
         ("L(Q)", r"\hat L(Q)", r"\mathrm{KL}(Q\|Q^0)"),
         ("R(ρ)", "R̂(ρ)", "KL(ρ‖π)"),
+        (r"\int R \, d\rho", r"\int r_n \, d\rho", r"\mathcal{K}(\rho,\pi)"),
+        (r"\int_\Theta R(\theta) \rho(d\theta)", r"\int_\Theta r(\theta) \rho(d\theta)", "KL"),
+        (r"\int L(h)\,\mathrm{d}Q(h)", r"\int \hat L(h)\,dQ(h)", r"KL(Q\|P)"),
+        (r"\mathbb{E}_{\mathbf w\sim Q}[L(f_{\mathbf w})]", r"\mathbb{E}_Q[\hat L(f_w)]", "KL"),
+        ("L(Q)", r"\mathbb{E}_{h\sim Q}[\hat L(h)]", r"D(Q\|P)"),
+        ("l(Q)", r"\hat l(Q, S)", r"D(Q\|P)"),
+        (r"L_{\text{out}}(Q)", r"L_{\text{in}}(Q)", r"D(Q\|P)"),
+        (r"R_{\hat\rho}", r"\hat R_{\hat\rho}", r"D(\hat\rho\|\pi)"),
     ],
 )
 @pytest.mark.parametrize("size", ["n", "m", "N"])
@@ -62,10 +70,19 @@ def test_notations_of_one_bound(true, empirical, divergence, size):
         ("L(Q) <= Lhat(Q) + sqrt((KL(Q||P) + ln(1/delta))/m)", PLAIN),
         ("R(Q) ≤ R_hat(Q) + √((D(Q‖P) + ln(1/δ))/n)", PLAIN),
         (r"KL(\hat L(Q) \| L(Q)) \le KL(Q\|P)/n", "kl(er_S, er_D) <= KL/n"),
-        (r"D(L_S(Q), L_D(Q)) \le D(Q\|P)/n", "kl(er_S, er_D) <= KL/n"),
+        (r"D(L_S(Q) \| L_D(Q)) \le D(Q\|P)/n", "kl(er_S, er_D) <= KL/n"),
         (r"\mathrm{kl}_+(\hat e_Q \| e_Q) \le KL/n", "kl_plus(er_S, er_D) <= KL/n"),
         (r"L(Q) \le \mathrm{KL}^{-1}(\hat L(Q), KL(Q\|P)/n)", "er_D <= kl_inv(er_S, KL/n)"),
         (r"L(Q) \le \mathrm{kl}^{-1}(\hat L(Q) \| KL(Q\|P)/n)", "er_D <= kl_inv(er_S, KL/n)"),
+        (r"L(Q) \le \mathrm{kl}^{-1,+}(\hat L(Q), KL/n)", "er_D <= kl_inv(er_S, KL/n)"),
+        (r"L(Q) \ge \mathrm{kl}^{-1,-}(\hat L(Q), KL/n)", "er_D >= kl_inv_lower(er_S, KL/n)"),
+        (r"L(Q) \ge \mathrm{kl}_-^{-1}(\hat L(Q), KL/n)", "er_D >= kl_inv_lower(er_S, KL/n)"),
+        (r"\forall \rho \in \mathcal{M}_+^1(\Theta): R(\rho) \le KL/n", "er_D <= KL/n"),
+        (
+            r"\Pr_{S\sim D^m}\left(\forall Q \text{ on } \mathcal{H}: R(G_Q) \le \frac{KL}{m}"
+            r"\right) \geq 1-\delta.",
+            "er_D <= KL/n",
+        ),
         (r"\left|L(Q) - \hat L(Q)\right| \le KL/n", "abs(er_D - er_S) <= KL/n"),
         (r"\mathbb{E}_{h\sim Q}[L(h) - \hat L(h)] \le KL/n", "er_D - er_S <= KL/n"),
         (r"L(Q) \le 2\hat L(Q) + KL(Q\|P)(1 + 1/n)", "er_D <= 2*er_S + KL*(1 + 1/n)"),
@@ -120,7 +137,7 @@ def test_let_names_any_other_notation():
         (r"L(Q) \le \hat L(Q) + (K + \ln(1/\delta))/n", "no divergence"),
         (r"L(Q) \le \hat L(Q) + KL/m + 1/N", "no sample size"),
         (r"L(Q) \le \hat L_m(Q) + KL/(n - m)", "over m examples"),
-        ("er_D <= er_S + r_n + KL/n", "cannot both be the empirical risk"),
+        ("er_D <= er_S + r_n + KL/(n*delta)", "r_n seems to depend"),
         ("p <= q + KL/n", "no true risk"),
         (r"R(Q) \le \hat L(Q) + KL/n", "different losses"),
         (r"L^{01}(Q) \le \hat L^{\ell}(Q) + KL/n", "different losses"),
@@ -152,17 +169,44 @@ def test_let_names_any_other_notation():
         (r"\forall\, n \ge 1: L(Q) \le \hat L(Q) + KL/n", "each n that is fixed"),
         ("er_D <= er_S + KL/n for all 8 <= n", "each n that is fixed"),
         ("er_D <= er_S + KL/n for all Q and n", "each n that is fixed"),
-        (r"\forall Q, P_0: L(Q) \le \hat L(Q) + KL(Q\|P_0)/n", "each P 0 that is fixed"),
+        (r"\forall Q, P_0: L(Q) \le \hat L(Q) + KL(Q\|P_0)/n", "each P_0 that is fixed"),
         (r"\forall S: L(Q) \le \hat L(Q) + KL/n", "not for all samples"),
         (r"L(Q) \le \hat L(Q) + (KL - \ln(\delta\pi(\lambda)))/n", "a function's value"),
         (r"L(Q) \le \hat L(Q) + (KL - \ln\frac{\delta(n)}{2})/n", "a function's value"),
-        (r"\mathcal L(Q) \le \hat L(Q) + KL/n", "different losses"),
+        (r"\mathcal L(Q) \le \hat L(Q) + KL/n", "two fonts"),
         (r"E L(Q) \le E \hat L(Q) + KL/n", "an expectation"),
         (r"E_{S\sim D} L(Q) \le \hat L(Q) + (KL - \ln\delta)/n", "an expectation"),
         (r"\mathcal{D}(\hat L(Q), L(Q)) \le KL/n", "any distance"),
         (r"L(Q) \le \hat L(Q) + \sqrt{(KL - \ln\delta) V_n/n}", "V_n seems to depend"),
         (f"{PLAIN} + t for t = KL or t = 1", "t seems to depend"),
-        (r"er_D \le er_S + KL(\pi\|\rho^*)/n", "posterior in second place"),
+        (r"er_D \le er_S + KL(\pi\|\rho^*)/n", "fixed in advance"),
+        (r"D(L_S(Q), L_D(Q)) \le KL/n", "any distance"),
+        (r"R(Q) \le 2R_S(G_Q) + KL/n", "different classifiers"),
+        (r"l(Q) \le \hat L(Q) + KL/n", "different losses"),
+        (r"L(Q) - L \le \hat L(Q) + KL/(n\delta)", "L seems to depend"),
+        (r"L(Q) \le \hat L(Q) + D(Q, P)/n", "any distance"),
+        (r"L_{\hat\rho} \le L_S + KL/n", "not about one posterior"),
+        (r"L(Q) \le L_{S'}(Q) + KL/n", "--let"),
+        (r"L(Q) \le \hat L_{S_2}(Q) + KL/n", "--let"),
+        (r"L(Q) \le \hat L_{2n}(Q) + KL/n", "--let"),
+        (r"L(Q) \le R_n + KL/(n\delta)", "R_n may stand for it"),
+        (r"\mathbb E_Q L \hat L \le KL/n", "not about one posterior"),
+        (r"\mathbb E_Q L(Q) \le KL/n", "--let"),
+        (r"L(Q) \le \hat L(Q) + E\sqrt{KL/n}", "an expectation"),
+        (r"L(Q) \le \hat L(Q) + KL(Q\|P_1)/n", "fixed in advance"),
+        (r"er_D \le er_S + KL(\rho)/(n\delta)", "the function KL"),
+        (r"L(Q) \le \hat L(Q) + \lambda^* + KL/(n\delta)", "seems to depend"),
+        (r"\int R \, d\pi \le \int r \, d\rho + KL/n", "not about one posterior"),
+        (r"\int R^2 \, d\rho \le KL/n", "--let"),
+        (r"\int R(\theta) \, \rho(d\eta) \le KL/n", "--let"),
+        (r"L(Q) \le \mathrm{kl}_-^{-1,+}(\hat L(Q), KL/n)", "--let"),
+        (r"\Pr(L(Q) \le \hat L(Q) + KL/n) \ge 1 - \delta", "--let"),
+        (r"\Pr(\forall Q: L(Q) \le \hat L(Q) + KL/n) \ge 1 - 2\delta", "--let"),
+        (r"\Pr(\forall Q, \delta: L(Q) \le KL/n) \ge 1 - \delta", "only the posterior"),
+        (r"\Pr(\forall Q, n: L(Q) \le KL/n) \ge 1 - \delta", "each n that is fixed"),
+        (r"\Pr_{S\sim D^m}(\forall Q: L(Q) \le KL/n) \ge 1 - \delta", "over m examples"),
+        (r"\Pr_{S, h\sim Q}(\forall Q: L(Q) \le KL/n) \ge 1 - \delta", "--let"),
+        (r"\forall Q \in \mathcal{Q}: L(Q) \le \hat L(Q) + KL/n", "--let"),
     ],
 )
 def test_what_could_be_misread_is_refused(claim, cause):
@@ -190,7 +234,7 @@ def test_the_guards_see_through_where_and_let():
     assert read_bound(f"{plain} for all 0 < t < n", [], {}, ["t"]).hypotheses
     with pytest.raises(InputError, match="each t that is fixed"):
         read(plain, [r"\forall t > 0"])
-    with pytest.raises(InputError, match="each T that is fixed"):
+    with pytest.raises(InputError, match="each n that is fixed"):
         read(r"\forall T: er_D \le er_S + KL/T", n="T")
     with pytest.raises(InputError, match="over m examples, and T"):
         read(r"L(Q) \le \hat L_m(Q) + KL/T", n="T")
@@ -245,8 +289,12 @@ def test_let_merges_no_two_names():
 @pytest.mark.parametrize(
     ("claim", "cause"),
     [
-        (r"L(Q) \le \inf_{t>0} (\hat L(Q) + t/n + KL/t)", "no extremum"),
-        (r"\sup_Q (L(Q) - \hat L(Q)) \le KL/n", "no extremum"),
+        (r"L(Q) < \inf_{t>0} (\hat L(Q) + t/n + KL/t)", "no extremum"),
+        (r"L(Q) \le \sup_{t>0} (\hat L(Q) + t/n + KL/t)", "no extremum"),
+        (r"L(Q) \le \hat L(Q) - \inf_{t>0} (t/n + KL/t)", "no extremum"),
+        (r"L(Q) \le \inf_t (\hat L(Q) + t/n + KL/t)", "a parameter with a range"),
+        (r"er_D \le \inf_{\mu>0} (er_S + \mu^2/n)", "a parameter with a range"),
+        (r"\sup_Q (L(Q) - \hat L(Q)) \le KL/n", "a parameter with a range"),
         (f"{PLAIN} for large n", "no extremum"),
         (r"L(Q) \le \hat L(Q) + (KL + \ln\frac{1}{\delta\pi(h)})/n", "a function's value"),
         (r"L(Q) \le \hat L(Q) + (KL + \ln\frac{1}{\delta h})/n", "h is no number"),
@@ -255,6 +303,20 @@ def test_let_merges_no_two_names():
 def test_what_no_statement_can_say_is_refused(claim, cause):
     with pytest.raises(InputError, match=cause):
         bound_statement(claim)
+
+
+@pytest.mark.parametrize(
+    ("claim", "plain"),
+    [
+        (r"er_D \le \inf_{t>0} (er_S + t/n + KL/t)", "er_D <= er_S + t/n + KL/t"),
+        (r"er_S + \min_{t>0}\{t/n + KL/t\} \ge er_D", "er_S + (t/n + KL/t) >= er_D"),
+        (r"er_D \ge \sup_{t>0} (er_S - t/n - KL/t)", "er_D >= er_S - t/n - KL/t"),
+    ],
+)
+def test_an_extremum_over_a_parameter_makes_it_uniform(claim, plain):
+    found, expected = bound_statement(claim), bound_statement(plain, "t > 0", "t")
+    assert found.claim == expected.claim
+    assert found.claim != bound_statement(plain, "t > 0").claim
 
 
 def test_let_names_a_sum_only_where_it_is_one_term():

@@ -1,0 +1,119 @@
+"""Settles which variables of a bound are its sample size and δ, and which are parameters."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+
+from pacmargin.kernel.terms import Term, subterms, variable
+from pacmargin.runtime.errors import InputError, unknown_name
+from pacmargin.syntax.bounds.risks import ROLES
+from pacmargin.syntax.bounds.symbols import MARK, STYLE, without_layout
+from pacmargin.syntax.grammar.source import Source
+from pacmargin.syntax.letters import on_paper
+
+ADVICE = r"name any other notation with `let`, as in --let 'er_D = \rho(R)'"
+LET_NAMES = {role: f"{role}_let" for role in ("n", "delta", "mu", "d")}  # until they are renamed
+_SIZES = {"n", "m", "N"}
+_SUM = re.compile(r"[+−-](?![^()]*\))(?![^{}]*\})")
+_OPENED, _CLOSED = r"(?:^|[(\[{,<=>≤≥]|\\[lg]eq?)\s*", r"\s*(?:$|[)\]},<=>≤≥]|\\[lg]eq?\b)"
+_APPLIED = re.compile(r"([^\W\d]\w*)\s*[(\[][\s\\{]*[^\W\d]\w*(?:\{\w+\})?[\s\\}]*[)\]]")
+_EXPECTED = re.compile(rf"(?<![A-Za-z_])E(?![A-Za-z])(?:{MARK})*\s*(?:\w|[(\[]|\\(?!cdot|times))")
+# Any other mark, as in V_n, λ* or d_Q, may say that a number depends on the data.
+_PARAMETER = re.compile(r"[^\W_]+(?:_(?:\d+|prime|max|min))*")
+
+
+def names_in(terms: Iterable[Term]) -> set[str]:
+    return {x.name for term in terms for x in term.free}
+
+
+def with_let(text: str, let: Mapping[str, str]) -> str:
+    """With a name in place of each notation that the user has named."""
+    for role in let.keys() - ROLES.keys():
+        raise unknown_name("name for let", role, ROLES)
+    if len({"".join(x.split()) for x in let.values()} - {""}) < len(let):
+        raise InputError("let needs a notation of its own for each name")
+    patterns = []
+    for role, notation in sorted(let.items(), key=lambda pair: -len(pair[1])):
+        pieces = re.findall(r"\\[A-Za-z]+|\S", without_layout(Source.of(notation).text))
+        pattern = r"\s*".join(map(re.escape, pieces))
+        start = "" if pieces[0][0] == "\\" else r"(?<![\\A-Za-z_])"
+        end = r"(?![A-Za-z_'])" if pieces[-1][-1].isalpha() else ""
+        if re.search(rf"(?:{STYLE}|_)\{{?{start}{pattern}{end}", text):
+            raise InputError(f"{notation} is also part of another symbol")
+        whole = re.findall(rf"(?={_OPENED}{pattern}{_CLOSED})", text)
+        if _SUM.search(notation) and len(whole) < len(re.findall(pattern, text)):
+            raise InputError(f"{notation} may not be one term here; put it in brackets")
+        patterns.append(f"(?P<{LET_NAMES.get(role, role)}>{start}{pattern}{end})")
+    # All at once, as the notation for one may be the name of another.
+    return re.sub("|".join(patterns), lambda x: f" {x.lastgroup} ", text) if let else text
+
+
+def renaming(
+    conclusions: list[Term], hypotheses: list[Term], let: Mapping[str, str], counts: set[str]
+) -> dict[Term, Term]:
+    """The variables that stand for a role, by `let` or as m does for n."""
+    names, renamed = names_in(conclusions), {x: role for role, x in LET_NAMES.items()}
+    parts = [names, *(names_in([x]) for x in hypotheses)]
+    for role, notation in let.items():
+        if notation in names and notation != role:
+            raise InputError(f"{notation} is also part of a product; put a space beside it")
+        if role in LET_NAMES and any({role, LET_NAMES[role]} <= x for x in parts):
+            raise InputError(f"{notation} and {role} cannot both be the {ROLES[role]}")
+    allowed = {let["n"].strip()} if "n" in let else _SIZES
+    sizes = set() if LET_NAMES["n"] in names else names & _SIZES
+    is_alias = sizes in ({"m"}, {"N"}) and sizes <= allowed
+    if is_alias and not any({"n", *sizes} <= x for x in parts):  # a hypothesis may call it n
+        renamed[min(sizes)] = "n"
+    if sizes > {"n"} and not counts:
+        both = " or ".join(sorted(sizes))
+        raise InputError(f"{both} may be the sample size; rename one, or say --let 'n = n'")
+    size = {"n"} if len(sizes) > 1 else sizes or allowed
+    for count in counts - size:
+        raise InputError(
+            f"the empirical risk is over {count} examples, and {min(size)} is the sample's size"
+        )
+    return {variable(x): variable(role) for x, role in renamed.items()}
+
+
+def require_clear_products(text: str, names: set[str]) -> None:
+    """In a bound, π(λ) is more often a weight of λ than a product, and E L(Q) is a mean."""
+    for found in _EXPECTED.finditer(text):
+        raise InputError(f"{found[0]}… may be an expectation; for Euler's number, write exp(1)")
+    numbers = {"π", *map(on_paper, names)}
+    for found in _APPLIED.finditer(text):
+        if on_paper(found[1]) in numbers:
+            raise InputError(f"{found[0]} may be a function's value; write the *, or the value")
+
+
+def require_roles(conclusions: list[Term], hypotheses: list[Term], roles: set[str]) -> None:
+    """A bound may lack a role, unless one of its other names may be meant to fill it."""
+    names, bounded = names_in(conclusions), names_in(hypotheses)
+    if "er_D" not in names:
+        raise InputError(f"the bound has no true risk, such as er_D or L(Q); {ADVICE}")
+    others = names - roles
+    loose = others - bounded
+    logarithms = [x for term in conclusions for x in subterms(term) if x.op == "log"]
+    suspects = {"er_S": loose, "KL": set() if "mu" in roles else loose}
+    suspects["n"] = loose | (others & {"m", "N"}) if "n" in bounded else others
+    suspects["delta"] = loose if "delta" in bounded else loose | (others & names_in(logarithms))
+    for role, found in suspects.items():
+        if found and role not in names:
+            raise InputError(
+                f"the bound has no {ROLES[role]} {role}, and {min(found)} may stand for it. If so, "
+                f"say --let '{role} = …'; if not, give a range for each of the two with --where"
+            )
+    for size in sorted((bounded - names) & {"m", "N"}):
+        raise InputError(f"a hypothesis is about {size}, but the bound's sample size is n")
+
+
+def require_fixed(
+    fixed: set[str], hypotheses: list[Term], late: set[str], taken: Collection[str]
+) -> None:
+    """No `fixed` name may look like a statistic, be `taken`, or equal something `late`."""
+    equations = [x for term in hypotheses for x in subterms(term) if x.op == "=="]
+    defined = names_in(x for x in equations if names_in([x]) & late)
+    for name in sorted(fixed):
+        if not _PARAMETER.fullmatch(name) or name in defined or on_paper(name) in taken:
+            raise InputError(
+                f"{name} seems to depend on the data or the posterior; write out its value, "
+                f"or say --uniform {name}, or give it a plain name if it is fixed before the sample"
+            )
