@@ -20,6 +20,7 @@ from pacmargin.runtime.errors import InputError
 LEAST_COUNTED_ROWS, FIRST_PART, FIRST_ROWS = 11, 100, 1000
 SCALED_COLUMNS, SEARCHED_COLUMNS, SCALE_TOLERANCE = 8, 100, 1e-6
 CHANCE_OF_ORTHOGONAL = 1e-5
+BLOCK_ROWS = 2**15
 
 
 class NumericColumns:
@@ -36,10 +37,11 @@ class NumericColumns:
         if (n := len(rows)) >= LEAST_COUNTED_ROWS:
             places = np.flatnonzero((self._numbers[rows[:10]] != 0).sum(axis=0) > 5)
             some = dense(self._numbers[rows[: 30 * math.isqrt(n)]][:, places])
-            counts = _lack_ties(some) | _lack_ties(some[:FIRST_PART])  # a count may start again
-            even = places[_evenly_spread(some, n)]  # a few rows rule out most columns
+            gaps = _gaps(some)
+            counts = _lack_ties(gaps) | _lack_ties(_gaps(some[:FIRST_PART]))  # it may start again
+            even = places[_evenly_spread(gaps, n)]  # a few rows rule out most columns
             if len(even):
-                even = even[_evenly_spread(dense(self._numbers[:, even][rows]), n)]
+                even = even[_evenly_spread(_gaps(dense(self._numbers[:, even][rows])), n)]
             found += [self._names[place] for place in (*places[counts], *even)]
         if found:
             raise InputError(
@@ -80,24 +82,33 @@ class NumericColumns:
         """A few columns. Those whose values have one or two sizes tell nothing."""
         heads = abs(dense(self._numbers[:FIRST_ROWS, :SEARCHED_COLUMNS]).T)
         places = (at for at, x in enumerate(heads) if len(np.unique(x[np.isfinite(x)])) > 2)
-        some = dense(self._numbers[:, list(islice(places, SCALED_COLUMNS))])
-        return list(np.ascontiguousarray(some.T))
+        chosen = list(islice(places, SCALED_COLUMNS))
+        columns = np.empty((len(chosen), self._numbers.shape[0]))
+        for start in range(0, columns.shape[1], BLOCK_ROWS):  # blocks stay in the processor's cache
+            part = slice(start, start + BLOCK_ROWS)
+            columns[:, part] = dense(self._numbers[part, chosen]).T
+        return list(columns)
 
 
 @np.errstate(all="ignore")
-def _evenly_spread(values: Floats, n: int) -> NDArray[np.bool_]:
+def _gaps(values: Floats) -> Floats:
+    """Between neighbours in size, in each column."""
+    return np.diff(np.sort(np.asfortranarray(values), axis=0), axis=0)
+
+
+@np.errstate(all="ignore")
+def _evenly_spread(gaps: Floats, n: int) -> NDArray[np.bool_]:
     """Which columns may be part of n row numbers: shuffled or scaled, and with up to nine tenths
     left out. Among n independent draws, two lie closer than that but for a chance of e⁻²⁰, or of
     n!/nⁿ if n < 40."""
-    filled = np.diff(np.sort(values, axis=0), axis=0).min(axis=0) * (n - 1) / np.ptp(values, axis=0)
+    filled = gaps.min(axis=0) * (n - 1) / gaps.sum(axis=0)
     return np.asarray(filled >= np.clip(40 / n, 0.1, 0.999))
 
 
 @np.errstate(all="ignore")
-def _lack_ties(values: Floats) -> NDArray[np.bool_]:
+def _lack_ties(gaps: Floats) -> NDArray[np.bool_]:
     """Which columns are row numbers despite a few jumps, gaps or ties. Independent draws tie at
     least half as often as they lie one step apart, so they pass but for a chance of about 10⁻¹⁰."""
-    gaps = np.diff(np.sort(values, axis=0), axis=0)
     step = gaps.min(axis=0, where=gaps > 0, initial=np.inf)
     steps, ties = (np.count_nonzero(x, axis=0) for x in (abs(gaps / step - 1) < 0.01, gaps == 0))
     return np.asarray(steps >= 60 + 10 * ties)

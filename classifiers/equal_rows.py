@@ -15,20 +15,24 @@ from pacmargin.classifiers.rows import Rows
 
 Hashes = NDArray[np.uint64]
 
-BLOCK_ENTRIES, SMALL_ARRAY = 2**16, 1000
+BLOCK_ENTRIES, SMALL_ARRAY = 2**15, 1000
+SCATTER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, whose multiples lie far apart
 # Rounding makes a kernel's values differ between copies, in float32 by about a tenth of this.
 KERNEL_TOLERANCE = 1e-6
 
 
 def equal_rows(X: Any) -> Hashes:
     """A number for each row, which equal rows share. Others do with a chance of about 2⁻⁶⁴.
-    It is 0 for a row of zeros in a matrix."""
+    If any rows of a matrix are equal, it is 0 for a row of zeros."""
     X = as_pandas(X)
-    if isinstance(X, pd.DataFrame | np.ndarray) and X.ndim == 2 and X.size:
-        leading = _hashes(X.iloc[:, 0] if isinstance(X, pd.DataFrame) else X[:, 0])
-        if np.diff(np.sort(leading)).all():  # as with most measurements, it tells all rows apart
-            return leading
-    return _hashes(X)
+    if sparse.issparse(X) and (X := _canonical(X)).nnz:
+        hint = _hashes(np.where(np.diff(X.indptr), X.data.take(X.indptr[:-1], mode="clip"), 0))
+    elif isinstance(X, pd.DataFrame | np.ndarray) and X.ndim == 2 and X.size:
+        hint = _hashes(X.iloc[:, 0] if isinstance(X, pd.DataFrame) else X[:, 0])
+    else:
+        return _hashes(X)
+    # With most measurements, the first entry tells all rows apart.
+    return hint if np.diff(np.sort(hint)).all() else _hashes(X)
 
 
 def equal_kernel_rows(values: Rows) -> Hashes:
@@ -60,26 +64,38 @@ def _dense_hashes(rows: NDArray[Any]) -> Hashes:
     return np.concatenate([_mixed(part) @ weights for part in parts])
 
 
-def _sparse_hashes(X: Any) -> Hashes:
+def _canonical(X: Any) -> Rows:
     rows = sparse.csr_array(X)
     if not (rows.has_canonical_format and rows.data.all()):
         rows = rows.copy()
         rows.sum_duplicates()
         rows.eliminate_zeros()
+    return rows
+
+
+def _sparse_hashes(X: Any) -> Hashes:
+    rows = _canonical(X)
     totals = np.zeros(rows.nnz + 1, np.uint64)
     for start in range(0, rows.nnz, BLOCK_ENTRIES):  # blocks stay in the processor's cache
         part = slice(start, start + BLOCK_ENTRIES)
-        places = rows.indices[part].astype(np.uint64) + 1
-        totals[1:][part] = _mixed(_mixed(rows.data[part]) + places)
+        places = (rows.indices[part].astype(np.uint64) + 1) * SCATTER
+        totals[1:][part] = _mixed(_bits(rows.data[part]) + places)
     np.cumsum(totals, out=totals)
     return np.asarray(np.diff(totals[rows.indptr]))
 
 
+def _bits(values: NDArray[Any]) -> Hashes:
+    """The same for equal entries."""
+    if values.dtype.kind != "f":
+        return values.astype(np.uint64, copy=False)
+    floats = np.add(values, 0.0, dtype=np.float64)
+    floats[np.isnan(floats)] = np.nan
+    return floats.view(np.uint64)
+
+
 def _mixed(values: NDArray[Any]) -> Hashes:
     """A well-spread hash of each entry."""
-    if values.dtype.kind == "f":
-        values = np.where(np.isnan(values), np.nan, values + 0.0).astype(np.float64, copy=False)
-    return np.asarray(pd.util.hash_array(values.ravel())).reshape(values.shape)
+    return np.asarray(pd.util.hash_array(_bits(values).ravel())).reshape(values.shape)
 
 
 def _frozen(value: Any) -> Hashable:

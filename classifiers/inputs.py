@@ -55,8 +55,9 @@ def checked_rows(X: Any, name: str = "X", *, allow_gaps: bool = False) -> Rows:
             rows = rows.copy()
             rows.sum_duplicates()
     entries = rows.data if sparse.issparse(rows) else rows
-    if not entries.size or np.isfinite([entries.min(), entries.max()]).all():
-        return rows
+    with np.errstate(all="ignore"):
+        if np.isfinite(entries.sum()):
+            return rows
     for first in np.argwhere(np.isinf(entries) if allow_gaps else ~np.isfinite(entries))[:1]:
         row, column = (
             (np.searchsorted(rows.indptr, first[0], side="right") - 1, rows.indices[first[0]])

@@ -11,17 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from flint import arb
 from scipy import sparse
-from sklearn.utils.extmath import safe_sparse_dot
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from pacmargin.classifiers.rows import (
-    Counts,
-    Rows,
-    blocks,
-    dense,
-    rounding,
-    squared_lengths,
-    terms_per_row,
-)
+from pacmargin.classifiers.rows import Counts, Rows, blocks, dense, rounding, terms_per_row
 from pacmargin.classifiers.space import FeatureSpace
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.numerics.margins import Floats
@@ -88,11 +80,11 @@ def _tiled_sums(
     bar = progress("Computing margins", len(alpha)) if is_long else nullcontext(lambda units: None)
     with bar as advance:
         for columns, vectors in tiles(support, TILE_COLUMNS):
-            support_squares[columns] = squared_lengths(vectors)
+            support_squares[columns] = row_norms(vectors, squared=True)
             transposed = vectors.T.tocsr() if sparse.issparse(vectors) else vectors.T.copy()
             for place, block in tiles(rows, SPARSE_TILE_ROWS if any_sparse else TILE_ROWS):
                 if columns.start == 0:
-                    squares[place] = squared_lengths(block)
+                    squares[place] = row_norms(block, squared=True)
                 products = safe_sparse_dot(block, transposed, dense_output=True)
                 tile = _kernel(space, products, squares[place], support_squares[columns])
                 values[place] += tile @ alpha[columns]

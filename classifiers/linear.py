@@ -1,9 +1,12 @@
 """Lower bounds on the margins of a weight vector."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
+from sklearn.utils.extmath import row_norms
 
-from pacmargin.classifiers.rows import Rows, blocks, rounding, squared_lengths, terms_per_row
+from pacmargin.classifiers.rows import Rows, blocks, rounding, terms_per_row
 from pacmargin.classifiers.space import FeatureSpace
 from pacmargin.numerics.margins import Floats
 from pacmargin.runtime.errors import InputError
@@ -11,6 +14,7 @@ from pacmargin.runtime.errors import InputError
 BLOCK_ENTRIES = 2**17
 
 
+@np.errstate(all="ignore")
 def linear_margins(
     space: FeatureSpace,
     weights: Floats,
@@ -22,24 +26,26 @@ def linear_margins(
     """`weight_error` bounds the distance from `weights` to the model's exact weights."""
     constant = space.intercept_scale or 0.0
     full = np.append(weights, intercept / constant if constant else 0.0)
-    if not np.isfinite(full).all():
+    largest = np.abs(full).max()
+    if not np.isfinite(largest):
         raise InputError("the model's weights or intercept are not finite; fit it again")
-    if not full.any():
+    if not largest:
         return np.full(len(signs), -np.inf)
     # Scaling by a power of two is exact. It keeps squares from overflowing or vanishing.
-    shift = -np.frexp(np.abs(full).max())[1]
+    shift = -np.frexp(largest)[1]
     full = np.ldexp(full, shift)
     norm = np.sqrt(full @ full)
 
-    terms = terms_per_row(rows)
-    stored = rows.nnz if sparse.issparse(rows) else rows.size
-    cosines = np.empty(len(signs))
-    for place, block in blocks(rows, BLOCK_ENTRIES * len(signs) // (stored + len(signs)) + 1):
-        block, constants = _rescaled(block, constant)
-        lengths = np.sqrt(squared_lengths(block) + constants**2)
-        scores = block @ full[:-1] + constants * full[-1]
-        with np.errstate(invalid="ignore"):
-            cosines[place] = scores / (lengths * norm)
+    def cosines_of(block: Rows, constants: Any) -> tuple[Floats, Floats]:
+        lengths = np.sqrt(row_norms(block, squared=True) + constants**2)
+        return (block @ full[:-1] + constants * full[-1]) / (lengths * norm), lengths
+
+    terms, cosines = terms_per_row(rows), np.empty(len(signs))
+    for place, block in blocks(rows, BLOCK_ENTRIES * len(signs) // (rows.size + len(signs)) + 1):
+        cosines[place], lengths = cosines_of(block, constant)
+        # At other lengths, overflow or underflow could exceed the rounding errors below.
+        if (extreme := ~((lengths > 1e-100) & (lengths < 1e100))).any():
+            cosines[place][extreme], _ = cosines_of(*_rescaled(block[extreme], constant))
 
     margins = signs * cosines
     if intercept:  # dividing it by the constant may have underflowed
@@ -52,9 +58,7 @@ def linear_margins(
 
 def _rescaled(block: Rows, constant: float) -> tuple[Rows, Floats]:
     """Each row and its constant coordinate, times a power of two that brings them near 1."""
-    if not sparse.issparse(block):
-        shifts = -np.frexp(np.abs(block).max(axis=1, initial=constant))[1]
-        return np.ldexp(block, shifts[:, None]), np.ldexp(constant, shifts)
+    block = sparse.csr_array(block)
     owners = np.repeat(np.arange(block.shape[0]), np.diff(block.indptr))
     largest = np.full(block.shape[0], constant)
     np.maximum.at(largest, owners, np.abs(block.data))

@@ -8,11 +8,12 @@ from pacmargin.kernel.claims import FINITE_DIMENSION, D, S, w_hat
 from pacmargin.kernel.logic.normal_forms import normal
 from pacmargin.kernel.sorts import EXAMPLE, REAL
 from pacmargin.kernel.terms import call, indicator, mean, variable
+from pacmargin.numerics.proven.conditions import is_lattice
 from pacmargin.prover.calculus.verification import verify
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.theory.catalogue import CATALOGUE, everything
 from pacmargin.theory.door import reading_of
-from pacmargin.theory.reading.parts import term_text
+from pacmargin.theory.reading.parts import names_in, term_text
 from pacmargin.theory.reading.record import Reading
 from pacmargin.theory.statements import Statement
 
@@ -67,6 +68,12 @@ def _unfit(statement: Statement) -> str | None:
         return "its bound does not depend on the margins"
     if unchecked := bound.unchecked({"n", "d", "delta", *bound.parameters, *bound.losses}):
         return f"the margins cannot show that {bound.worded(unchecked[0])}"
+    for condition in filter(is_lattice, bound.conditions):
+        if searched := names_in(condition) & {*bound.uniform} - {bound.threshold}:
+            return (
+                f"the search for {min(searched)} cannot keep to {term_text(condition)}; "
+                "make that integer a parameter of its own, or write a number in its place"
+            )
     for name, declared in bound.parameters.items():
         if name not in bound.uniform and not declared.paid_for:
             return f"it fixes {name} before the sample, so write the number in its place"

@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pacmargin.numerics.margins import Floats
-
 Rows = Any  # a two-dimensional array, or a CSR array without duplicate entries
 Counts = NDArray[np.int64]
 
@@ -22,17 +20,20 @@ def terms_per_row(rows: Rows) -> int:
     return int(np.diff(rows.indptr).max(initial=0) if sparse.issparse(rows) else rows.shape[1])
 
 
-def squared_lengths(rows: Rows) -> Floats:
-    if sparse.issparse(rows):
-        return np.asarray(rows.power(2).sum(axis=1))
-    return np.asarray(np.einsum("ij,ij->i", rows, rows))
-
-
 def blocks(rows: Rows, size: int) -> Iterator[tuple[slice, Rows]]:
     """Runs of `size` rows in float64, each with its place."""
     for start in range(0, rows.shape[0], size):
         place = slice(start, min(start + size, rows.shape[0]))
-        yield place, rows[place].astype(np.float64, copy=False)
+        if sparse.issparse(rows):  # SciPy's slicing visits each entry twice
+            starts = rows.indptr[start : place.stop + 1]
+            part = slice(starts[0], starts[-1])
+            shape = (len(starts) - 1, rows.shape[1])
+            block = sparse.csr_array(
+                (rows.data[part], rows.indices[part], starts - starts[0]), shape
+            )
+        else:
+            block = rows[place]
+        yield place, block.astype(np.float64, copy=False)
 
 
 def rounding(operations: int) -> float:

@@ -9,11 +9,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.svm import SVC, LinearSVC
+from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import validate_data
 
 from pacmargin.classifiers.inputs import checked_vector, refusing
 from pacmargin.classifiers.pilot import Columns, categorical_columns, learn_map
-from pacmargin.classifiers.rows import Rows, squared_lengths
+from pacmargin.classifiers.rows import Rows
 from pacmargin.classifiers.space import FeatureSpace
 from pacmargin.runtime.arguments import is_count
 from pacmargin.runtime.errors import InputError, unknown_name
@@ -95,7 +96,7 @@ def checked_penalties(C: Any) -> list[float]:
 
 def default_gamma(pilot: Rows) -> float:
     """One over the pilot's mean squared length, or over the number of columns without a pilot."""
-    mean = float(squared_lengths(pilot).mean()) if pilot.shape[0] else 0.0
+    mean = float(row_norms(pilot, squared=True).mean()) if pilot.shape[0] else 0.0
     return 1 / mean if mean > 1e-12 else 1 / int(pilot.shape[1])
 
 

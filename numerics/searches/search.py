@@ -126,14 +126,13 @@ def search(
 
 def _axis(bound: Reading, name: str, logs: Floats, axes: int) -> _Axis:
     """`logs` is the scan of a parameter that multiplies margins."""
-    declared = bound.parameters[name]
+    declared, rounded = bound.parameters[name], np.rint if name in bound.integers else np.asarray
     if declared.scale is Scale.LINEAR:
         scanned = np.array(declared.scanned, float)
-        return _Axis(name, scanned, np.asarray, declared.low, declared.high)
+        return _Axis(name, scanned, rounded, declared.low, declared.high)
     if declared.scale is not Scale.LOGARITHMIC:
         points = logs if declared.scale is Scale.PER_MARGIN else -logs
-        return _Axis(name, points, lambda x: np.exp(np.minimum(x, 350)))
-    rounded = np.rint if name in bound.integers else np.asarray
+        return _Axis(name, points, lambda x: rounded(np.exp(np.minimum(x, 350))))
     points = np.linspace(-24, 24, min(round(_SCANNED_POINTS ** (1 / axes)), 96) + 1)
     return _Axis(name, points, lambda x: rounded(between(x, declared.low, declared.high)))
 

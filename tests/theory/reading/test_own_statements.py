@@ -34,6 +34,7 @@ from pacmargin.theory import (
     gibbs_error,
     gibbs_loss,
     h,
+    integer,
     kl,
     mu,
     n,
@@ -288,6 +289,15 @@ def test_a_proved_statement_is_a_method_of_certificates(tmp_path):
     assert pm.certify([1, 0], X, y, method=copy.deepcopy(claim), copies="independent").bound < 0.1
 
 
+def test_a_parameter_that_must_be_an_integer_is_searched_among_integers():
+    claim, values = weakened(0, integer(mu)), {"delta": 0.05}
+    bounds = {x: pm.optimise(claim, MARGINS, values | {"mu": x}).bound for x in range(1, 20)}
+    found = pm.certify_margins(MARGINS, 10, method=claim)
+    best = min(bounds, key=bounds.get)
+    assert found.mu == pm.optimise(claim, MARGINS, values).parameters["mu"] == best
+    assert found.bound == pytest.approx(bounds[best], abs=1e-4)
+
+
 FALSE = stated(error(D) <= error(S), proof=Cited())
 UNFIT = {
     "not proved, but open": weakened(-1 / n),
@@ -304,6 +314,7 @@ UNFIT = {
     "free variable z": weakened(Expect(S, at_most(unit_margin, 0), type(z)("other"))),
     "only raise": weakened(1 - error(S, Rational(1, 4))),
     "no hypothesis may mention": weakened(0, gibbs_error(S) >= Rational(1, 10**9)),
+    "search for mu cannot keep to integer": weakened(0, integer(2 * mu)),
     "finite d": weakened(1 / d),
 }
 
