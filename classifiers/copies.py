@@ -18,6 +18,15 @@ from pacmargin.runtime.errors import InputError, unknown_name
 CHARGE, INDEPENDENT, DROP = SETTINGS = ("charge", "independent", "drop")
 ROWS_PER_REPEAT = 100
 
+# `check` holds the counts against these assumptions, so a change needs a new format version.
+STATED = {
+    INDEPENDENT: "The user states that the rows which repeat are independent draws.",
+    DROP: "The user states that the rows which repeat are copies.",
+}
+PILOT = (
+    "The scaler, vocabulary and gamma came from {:,} random pilot rows, which the bound leaves out."
+)
+
 
 @dataclass(frozen=True)
 class Copies:
@@ -43,14 +52,13 @@ class Copies:
 
     @property
     def assumptions(self) -> list[str]:
-        if self.setting == CHARGE or not self.repeats:
-            return []
-        kind = "copies" if self.setting == DROP else "independent draws"
-        return [f"The user states that the rows which repeat are {kind}."]
+        return [STATED[self.setting]] if self.repeats and self.setting in STATED else []
 
-    def least_charged(self, certified: int) -> int:
-        """The repeats that cannot all lie outside so many certified rows."""
-        return self.repeats - (self.rows - certified) if self.setting == CHARGE else 0
+    def possible_charges(self, certified: int) -> range:
+        """Among so many certified rows. At most one row in each group of equals is no repeat."""
+        least = self.repeats - (self.rows - certified) if self.setting == CHARGE else 0
+        most = {CHARGE: 2 * self.repeats, INDEPENDENT: 0, DROP: self.repeats}[self.setting]
+        return range(least, most + 1)
 
     def __str__(self) -> str:
         fate = {

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from pacmargin.classifiers import training
 from pacmargin.classifiers.certificate import Certificate
 from pacmargin.classifiers.columns import NumericColumns
-from pacmargin.classifiers.copies import CHARGE, Repeats
+from pacmargin.classifiers.copies import CHARGE, PILOT, Repeats
 from pacmargin.classifiers.equal_rows import equal_rows
 from pacmargin.classifiers.evidence import choose, gather
 from pacmargin.classifiers.inputs import as_pandas, refusing, signs_of, target_labels
@@ -33,6 +33,8 @@ from pacmargin.runtime.progress import progress
 from pacmargin.syntax.numbers import shortened
 
 _MISSING = ("refuse", "impute")
+_SCALED_BLINDLY = "The features were scaled without looking at these rows."
+_FIXED = "The columns, the list of kernels and the seed were fixed beforehand."
 
 
 @dataclass(frozen=True)
@@ -172,7 +174,7 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
         charged = repeats.charged(certified)
         trials = _try_all(plan, spaces, penalties, rows, signs, order, certified, charged)
         best = min(trials, key=lambda trial: trial.bound)
-        assumptions = _assumptions(len(pilot))
+        assumptions = [PILOT.format(len(pilot)) if len(pilot) else _SCALED_BLINDLY, _FIXED]
         if self.missing == "impute" and len(pilot):
             assumptions.append("A missing number stands for its column's mean in the pilot rows.")
         evidence = gather(best.margins, plan, best.candidate, best.space)
@@ -267,13 +269,3 @@ def _try_all(
                 trials.append(_Trial(place, model, margins, fitted, min(bound, 1.0)))
                 advance(1)
     return trials
-
-
-def _assumptions(pilot_rows: int) -> list[str]:
-    origin = (
-        f"The scaler, vocabulary and gamma came from {pilot_rows:,} random pilot rows, which the "
-        "bound leaves out."
-        if pilot_rows
-        else "The features were scaled without looking at these rows."
-    )
-    return [origin, "The columns, the list of kernels and the seed were fixed beforehand."]

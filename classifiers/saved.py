@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from pacmargin.classifiers.copies import Copies
+from pacmargin.classifiers.copies import PILOT, STATED, Copies
 from pacmargin.classifiers.evidence import MAX_CELLS, Evidence
 from pacmargin.classifiers.methods import Candidate, Plan, Share, checked_delta, checked_method
 from pacmargin.classifiers.space import Dimension, FeatureSpace, checked_dimension
@@ -118,12 +118,12 @@ def check_document(document: Mapping[str, Any]) -> Check:
         )
         if is_holdout(document):
             held_out = _held_out(document)
-            copies = _copies(document, held_out.splits.rows, held_out.errors)
+            copies = _copies(document, held_out.splits.rows, range(held_out.errors + 1))
             proven, delta = held_out.proven_bound(digits=30), held_out.splits.delta
             source = f"{held_out.errors:,} errors on {held_out.share.n:,} test rows"
         else:
             evidence = read_evidence(document)
-            copies = _copies(document, evidence.grid.n, evidence.grid.zero_rows)
+            copies = _copies(document, evidence.grid.n, _charges_in(evidence))
             proven, delta = evidence.proven_bound(), evidence.plan.delta
             source = f"these {evidence.grid.n:,} margins"
     except PacMarginError as error:
@@ -151,24 +151,40 @@ def is_holdout(document: Mapping[str, Any]) -> bool:
     return bool(holdout)
 
 
-def _copies(document: Mapping[str, Any], rows: int, errors: int) -> Copies | None:
-    """The record of repeats, if it fits the `rows` that were used and the `errors` among them."""
+def _copies(document: Mapping[str, Any], used: int, charged: range) -> Copies | None:
+    """The record of repeats, if it fits the rest of the file. That says how many rows were `used`
+    outside a pilot split, and how many of them may have been `charged`."""
     if document["version"] < VERSION:
         return None
     setting, entry = _field(document, "copies"), _field(document, "repeats")
-    if setting is None and entry is None:
+    stated = [text for text in document["assumptions"] if text in STATED.values()]
+    if setting is None and entry is None and not stated:
         return None
     copies = Copies(setting, *_counts(entry, "rows", "repeats", "charged"))
-    _require(rows <= copies.kept, f"{rows:,} rows were used, but copies leaves {copies.kept:,}")
+    pilot = [text for text in document["assumptions"] if text.startswith(PILOT.partition("{")[0])]
     _require(
-        copies.least_charged(_count(document["n"], "n")) <= copies.charged <= errors,
-        "the repeats are not all charged as errors",
+        pilot == ([] if copies.kept == used else [PILOT.format(copies.kept - used)]),
+        f"{used:,} rows were used{' beside the pilot split' if pilot else ''}, "
+        f"but the record of repeats leaves {copies.kept:,}",
+    )
+    _require(copies.repeats < copies.rows, "the record of repeats has no row that comes first")
+    _require(stated == copies.assumptions, "the assumptions do not say what the repeats are")
+    possible = copies.possible_charges(_count(document["n"], "n"))
+    _require(
+        possible.start <= copies.charged < charged.stop, "the repeats are not all charged as errors"
     )
     _require(
-        all(text in document["assumptions"] for text in copies.assumptions),
-        "the assumptions do not say what the repeats are taken for",
+        charged.start <= copies.charged < possible.stop,
+        "more rows are charged as errors than the record of repeats explains",
     )
     return copies
+
+
+def _charges_in(evidence: Evidence) -> range:
+    """A charged row is saved as a zero row. With an intercept there are no others, unless ŵ = 0."""
+    grid, space = evidence.grid, evidence.space
+    has_others = space is None or space.intercept_scale is None or grid.zero_rows == grid.n
+    return range(0 if has_others else grid.zero_rows, grid.zero_rows + 1)
 
 
 def _held_out(document: Mapping[str, Any]) -> HoldOut:

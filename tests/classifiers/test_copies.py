@@ -207,6 +207,9 @@ def test_coverage_of_the_estimators_on_copied_noise(estimator, monkeypatch):
         ({"copies": "independent"}, "assumptions do not say"),
         ({"repeats": {"rows": "1000", "repeats": "900", "charged": "3"}}, "not all charged"),
         ({"repeats": {"rows": "1000", "repeats": "10", "charged": "11"}}, "not all charged"),
+        ({"repeats": {"rows": "5000", "repeats": "10", "charged": "3"}}, "leaves 5,000"),
+        ({"repeats": {"rows": "1000", "repeats": "1000", "charged": "3"}}, "comes first"),
+        ({"repeats": {"rows": "1000", "repeats": "1", "charged": "3"}}, "more rows are charged"),
     ],
 )
 def test_the_check_holds_the_record_of_copies_against_the_bound(kind, changes, reason):
@@ -215,3 +218,24 @@ def test_the_check_holds_the_record_of_copies_against_the_bound(kind, changes, r
     assert "10 of 1,000 rows repeat" in check_document(document).reason
     check = check_document(document | changes)
     assert (check.valid, reason in check.reason) == (False, True)
+
+
+@pytest.mark.parametrize("copies", ["charge", "independent", "drop"])
+@EACH
+def test_true_counts_pass_the_check_and_another_number_of_rows_does_not(fit, copies, tmp_path):
+    rows, labels = with_repeats(10)
+    labels[-5:] *= -1  # both rows of these pairs are charged
+    fit(rows, labels, copies=copies).save(tmp_path / "saved.json")
+    document = json.loads((tmp_path / "saved.json").read_text())
+    assert check_document(document).valid
+    for count in ("999", "1001", str(int(document["n"]) + 1)):
+        edited = document | {"repeats": document["repeats"] | {"rows": count}}
+        assert not check_document(edited).valid
+
+
+@pytest.mark.parametrize("copies", ["charge", "independent", "drop"])
+def test_repeats_cannot_be_erased_from_the_record(copies, tmp_path):
+    FITS["svc"](*with_repeats(10), copies=copies).save(tmp_path / "saved.json")
+    document = json.loads((tmp_path / "saved.json").read_text())
+    none = {"repeats": document["repeats"] | {"repeats": "0", "charged": "0"}}
+    assert not check_document(document | none).valid
