@@ -16,7 +16,7 @@ from pacmargin.theory.conversion import to_term
 from pacmargin.theory.ranges import OTHER_RANGES, USUAL_RANGES
 from pacmargin.theory.reading.claims import read_claim
 from pacmargin.theory.reading.record import Reading
-from pacmargin.theory.reading.stored import BOUNDS, METHODS
+from pacmargin.theory.reading.stored import BOUNDS, METHODS, TITLES
 from pacmargin.theory.statements import Statement
 
 
@@ -33,7 +33,8 @@ def contents() -> dict[Path, str]:
         for id in CLASSIFIER_METHODS
         for statement in [classifier_bound(id)]
     }
-    return {BOUNDS: _text(bounds), METHODS: _text(methods)}
+    titles = {id: [x.title, x.source, x.repair] for id, x in catalogue.CATALOGUE.items()}
+    return {BOUNDS: _text(bounds), METHODS: _text(methods), TITLES: _text(titles)}
 
 
 def _entry(statement: Statement, whole: Reading | None) -> dict[str, Any]:
@@ -52,7 +53,7 @@ def _entry(statement: Statement, whole: Reading | None) -> dict[str, Any]:
 
 
 def _text(entries: dict[str, Any]) -> str:
-    """With a line for each bound."""
+    """With a line for each id."""
     lines = (f'"{id}":{json.dumps(entry, separators=(",", ":"))}' for id, entry in entries.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 

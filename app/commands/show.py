@@ -34,10 +34,11 @@ def command(name: str, latex: bool, proof: bool, as_json: bool) -> Exit:
         click.echo(statement.latex())
         return Exit.HOLDS
 
-    from pacmargin.prover.calculus.descriptions import describe
     from pacmargin.prover.calculus.verification import verify
 
     if as_json:
+        from pacmargin.prover.calculus.descriptions import describe
+
         print_json(describe(statement))
     elif latex:
         click.echo(verify(statement).latex(), nl=False)

@@ -3,13 +3,15 @@
 SymPy takes a while to build a statement, so each module loads when one of its own is wanted.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib import import_module
 from types import MappingProxyType
 
 from pacmargin.runtime.errors import unknown_name
 from pacmargin.syntax.letters import is_bound_text
+from pacmargin.theory.catalogue.axioms import axiom
+from pacmargin.theory.catalogue.on_demand import OnDemand
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Step, Union, Use
 
@@ -29,11 +31,11 @@ _CONTENTS = (
     "mcallester_gibbs: mca-eq-1 mca-eq-2",
     "mcallester_linear: mca-eq-3",
     "rates: mca-eq-3-rate",
-    "pac_bayes: mca-eq-4 mca-eq-5 mca-eq-6",
+    "mcallester_general: mca-eq-4 mca-eq-5 mca-eq-6",
     "truncation: mca-kl-truncated mca-lem-1",
     "mcallester_gibbs: mca-thm-1 mca-thm-2 mca-thm-2-repaired",
     "truncation: mca-lem-2 mca-eq-8 mca-eq-10 mca-lem-3",
-    "pac_bayes: mca-remark-kl mca-remark-kl-repaired",
+    "mcallester_general: mca-remark-kl mca-remark-kl-repaired",
     "mcallester_gibbs: mca-cor-1 mca-eq-11",
     "rates: mca-eq-11-rate",
     "mcallester_gibbs: mca-eq-12",
@@ -45,9 +47,10 @@ _CONTENTS = (
     "rates: mca-eq-21-rate",
     "mcallester_linear: mca-eq-22",
     "rates: mca-eq-22-rate",
-    "pac_bayes: mca-lem-5",
+    "mcallester_general: mca-lem-5",
     "chernoff: mca-lem-6",
-    "pac_bayes: mca-lem-7 mca-lem-8 maurer",
+    "mcallester_general: mca-lem-7 mca-lem-8",
+    "pac_bayes: maurer",
     "beyond: free-margin",
     "chernoff: holdout",
     "held_out: holdout-share",
@@ -66,7 +69,9 @@ _CONTENTS = (
     "relaxations:",
     "catoni:",
 )
-_GENERAL = "pac_bayes chernoff literature moments variances anytime unbounded draws"
+_GENERAL = (
+    "pac_bayes mcallester_general chernoff literature moments variances anytime unbounded draws"
+)
 _HOMES = {id: line.partition(":")[0] for line in _CONTENTS for id in line.split()[1:]}
 
 
@@ -76,21 +81,7 @@ def _statements_in(module: str) -> dict[str, Statement]:
     return {x.id: x for x in named if isinstance(x, Statement)}
 
 
-class _Catalogue(Mapping[str, Statement]):
-    def __getitem__(self, id: str) -> Statement:
-        return _statements_in(_HOMES[id])[id]
-
-    def __contains__(self, id: object) -> bool:
-        return id in _HOMES
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(_HOMES)
-
-    def __len__(self) -> int:
-        return len(_HOMES)
-
-
-CATALOGUE: Mapping[str, Statement] = _Catalogue()
+CATALOGUE: Mapping[str, Statement] = OnDemand(_HOMES, lambda id: _statements_in(_HOMES[id])[id])
 
 
 def general_results() -> list[Statement]:
@@ -135,7 +126,6 @@ def statement(id: str) -> Statement:
 @cache
 def everything() -> Mapping[str, Statement]:
     """The catalogue, the statements that certificates rest on, and all lemmas and axioms."""
-    from pacmargin.theory.catalogue.axioms import axiom
     from pacmargin.theory.catalogue.classifier_bounds import CLASSIFIER_METHODS, classifier_bound
 
     found: dict[str, Statement] = {}
@@ -145,7 +135,7 @@ def everything() -> Mapping[str, Statement]:
     for current in waiting:
         if found.setdefault(current.id, current) is current:
             waiting += [used for used in uses(current) if used not in waiting]
-    return MappingProxyType(found | axiom)
+    return MappingProxyType({**found, **axiom})
 
 
 def uses(user: Statement) -> list[Statement]:

@@ -3,6 +3,7 @@
 from pacmargin.kernel.axioms import FACTS
 from pacmargin.kernel.claims import FINITE_DIMENSION
 from pacmargin.syntax.notation.prose import Math
+from pacmargin.theory.catalogue.on_demand import OnDemand
 from pacmargin.theory.conversion import to_sympy
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Axiom
@@ -22,7 +23,7 @@ def _statement(name: str) -> Statement:
     )
 
 
-axiom = {name: _statement(name) for name in FACTS}
+axiom = OnDemand(FACTS, _statement)
 
 # The axioms that are part of a rule or of a scenario have no claim, so these only describe them.
 DESCRIPTIONS = {

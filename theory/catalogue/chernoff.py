@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from sympy import And, Basic, Expr, Lambda, Max, Min, exp, log, oo
 
 from pacmargin.theory.catalogue.axioms import axiom
+from pacmargin.theory.catalogue.bernoulli import kl_inv_increasing, kl_plus_inverted
 from pacmargin.theory.catalogue.lemmas import (
     bound,
     exp_increasing,
     exp_of_sum,
-    kl_inv_increasing,
-    kl_plus_inverted,
     lemma,
     log_increasing,
     log_strictly_increasing,

@@ -16,7 +16,7 @@ from pacmargin.theory.catalogue import (
     voting,
 )
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.lemmas import kl_plus_inverted
+from pacmargin.theory.catalogue.bernoulli import kl_plus_inverted
 from pacmargin.theory.conversion import to_sympy
 from pacmargin.theory.functions import kl, kl_plus
 from pacmargin.theory.reading.solving import proposal

@@ -4,15 +4,8 @@ from sympy import And, Basic, Expr, Lambda, Max, Symbol, exp, log, oo, sqrt
 
 from pacmargin.theory.catalogue import chernoff
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.lemmas import (
-    bound,
-    exp_increasing,
-    exp_of_sum,
-    finite,
-    kl_inv_increasing,
-    kl_inv_largest,
-    lemma,
-)
+from pacmargin.theory.catalogue.bernoulli import kl_inv_increasing, kl_inv_largest
+from pacmargin.theory.catalogue.lemmas import bound, exp_increasing, exp_of_sum, finite, lemma
 from pacmargin.theory.catalogue.literature import (
     budget,
     data_prior,

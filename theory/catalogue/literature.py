@@ -3,11 +3,13 @@
 from sympy import And, Expr, Lambda, Max, Rational, Symbol, log, oo, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.lemmas import bound, finite, kl_above_relative, kl_gives_root, lemma
-from pacmargin.theory.catalogue.pac_bayes import log_xi, maurer
+from pacmargin.theory.catalogue.bernoulli import kl_above_relative, kl_gives_root
+from pacmargin.theory.catalogue.lemmas import bound, finite, lemma
+from pacmargin.theory.catalogue.pac_bayes import maurer
 from pacmargin.theory.catalogue.sources import FINITE_KL
 from pacmargin.theory.catalogue.variables import c, p, q
 from pacmargin.theory.catalogue.voting import proposition_2_3
+from pacmargin.theory.catalogue.xi import log_xi
 from pacmargin.theory.derived import Linearity
 from pacmargin.theory.functions import kl, kl_inv, kl_inv_lower
 from pacmargin.theory.risks import at_most, equal, gibbs_loss, vote_error

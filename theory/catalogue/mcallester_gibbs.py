@@ -8,15 +8,14 @@ from collections.abc import Sequence
 
 from sympy import And, Basic, Expr, Lambda, Min, Rational, log, sqrt
 
-from pacmargin.theory.catalogue.lemmas import (
-    bound,
+from pacmargin.theory.catalogue.bernoulli import (
     explicit,
     explicit_increasing,
     kl_inv_explicit,
     kl_inv_increasing,
-    repaired,
 )
-from pacmargin.theory.catalogue.pac_bayes import equation_5
+from pacmargin.theory.catalogue.lemmas import bound, repaired
+from pacmargin.theory.catalogue.mcallester_general import equation_5
 from pacmargin.theory.catalogue.sources import CLIPPED, LOG_PLUS, MCALLESTER
 from pacmargin.theory.catalogue.truncation import lemma_1, lemma_2, lemma_3, majority, truncated_kl
 from pacmargin.theory.counterexamples import CoinFlipAtoms

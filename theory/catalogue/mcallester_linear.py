@@ -7,22 +7,25 @@ The paper derives them from (19) and its Corollary 2. The repaired corollary nee
 from sympy import And, Basic, Expr, Lambda, Min, Rational, ceiling, exp, floor, log, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
+from pacmargin.theory.catalogue.bernoulli import (
+    explicit,
+    explicit_increasing,
+    kl_inv_explicit,
+    kl_inv_increasing,
+)
 from pacmargin.theory.catalogue.lemmas import (
     exp_increasing,
     exp_of_sum,
-    explicit,
-    explicit_increasing,
     finite,
-    kl_inv_explicit,
-    kl_inv_increasing,
     lemma,
     log_increasing,
     real,
     tail_decreasing,
     tail_strictly_decreasing,
 )
+from pacmargin.theory.catalogue.mcallester_general import equation_5
 from pacmargin.theory.catalogue.mcallester_gibbs import USUAL, margin_error, with_leading_terms
-from pacmargin.theory.catalogue.pac_bayes import equation_5, log_xi, maurer
+from pacmargin.theory.catalogue.pac_bayes import maurer
 from pacmargin.theory.catalogue.sources import CLIPPED, FINITE_KL, LOG_PLUS, MCALLESTER
 from pacmargin.theory.catalogue.truncation import (
     corollary_2_repaired,
@@ -31,6 +34,7 @@ from pacmargin.theory.catalogue.truncation import (
     truncated_kl,
 )
 from pacmargin.theory.catalogue.variables import a, b, c, i, j, t, x, y
+from pacmargin.theory.catalogue.xi import log_xi
 from pacmargin.theory.functions import Phibar, integer, kl_inv, log_plus, xi
 from pacmargin.theory.risks import at_most, equal, error, gibbs_error, mu_of_gamma, prior, truncated
 from pacmargin.theory.statements import Statement

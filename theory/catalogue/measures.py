@@ -3,7 +3,7 @@
 from sympy import And, Expr, Lambda, Max, exp, log, oo
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.lemmas import exp_increasing, finite, log_increasing, real
+from pacmargin.theory.catalogue.lemmas import below, exp_increasing, finite, log_increasing, real
 from pacmargin.theory.catalogue.variables import B, C, Y, b, c, x, y
 from pacmargin.theory.functions import indicator
 from pacmargin.theory.risks import equal
@@ -32,7 +32,7 @@ _density = Density(Q, P, w)
 _young = real(
     "young-entropy",
     "Young's inequality: xy is at most x·ln(bx) − x + exp(y)/b",
-    x * y - x * log(b) <= x * log(x) - x + exp(y) / b,
+    below(x * y - x * log(b), x * log(x) - x + exp(y) / b),
     x > 0,
     b > 0,
 )
@@ -60,7 +60,7 @@ def under_the_prior(value: Expr, gain: Expr, loss: Expr = 0, scale: Expr = 1) ->
     left = scale * _density * gain - log(b) * _density
     averaged = Average(
         P,
-        left <= _density * loss + entropy - 1 + exp(value) / b,
+        below(left, _density * loss + entropy - 1 + exp(value) / b),
         when=finite,
         given=[young, *densities],
         why="Average Young's inequality under the prior.",

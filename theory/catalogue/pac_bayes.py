@@ -1,50 +1,38 @@
-"""The PAC-Bayes theorem for any prior and any loss in [0, 1], in each of its forms."""
+"""The PAC-Bayes theorem for any prior and any loss in [0, 1]."""
 
-from sympy import And, Expr, Lambda, Rational, exp, log, oo, sqrt
+from sympy import Expr, Lambda, Sum, Symbol, exp, log, pi, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.chernoff import clipped, lower_tail
 from pacmargin.theory.catalogue.lemmas import (
+    below,
     bound,
-    exp_increasing,
-    exp_of_sum,
-    explicit,
-    kl_above_relative,
-    kl_inv_explicit,
+    lemma,
     log_increasing,
     real,
-    repaired,
 )
 from pacmargin.theory.catalogue.measures import change_of_measure, markov_under_prior
-from pacmargin.theory.catalogue.sources import FINITE_KL, JIN_WANG, MCALLESTER
-from pacmargin.theory.catalogue.variables import G, X, Y, p, q, x
-from pacmargin.theory.catalogue.xi import xi_growth
-from pacmargin.theory.counterexamples import Point
-from pacmargin.theory.functions import kl, kl_inv, kl_plus, xi
-from pacmargin.theory.risks import at_most, confidence, equal, gibbs_loss
-from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Arith, Average, Integrate, Step
+from pacmargin.theory.catalogue.sources import JIN_WANG
+from pacmargin.theory.functions import kl, xi
+from pacmargin.theory.risks import confidence, gibbs_loss
+from pacmargin.theory.steps import Average, Step
 from pacmargin.theory.symbols import delta, n
 from pacmargin.theory.terms import (
-    Above,
     D,
     Divergence,
     Expect,
-    ForAll,
     P,
     Q,
     S,
     ell,
     samples,
-    u,
     w,
     z,
 )
 
-_empirical, _true = gibbs_loss(S, Q, ell(w, z)), gibbs_loss(D, Q, ell(w, z))
-_sample_loss, _true_loss = Expect(S, ell(w, z)), Expect(D, ell(w, z))
-_divergence = Divergence(Q, P)
-_MAY_FAIL = "This is the only step that may fail. It does not involve a posterior."
+empirical, risk = gibbs_loss(S, Q, ell(w, z)), gibbs_loss(D, Q, ell(w, z))
+sample_loss, true_loss = Expect(S, ell(w, z)), Expect(D, ell(w, z))
+divergence = Divergence(Q, P)
+MAY_FAIL = "This is the only step that may fail. It does not involve a posterior."
 
 
 def likely_under_prior(moment: Expr, limit: Expr, *given: Step, why: str = "") -> Step:
@@ -54,12 +42,12 @@ def likely_under_prior(moment: Expr, limit: Expr, *given: Step, why: str = "") -
 
 
 def _maurer_proof() -> list[Step]:
-    gap = kl(_sample_loss, _true_loss)
+    gap = kl(sample_loss, true_loss)
     each = axiom["bernoulli-comparison"].at(
         g=Lambda(z, ell(w, z)),
         why="For one fixed classifier, the loss on the sample is seldom far from the true loss.",
     )
-    likely = likely_under_prior(exp(n * gap), xi(n), each, why=_MAY_FAIL)
+    likely = likely_under_prior(exp(n * gap), xi(n), each, why=MAY_FAIL)
     return [
         change_of_measure.at(
             Y=Lambda(w, gap),
@@ -70,8 +58,8 @@ def _maurer_proof() -> list[Step]:
             "the price KL(Q ‖ P).",
         ),
         axiom["jensen"].at(
-            f=Lambda(w, _sample_loss),
-            g=Lambda(w, _true_loss),
+            f=Lambda(w, sample_loss),
+            g=Lambda(w, true_loss),
             why="As kl is convex, the mean over Q may move inside.",
         ),
         *(axiom["tonelli"].at(W=data, Y=Lambda((w, z), ell(w, z))) for data in (S, D)),
@@ -80,7 +68,7 @@ def _maurer_proof() -> list[Step]:
 
 maurer = bound(
     "maurer",
-    kl(_empirical, _true) <= (_divergence + log(xi(n) / delta)) / n,
+    kl(empirical, risk) <= (divergence + log(xi(n) / delta)) / n,
     title="The PAC-Bayes theorem with Maurer's constant",
     source="Maurer (2004), A note on the PAC Bayesian theorem",
     quantities={"xi": xi(n)},
@@ -88,11 +76,31 @@ maurer = bound(
     proof=_maurer_proof(),
 )
 
-log_xi = log_increasing.at(x=xi(n), y=2 * sqrt(n), given=[xi_growth.at()])
+_k = Symbol("k", integer=True)
+roots = Sum(1 / sqrt(_k * (n - _k)), (_k, 1, n - 1))
 
+by_stirling = real(
+    "xi-by-stirling",
+    "By Stirling's formula, the k-th term of ξ(n) is at most √(n/(2πk(n − k)))",
+    below(axiom["def-xi"].conclusion.rhs, 2 + sqrt(n / (2 * pi)) * roots),
+)
+_xi_below_count = lemma(
+    "xi-below-count",
+    "The n + 1 terms of ξ(n) add up to at most n + 1",
+    xi(n) <= n + 1,
+    by=[
+        axiom["def-xi"].at(),
+        by_stirling.at(),
+        real(
+            "roots-below-count",
+            "Stirling's bound on each term of ξ(n) is at most 1",
+            below(sqrt(n / (2 * pi)) * roots, n - 1),
+        ).at(),
+    ],
+)
 theorem_2_1 = bound(
     "jw-thm-2.1",
-    kl(_empirical, _true) <= (_divergence + confidence) / n,
+    kl(empirical, risk) <= (divergence + confidence) / n,
     title="The PAC-Bayes theorem",
     source=f"{JIN_WANG}, Theorem 2.1",
     note="Stated here for any loss in [0, 1].",
@@ -101,136 +109,8 @@ theorem_2_1 = bound(
         log_increasing.at(
             x=xi(n),
             y=n + 1,
-            given=[xi_growth.at()],
-            why="Maurer's constant is the smaller, since 2√n ≤ n + 1.",
+            given=[_xi_below_count.at()],
+            why="Maurer's constant is the smaller.",
         ),
     ],
-)
-
-_budget = (_divergence + log(n / delta)) / (n - 1)
-_constant_absorbed = real(
-    "constant-absorbed",
-    "For x ≥ 2, ln(2√x)/x is at most ln(x)/(x − 1)",
-    (log(2) + log(x) / 2) / x <= log(x) / (x - 1),
-    x >= 2,
-)
-_from_maurer = [maurer.at(), log_xi, _constant_absorbed.at(x=n)]
-
-equation_4 = Statement(
-    "mca-eq-4",
-    title="The two-sided PAC-Bayes theorem",
-    source=f"{MCALLESTER}, (4)",
-    hypotheses=[n >= 2, delta < 1],
-    failure=delta,
-    uniform=[Q],
-    conclusion=kl(_empirical, _true) <= (_divergence + log(2 * n / delta)) / (n - 1),
-    proof=_from_maurer,
-)
-equation_5 = Statement(
-    "mca-eq-5",
-    title="The one-sided PAC-Bayes theorem",
-    source=f"{MCALLESTER}, (5)",
-    note="Where the paper's proof assumes 'the body of Lemma 8', Lemma 7 is meant. The proof "
-    "here goes through Maurer's constant instead, and so needs no cited lemma. " + FINITE_KL,
-    hypotheses=[n >= 2, delta < 1, _divergence < oo],
-    failure=delta,
-    uniform=[Q],
-    conclusion=_true <= kl_inv(_empirical, _budget),
-    proof=axiom["def-kl-inv-largest"].at(q=_empirical, p=_true, c=_budget, given=_from_maurer),
-)
-equation_6 = Statement(
-    "mca-eq-6",
-    title="The PAC-Bayes theorem without the kl inverse",
-    source=f"{MCALLESTER}, (6)",
-    note=FINITE_KL,
-    hypotheses=equation_5.hypotheses,
-    failure=delta,
-    uniform=[Q],
-    conclusion=_true <= explicit(_empirical, _budget),
-    proof=[equation_5.at(), kl_inv_explicit.at(q=_empirical, c=_budget)],
-)
-
-remark_kl = Statement(
-    "mca-remark-kl",
-    title="kl against a quadratic",
-    source=f"{MCALLESTER}, before Corollary 1",
-    note="The text before (6) has the right inequality, which is evidently meant here too.",
-    hypotheses=[p >= 0, p <= q, q > 0, q < 1],
-    conclusion=kl(p, q) <= q * (q - p) ** 2 / 2,
-    repair="mca-remark-kl-repaired",
-    erratum="typo",
-    proof=Point({"p": 0, "q": Rational(1, 2)}),
-)
-remark_kl_repaired = repaired(
-    remark_kl,
-    source=f"{MCALLESTER}, before (6)",
-    conclusion=kl(p, q) >= (q - p) ** 2 / (2 * q),
-    quantities={"value": (q - p) ** 2 / (2 * q)},
-    proof=kl_above_relative.at(q=p, p=q),
-)
-
-
-def _lemma_5_proof() -> list[Step]:
-    rate = G(X(S))
-    moment, level = exp((n - 1) * rate), -n * log(u) / (n - 1)
-    reached = And(u > 1, rate < oo, u <= moment)
-    logarithms = log_increasing.at(x=u, y=moment, when=reached)
-    rare = exp_increasing.at(x=-n * rate, y=level, when=reached, given=[logarithms])
-    implied = at_most(u, moment) <= at_most(exp(-n * rate), exp(level))
-    layers = [
-        Average(samples, implied, when=u > 1, given=[rare]),
-        axiom["p-value"].at(G=Lambda(x, exp(-n * G(x))), t=exp(level), when=u > 1),
-    ]
-    antiderivative = -(n - 1) * exp(-log(u) / (n - 1))
-    power = exp_of_sum.at(c=-log(u) / (n - 1), x=log(u), y=level, when=u > 0)
-    return [
-        axiom["layer-cake"].at(Y=Lambda(S, moment)),
-        Average(Above(1), Expect(samples, at_most(u, moment)) <= exp(level), given=layers),
-        Integrate(Expect(Above(1), exp(level)), antiderivative, given=[power]),
-    ]
-
-
-lemma_5 = Statement(
-    "mca-lem-5",
-    title="A moment from a lower tail",
-    source=f"{MCALLESTER}, Lemma 5",
-    hypotheses=[n >= 2, ForAll(u, Expect(samples, at_most(X(S), u)) <= exp(-n * G(u)))],
-    conclusion=Expect(samples, exp((n - 1) * G(X(S)))) <= n,
-    quantities={"value": n},
-    proof=_lemma_5_proof(),
-)
-
-
-def _moment(mean: Expr) -> Expr:
-    return exp((n - 1) * kl_plus(mean, _true_loss))
-
-
-def _lemma_7_proof() -> Step:
-    tail = [lower_tail.at(g=Lambda(z, ell(w, z)))]
-    rate = Lambda(x, kl_plus(clipped(x), _true_loss))
-    bounded = lemma_5.at(X=Lambda(S, _sample_loss), G=rate, given=tail)
-    unclipped = Average(samples, equal(_moment(_sample_loss), _moment(clipped(_sample_loss))))
-    each = Arith(Expect(samples, _moment(_sample_loss)) <= n, given=[bounded, unclipped])
-    return likely_under_prior(_moment(_sample_loss), n, each, why=_MAY_FAIL)
-
-
-lemma_7 = Statement(
-    "mca-lem-7",
-    title="The moment under the prior",
-    source=f"{MCALLESTER}, Lemma 7",
-    note="In the paper's proof, 'h ∼ H' should be h ∼ P.",
-    hypotheses=[n >= 2, delta < 1],
-    failure=delta,
-    conclusion=Expect(P, _moment(_sample_loss)) <= n / delta,
-    quantities={"value": n / delta},
-    proof=_lemma_7_proof(),
-)
-lemma_8 = Statement(
-    "mca-lem-8",
-    title="Change of measure",
-    source=f"{MCALLESTER}, Lemma 8",
-    note="Stated here for functions that are not negative, which is how the paper uses it."
-    " change-of-measure-signed is for bounded functions of either sign.",
-    conclusion=Expect(Q, Y(w)) <= _divergence + log(Expect(P, exp(Y(w)))),
-    proof=change_of_measure.at(c=1, b=Expect(P, exp(Y(w))), when=Expect(P, exp(Y(w))) < oo),
 )

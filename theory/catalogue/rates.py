@@ -6,7 +6,8 @@ from sympy import And, Expr, Rational, log, sqrt
 
 from pacmargin.theory.catalogue import mcallester_gibbs as gibbs
 from pacmargin.theory.catalogue import mcallester_linear as linear
-from pacmargin.theory.catalogue.lemmas import explicit, lemma, real, root_subadditive
+from pacmargin.theory.catalogue.bernoulli import explicit, root_subadditive
+from pacmargin.theory.catalogue.lemmas import lemma, real
 from pacmargin.theory.catalogue.truncation import majority
 from pacmargin.theory.catalogue.variables import a, b, c, p, q, r, t, x, y
 from pacmargin.theory.functions import log_plus

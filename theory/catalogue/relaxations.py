@@ -3,14 +3,8 @@
 from sympy import And, Basic, Max, exp, log, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.lemmas import (
-    exp_increasing,
-    kl_above_relative,
-    kl_plus_from_kl,
-    lemma,
-    pinsker,
-    real,
-)
+from pacmargin.theory.catalogue.bernoulli import kl_above_relative, kl_plus_from_kl, pinsker
+from pacmargin.theory.catalogue.lemmas import exp_increasing, lemma, real
 from pacmargin.theory.catalogue.moments import exp_above_tangent
 from pacmargin.theory.catalogue.variables import c, p, q
 from pacmargin.theory.functions import kl, kl_inv, kl_inv_lower, kl_plus

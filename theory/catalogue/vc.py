@@ -4,16 +4,15 @@ from collections.abc import Callable
 
 from sympy import Abs, Basic, Expr, Rational, exp, log, pi, sqrt
 
+from pacmargin.theory.catalogue.bernoulli import kl_gives_root, root_subadditive
 from pacmargin.theory.catalogue.gaussians import gaussian_loss
 from pacmargin.theory.catalogue.jin_wang import fixed_length
 from pacmargin.theory.catalogue.lemmas import (
     bound,
-    kl_gives_root,
     lemma,
     log_increasing,
     real,
     repaired,
-    root_subadditive,
     tail_below_mills,
     tail_decreasing,
     tail_reflected,

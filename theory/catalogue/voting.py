@@ -5,9 +5,10 @@ from dataclasses import replace
 from sympy import And, Expr, Implies, Or, Rational
 
 from pacmargin.theory.catalogue.axioms import axiom
+from pacmargin.theory.catalogue.bernoulli import kl_plus_from_kl
 from pacmargin.theory.catalogue.gaussians import WRONG_VOTE, margin_loss, wrong_vote
 from pacmargin.theory.catalogue.jin_wang import equation_9, equation_17, theorem_2_2
-from pacmargin.theory.catalogue.lemmas import kl_plus_from_kl, lemma, repaired
+from pacmargin.theory.catalogue.lemmas import lemma, repaired
 from pacmargin.theory.catalogue.sources import JIN_WANG, THETA_AT_MOST_1
 from pacmargin.theory.catalogue.variables import a, b, r, x
 from pacmargin.theory.counterexamples import NoisyLabel

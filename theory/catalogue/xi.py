@@ -3,7 +3,8 @@
 from sympy import Le, Sum, Symbol, atan, pi, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.lemmas import lemma, real
+from pacmargin.theory.catalogue.lemmas import below, lemma, log_increasing, real
+from pacmargin.theory.catalogue.pac_bayes import by_stirling, roots
 from pacmargin.theory.catalogue.variables import x
 from pacmargin.theory.functions import xi
 from pacmargin.theory.risks import equal
@@ -11,19 +12,13 @@ from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith
 from pacmargin.theory.symbols import n
 
-_k, _last = Symbol("k", integer=True), Symbol("j", integer=True, nonnegative=True)
-_root = 1 / sqrt(_k * (n - _k))
-_roots, _angle = Sum(_root, (_k, 1, n - 1)), sqrt((2 * _last + 1) / (2 * n - 2 * _last - 1))
+_last = Symbol("j", integer=True, nonnegative=True)
+_angle = sqrt((2 * _last + 1) / (2 * n - 2 * _last - 1))
 
-_by_stirling = real(
-    "xi-by-stirling",
-    "By Stirling's formula, the k-th term of ξ(n) is at most √(n/(2πk(n − k)))",
-    axiom["def-xi"].conclusion.rhs <= 2 + sqrt(n / (2 * pi)) * _roots,
-)
 _by_integral = real(
     "roots-below-angle",
     "The sum of 1/√(k(n − k)) is below its integral",
-    Sum(_root, (_k, 1, _last)) <= 2 * atan(_angle),
+    below(Sum(roots.function, (*roots.variables, 1, _last)), 2 * atan(_angle)),
     _last + 1 <= n,
 )
 _right_angle = real("atan-below-right-angle", "The arctangent is below π/2", atan(x) <= pi / 2)
@@ -34,8 +29,8 @@ xi_sharp = lemma(
     xi(n) <= 2 + sqrt(pi * n / 2),
     by=[
         axiom["def-xi"].at(),
-        _by_stirling.at(),
-        Arith(_roots <= pi, given=[_by_integral.at(j=n - 1), _right_angle.at(x=sqrt(2 * n - 1))]),
+        by_stirling.at(),
+        Arith(roots <= pi, given=[_by_integral.at(j=n - 1), _right_angle.at(x=sqrt(2 * n - 1))]),
     ],
 )
 _from_eight = real(
@@ -66,3 +61,5 @@ xi_growth = Statement(
         ),
     ],
 )
+
+log_xi = log_increasing.at(x=xi(n), y=2 * sqrt(n), given=[xi_growth.at()])

@@ -16,6 +16,8 @@ from pacmargin.theory.reading.record import Reading
 BOUNDS = Path(__file__).with_name("bounds.json")
 # Each method of certificates, as a bound on the error of ŵ itself.
 METHODS = Path(__file__).with_name("methods.json")
+# What `pacmargin list` prints of every statement.
+TITLES = Path(__file__).with_name("titles.json")
 
 
 @cache
