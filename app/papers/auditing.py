@@ -10,7 +10,8 @@ from typing import Any
 
 from pacmargin.deciding import decide
 from pacmargin.papers.document import Display, displays
-from pacmargin.papers.questions import BoundQuestion, bound_of, chain_of, legend
+from pacmargin.papers.functions import legend
+from pacmargin.papers.questions import BoundQuestion, bound_of, chain_of
 from pacmargin.prover.inequalities.proving import prove
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike
@@ -147,7 +148,7 @@ def _read(display: Display) -> tuple[AuditedDisplay, list[AuditQuestion]]:
         return AuditedDisplay(*place, "unreadable", str(error).partition("\n")[0]), []
     links = tuple(JudgedLink(x, "unknown", "not tried") for x in chain.links)
     read = "; ".join(chain.remarks), chain.claim, tuple(chain.where)
-    asides = (*chain.asides, *display.unread)
+    asides = (*chain.asides, *display.context.unread)
     questions: list[AuditQuestion] = [bound] if bound else [(x, read[2]) for x in chain.links]
     return AuditedDisplay(*place, "readable", *read, links=links, asides=asides), questions
 

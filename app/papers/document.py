@@ -5,7 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from pacmargin.papers.functions import definitions
 from pacmargin.papers.groups import Groups, closer_of
 from pacmargin.papers.macros import DEFINER, Expander, expanded
 from pacmargin.papers.tokens import (
@@ -37,6 +39,15 @@ _PRELUDE = r"""\def\ensuremath#1{#1} \def\xspace{} \def\protect{} \def\newif#1{}
 \def\long{} \def\protected{} \def\bgroup{\begingroup} \def\egroup{\endgroup}"""
 
 
+class Context(NamedTuple):
+    """What the comments before a display have said."""
+
+    assumed: tuple[str, ...] = ()
+    notation: Mapping[str, str] = {}
+    shared_letters: tuple[str, ...] = ()  # those that a `let` says are our functions
+    unread: tuple[str, ...] = ()  # the comments that were refused
+
+
 @dataclass
 class Display:
     """A display with its macros expanded, or a place with a `fault` that must be reported."""
@@ -47,11 +58,10 @@ class Display:
     text: str = ""
     fault: str = ""
     where: Sequence[str] = ()
-    assumed: Sequence[str] = ()
-    notation: Mapping[str, str] = field(default_factory=dict)
     is_bound: bool = False  # for `decide`, with its `uniform` parameters
     uniform: Sequence[str] = ()
-    unread: Sequence[str] = ()  # the comments before it that were refused
+    context: Context = field(default_factory=Context)
+    own_letters: dict[str, str] = field(default_factory=dict)  # each with the paper's definition
 
 
 def displays(path: Path) -> list[Display]:
@@ -66,9 +76,8 @@ class _Walk:
         self.entered = 0
         self.unreached: set[Token] = set()  # marks, none of which may be lost in silence
         self.found: list[Display] = []
-        self.assumed: list[str] = []
-        self.notation: dict[str, str] = {}
-        self.unread: list[str] = []
+        self.prose: list[str] = []
+        self.context = Context()
         self.at_the_start: list[Token] = []  # of the document
         self.waiting: Display | None = None  # marked, and not yet begun
         self.open: Display | None = None
@@ -89,6 +98,10 @@ class _Walk:
             except InputError as error:  # in prose, a macro that cannot be expanded does no harm
                 if display := self.open or self.waiting:
                     display.fault = display.fault or str(error)
+        stated = ["".join(self.prose), *(x.text for x in self.found if not x.is_marked)]
+        own = definitions(stated, [x.text for x in self.found if x.is_marked])
+        for x in self.found:  # a definition may follow its use
+            x.own_letters = {name: own[name] for name in own.keys() - x.context.shared_letters}
         lost = sorted(self.unreached, key=lambda mark: (mark.file, mark.line))
         return self.found + [Display(x.file, x.line, fault=_UNREACHED) for x in lost]
 
@@ -115,8 +128,8 @@ class _Walk:
                 (self.take_in if word in _INPUTS else self.obey)(token)
             except InputError as error:
                 self.found.append(Display(token.file, token.line, fault=str(error)))
-                if MARK.sub(r"\1", word).startswith("assume"):
-                    self.unread = [*self.unread, MARK.sub(r"\1", word)]
+                if (comment := MARK.sub(r"\1", word)).startswith("assume"):
+                    self.context = self.context._replace(unread=(*self.context.unread, comment))
         elif self.open:
             self.in_display(token, self.open)
         else:
@@ -139,7 +152,7 @@ class _Walk:
         display.text, self.open = written(self.body), None
 
     def in_prose(self, token: Token) -> None:
-        word = token.text
+        self.prose.append(word := token.text)
         is_environment = word.startswith(r"\begin") and re.fullmatch(ENVIRONMENT, word)
         if is_environment or word == r"\[" or (word == "$$" and not self.is_inline):
             self.begin(token)
@@ -161,8 +174,7 @@ class _Walk:
     def begin(self, token: Token) -> None:
         if not (display := self.waiting):
             self.found.append(display := Display(token.file, token.line, is_marked=False))
-        display.file, display.line = token.file, token.line
-        display.assumed, display.notation, display.unread = self.assumed, self.notation, self.unread
+        display.file, display.line, display.context = token.file, token.line, self.context
         self.open, self.waiting, self.closer = display, None, closer_of(token.text) or "$$"
         self.body = [token if token.text.startswith(r"\begin") else Token(r"\begin{equation}")]
 
@@ -174,6 +186,7 @@ class _Walk:
     def obey(self, mark: Token) -> None:
         self.unreached.discard(mark)
         verb, _, rest = (text := MARK.sub(r"\1", mark.text)).partition(" ")
+        context = self.context
         if self.open:
             raise InputError("this comment is inside a display; put it above")
         if definer := DEFINER.match(text):
@@ -189,11 +202,14 @@ class _Walk:
         elif verb in ("assume", "let", "forget") and self.groups.awaited[r"\fi"]:
             raise InputError(r"only TeX can tell whether this comment counts; move it out of \if")
         elif verb == "assume" and rest:
-            self.assumed = [*self.assumed, *self.conditions(rest)]
+            self.context = context._replace(assumed=(*context.assumed, *self.conditions(rest)))
+        elif verb == "let" and (found := re.fullmatch(r"\s*(Phi|Gamma|xi)\s*=\s*\\\1", rest)):
+            self.context = context._replace(shared_letters=(*context.shared_letters, found[1]))
         elif verb == "let" and (found := re.fullmatch(r"\s*([^\W\d_]\w*)\s*=\s*(.+)", rest)):
-            self.notation = self.notation | {found[1]: expanded(found[2], self.tex.macros)}
+            symbol = expanded(found[2], self.tex.macros)
+            self.context = context._replace(notation={**context.notation, found[1]: symbol})
         elif text == "forget":
-            self.assumed, self.notation, self.unread = [], {}, []
+            self.context = Context()
         elif verb in _USAGE:
             raise InputError(f"cannot read this comment; write {_USAGE[verb]}")
         else:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pacmargin.deciding import unproved
 from pacmargin.kernel.terms import Term, joined, operands
 from pacmargin.papers.document import Display
+from pacmargin.papers.functions import legend, refuse_own
 from pacmargin.papers.tokens import tokenised
 from pacmargin.runtime.errors import InputError
 from pacmargin.syntax import parser
@@ -21,12 +22,6 @@ from pacmargin.theory.texts import asked
 _SIZE = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?|[,;! ])| ")
 # No symbol starts inside one of these.
 _WORDS = r"\\(?:begin|end|label|text|mbox|mathit)\{[^{}]*\}|\\[A-Za-z]+|\\."
-_OUR_FUNCTIONS = {  # a paper may have its own under these letters
-    "Phi": "the standard normal distribution function",
-    "Phibar": "the standard normal tail",
-    "Gamma": "Euler's gamma function",
-    "xi": "Maurer's sum over k of binomial(n, k)*(k/n)**k*(1 - k/n)**(n - k)",
-}
 
 
 class BoundQuestion(NamedTuple):
@@ -50,12 +45,12 @@ def chain_of(display: Display) -> Chain:
     """The display is read whole, as one link may tell what a name in another is."""
     if display.fault:
         raise InputError(display.fault)
-    texts = (display.text, *display.where, *display.assumed)
-    claim, *given = (_renamed(x, display.notation) for x in texts)
+    texts = (display.text, *display.where, *display.context.assumed)
+    claim, *given = (_renamed(x, display.context.notation) for x in texts)
     line, asides = line_and_asides(claim)
     claim = f"${line}$" if asides else claim
     question, stated = asked(claim, given), read_question(claim, given)
-    _refuse_surprises(Source.of(claim), display.notation)
+    _refuse_surprises(Source.of(claim), display.context.notation)
     if question.doubts:
         raise InputError("; ".join(question.remarks))
     whole = joined("and", stated.claim)
@@ -68,6 +63,7 @@ def chain_of(display: Display) -> Chain:
         raise InputError(f"the comment bounds {strays[0]}, which is not in {text(whole)}")
     bearing = ([x for x in part if _names(x) <= names] for part in hypotheses)
     where = [text(joined("and", part)) for part in bearing if part]
+    refuse_own(" ".join([text(whole), *where]), display.own_letters)
     unbounded = sorted(_names(whole) - _names(*relations))
     remarks = [f"no hypothesis bounds {', '.join(unbounded)}"] if unbounded else []
     remarks = [*question.remarks, *remarks, *legend(text(whole))]
@@ -79,15 +75,13 @@ def bound_of(display: Display) -> tuple[BoundQuestion, Chain]:
     if display.fault:
         raise InputError(display.fault)
     line, asides = line_and_asides(display.text)
-    where = (*display.where, *display.assumed)
-    question = BoundQuestion(f"${line}$", where, (*display.uniform,), (*display.notation.items(),))
+    where = (*display.where, *display.context.assumed)
+    question = BoundQuestion(
+        f"${line}$", where, (*display.uniform,), (*display.context.notation.items(),)
+    )
     read = " ".join(str(unproved(*question[:3], dict(question.let))).split())
+    refuse_own(read, display.own_letters)
     return question, Chain(read, [read], [], [], asides)
-
-
-def legend(claim: str) -> list[str]:
-    used = re.findall(r"(\w+)\(", claim)
-    return [f"{name} is read as {ours}" for name, ours in _OUR_FUNCTIONS.items() if name in used]
 
 
 def _refuse_surprises(source: Source, named: Collection[str]) -> None:

@@ -106,6 +106,49 @@ def test_a_letter_that_is_read_as_our_function_is_explained(paper):
     assert "proved: Phi(x) <= 1; Phi is read as the standard normal" in str(claim)
 
 
+@pytest.mark.parametrize(
+    ("definition", "claim"),
+    [
+        (r"$\Phi(x) := 2$", r"\Phi(x) \le 1"),
+        (r"$\Phi(x) := 2$", r"\bar\Phi(x) \le 1"),
+        (r"$\Phi(x) := 2$", r"x < 0 \text{ for } \Phi(x) < 1/2"),
+        (r"\def\pot{\Phi} \[\pot\left(x, t\right) \coloneqq x\]", r"\Phi(x) \le 1"),
+        (r"\begin{align*} \xi(n) &= n^2 \end{align*}", r"\xi(1) = 2"),
+        (r"$\xi(n+1) = 2\xi(n)$", r"\xi(1) = 2"),
+        (r"\[ \Gamma(t) \stackrel{\text{def}}{=} t \]", r"\Gamma(1) = 1"),
+        (r"$t^2 =: \Gamma(t)$", r"\Gamma(1) = 1"),
+        (r"$Γ \colon A \to B$", r"\Gamma(1) = 1"),
+        ("", r"\xi(n) = n^2 \le \xi(n) + 1"),
+    ],
+)
+def test_a_letter_that_the_paper_defines_is_not_our_function(paper, definition, claim):
+    for parts in ([definition + "\n", claim], [claim, definition + "\n"]):
+        (found,) = pm.audit(paper(*parts)).claims
+        assert (found.verdict, "seems to define its own" in found.reason) == ("unreadable", True)
+
+
+def test_a_bound_is_not_decided_with_our_function_for_the_papers(paper):
+    bound = r"""% pacmargin: decide
+\[ \mathrm{kl}(\hat L(Q) \| L(Q)) \le \frac{\mathrm{KL}(Q\|P) + \ln(\xi(n)/\delta)}{n} \]
+where $\xi(n) = 1$.
+"""
+    assert "seems to define its own xi" in pm.audit(paper(bound)).claims[0].reason
+    assert pm.audit(paper("% pacmargin: let xi = \\xi\n", bound), timeout=120)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("$\\Phi(x) := P(Z < x)$\n% pacmargin: let Phi = \\Phi\n", r"\Phi(x) \le 1"),
+        ("$\\Phi(x) := x$\n% pacmargin: let y = \\Phi(x)\n", r"\Phi(x)^2 \ge 0"),
+        ("$\\Phi_t(x) := x$, $\\xi(n) = 1$, $\\Phi(x) \\le 2$\n", r"\Phi(x) \le 1"),
+        (r"\Phi(x) = 1 - \Phi(-x)", r"\Gamma(1) = 1"),
+    ],
+)
+def test_a_letter_keeps_its_verdict_where_no_definition_bears_on_it(paper, parts):
+    assert pm.audit(paper(*parts), timeout=120)
+
+
 def test_a_bound_is_decided_in_the_papers_notation(paper):
     found = pm.audit(
         paper(
