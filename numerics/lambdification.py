@@ -17,7 +17,7 @@ from pacmargin.numerics.floats.gradients import slope_by_enclosures, slope_term
 from pacmargin.numerics.floats.overflows import careful_program
 from pacmargin.numerics.floats.patterns import accurate, as_normal_kl, doubting_ties, normal_kl
 from pacmargin.numerics.proven.enclosures import enclosure_at, is_quiet
-from pacmargin.runtime.arguments import has_tensor
+from pacmargin.runtime.arguments import has_tensor, plain
 from pacmargin.runtime.errors import InputError, PacMarginError, UndecidedError
 from pacmargin.syntax.numbers import shortened
 from pacmargin.theory.reading.parts import has, names_in
@@ -180,7 +180,7 @@ def _results(reading: Reading, given: Arrays, names: Names) -> list[Any]:
             raise InputError(f"{name} {'holds' if x.ndim else 'is'} nan; expected numbers")
     found = [np.array(np.broadcast_to(x, shape)) for x in on_arrays(reading, values, names)]
     for varied, result in zip((None, *names), found, strict=True):
-        for index, point in _in_doubt(result, values):  # Arb has it, or says why there is none
+        for index, point in _in_doubt(result, given):  # Arb has it, or says why there is none
             with _at_index(index):
                 if varied is None:
                     result[index] = float(enclosure_at(reading, point).value)
@@ -193,10 +193,13 @@ def _shapes(values: Arrays) -> str:
     return ", ".join(f"{name} has shape {x.shape}" for name, x in values.items())
 
 
-def _in_doubt(result: Any, values: Arrays) -> Iterator[tuple[tuple[int, ...], dict[str, Any]]]:
-    for index in map(tuple, np.argwhere(np.isnan(result))):
-        entries = {name: np.broadcast_to(x, result.shape)[index] for name, x in values.items()}
-        yield index, {name: x.item() + 0 for name, x in entries.items()}
+def _in_doubt(result: Any, given: Arrays) -> Iterator[tuple[tuple[int, ...], dict[str, Any]]]:
+    """Each index with NaN, and the values there as they were given: a fraction stays exact."""
+    if places := np.argwhere(np.isnan(result)).tolist():
+        arrays = {name: np.broadcast_to(plain(x), result.shape) for name, x in given.items()}
+        for index in map(tuple, places):
+            entries = {name: x.item(index) for name, x in arrays.items()}
+            yield index, {name: int(x) if type(x) is bool else x for name, x in entries.items()}
 
 
 @contextmanager
@@ -237,7 +240,7 @@ def _by_dimension(reading: Reading, values: Arrays) -> Iterator[tuple[Reading, A
 def _program(reading: Reading, given: Names, names: Names) -> Callable[[Arrays], list[Any]]:
     """The value and its slopes, which share their parts. They are NaN where a condition fails."""
     stated = (x for x in reading.conditions if names_in(x).issubset(given))
-    conditions = [doubting_ties(accurate(x)) for x in stated]
+    conditions = [doubting_ties(x) for x in stated]
     wanted = [accurate(reading.capped), *(slope_term(reading, name) for name in names)]
     run, count = careful_program((*wanted, *conditions)), len(wanted)
 

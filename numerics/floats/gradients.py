@@ -1,6 +1,7 @@
 """A value's slopes: by the chain rule in float64, and from enclosures where that is in doubt."""
 
 import math
+import operator
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -8,22 +9,28 @@ from functools import lru_cache, reduce
 
 from flint import arb, fmpq
 
-from pacmargin.kernel.balls.numbers import Imprecise, number
+from pacmargin.kernel.balls.numbers import Imprecise
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
 from pacmargin.kernel.terms import INFINITY, Term, call, subterms, unfolded, variable
 from pacmargin.kernel.terms import number as constant
 from pacmargin.numerics.floats.arrays import Values
-from pacmargin.numerics.floats.patterns import accurate, apart, doubting_sum, log1p, normal_kl
+from pacmargin.numerics.floats.patterns import (
+    IN_DOUBT,
+    accurate,
+    apart,
+    doubting_sum,
+    log1p,
+    normal_kl,
+)
 from pacmargin.numerics.proven.balls import compile_exact
 from pacmargin.numerics.proven.conditions import checked
-from pacmargin.numerics.proven.refinement import narrow
+from pacmargin.numerics.proven.refinement import narrow, numbers_at, read_point
 from pacmargin.runtime.errors import InputError, PacMarginError, UndecidedError
 from pacmargin.theory.reading.record import Reading
 
-_STEP_BITS = (1200, 2400)  # of the two difference quotients, relative to the variable
+_STEP_BITS = (1200, 2400, 3600)  # of the three difference quotients, relative to the variable
 _ZERO, _ONE = constant(0), constant(1)
-_IN_DOUBT = _ZERO**-1
 
 
 def slope_term(reading: Reading, name: str) -> Term:
@@ -71,7 +78,7 @@ def _times(a: Term, b: Term) -> Term:
 
 
 def _by_sign(gap: Term, above: Term, below: Term) -> Term:
-    return call("if", gap > 0, above, call("if", gap < 0, below, _IN_DOUBT))
+    return call("if", gap > 0, above, call("if", gap < 0, below, IN_DOUBT))
 
 
 def _gaps(condition: Term, x: Term) -> Iterator[Term]:
@@ -119,7 +126,7 @@ def _kl_slope(place: int, q: Term, p: Term) -> Term:
 
 
 def slope_by_enclosures(reading: Reading, name: str, values: Values) -> float:
-    point = {x: number(value) for x, value in values.items()}
+    point = read_point(values)
     is_limit = point.get("d") == math.inf  # which may be another formula at a nearby point
     with suppress(PacMarginError):
         if not is_limit:
@@ -133,21 +140,24 @@ def slope_by_enclosures(reading: Reading, name: str, values: Values) -> float:
         points = [point | {name: x + step} for step in (0, *steps)]
         with suppress(InputError, Imprecise):
             at = [checked(reading, p) if is_limit else reading for p in points]
+            nodes = [compile_exact(one.capped) for one in at]
             for bits in (6000, 40_000):
                 with working_precision(bits):
-                    start, *ends = (
-                        arb(compile_exact(one.capped)(p)) for one, p in zip(at, points, strict=True)
-                    )
-                    far, near = ((end - start) / h for end, h in zip(ends, steps, strict=True))
-                    if (found := _limit_of_quotients(far, near)) is not None:
+                    start, *ends = map(arb, map(operator.call, nodes, map(numbers_at, points)))
+                    quotients = ((end - start) / h for end, h in zip(ends, steps, strict=True))
+                    if (found := _limit_of_quotients(*quotients)) is not None:
                         return found
     raise UndecidedError(f"the slope of {reading.name} in {name} was not found at {name} = {x}")
 
 
-def _limit_of_quotients(far: arb, near: arb) -> float | None:
-    """Quotients that grow as the step shrinks mean ±∞, and those that shrink mean 0."""
-    if abs(near) < arb(2) ** -1080 or abs(near) * 1.000001 < abs(far):
+def _limit_of_quotients(far: arb, middle: arb, near: arb) -> float | None:
+    """None unless they have settled, or head for ±∞ or 0 without slowing down."""
+    if abs(near) < arb(2) ** -1080 or _diverges(1 / far, 1 / middle, 1 / near):
         return 0.0
-    if abs(near) > abs(far) * 1.000001 and not near.contains(0):
-        return math.copysign(math.inf, 1 if near > 0 else -1)
-    return float(near) if abs(near - far) < abs(near) * 1e-13 else None
+    if _diverges(far, middle, near):
+        return math.inf if near > 0 else -math.inf
+    return float(near) if abs(near - middle) < abs(near) * 1e-13 else None
+
+
+def _diverges(first: arb, second: arb, third: arb) -> bool:
+    return bool(third / second > 1.000001 and (third - second) / (second - first) > 1 - 1e-9)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pacmargin.kernel.terms import Term, number, subterms
+from pacmargin.kernel.terms import Term, call, number, subterms
 from pacmargin.numerics.floats.arrays import Values, program
 from pacmargin.numerics.floats.entrywise import where
-from pacmargin.numerics.floats.patterns import nudged
+from pacmargin.numerics.floats.patterns import log_Phi, nudged
 
 # NumPy reports when its own routines leave the range of float64, but these do so in silence.
 _SILENT = {"Phibar", "erfc", "rgamma", "Gamma", "factorial", "binomial", "kl", "truncated_loss"}
@@ -61,7 +61,7 @@ def _nudged_program(terms: tuple[Term, ...], with_sums: bool) -> Callable[[Value
         if term.op == "lambda" or (not term.args and not _is_extreme(term)):
             return term
         if term.op == "log" and term.args[0].op in ("exp", "mul", "power"):
-            return Term("log", (inside_log(term.args[0]),))
+            return log_of_size(term.args[0])
         if term not in done:
             parts = tuple(map(visit, term.args))
             if term.op == "mul":
@@ -74,11 +74,19 @@ def _nudged_program(terms: tuple[Term, ...], with_sums: bool) -> Callable[[Value
                 done[term] = kept(whole) if _kind(term) in _MAY_LEAVE else whole
         return done[term]
 
-    def inside_log(term: Term) -> Term:
-        """The logarithm of these is taken part by part, so they may leave the range."""
-        if term.op not in ("exp", "mul", "power", "Phibar"):
-            return visit(term)
-        is_product = term.op in ("mul", "power")
-        return Term(term.op, tuple(map(inside_log if is_product else visit, term.args)))
+    def log_of_size(term: Term) -> Term:
+        """Part by part, since those may leave the range where their logarithm does not."""
+        match term.op:
+            case "exp":
+                return visit(term.args[0])
+            case "mul":
+                return call("add", *map(log_of_size, term.args))
+            case "power":
+                return visit(term.args[1]) * log_of_size(term.args[0])
+            case "Phibar":
+                return log_Phi(-visit(term.args[0]))
+            case "number":
+                return call("log", abs(term.label))
+        return call("log", call("abs", visit(term)))
 
     return program(tuple(map(visit, terms)))

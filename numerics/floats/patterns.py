@@ -47,6 +47,8 @@ log_Phi = Definition(
 
 # These are for floats alone. Each is NaN, or moves, where floats cannot be trusted.
 _y, _KERNELS = variable("y"), "pacmargin.numerics.floats.array_kernels"
+_STEADY = {"mul", "power", "exp", "log", "min", "max", "abs", "Phibar", "xi"}  # none has a jump
+IN_DOUBT = number(0) ** -1
 apart = Definition("apart", call("lambda", _x, _y, _x - _y), f"{_KERNELS}.apart")
 nudged = Definition(
     "nudged", call("lambda", _x, _y, *map(variable, "ab"), _x), f"{_KERNELS}.nudged"
@@ -111,10 +113,21 @@ def doubting_ties(condition: Term) -> Term:
     op, args = condition.op, condition.args
     if op in ("and", "or", "not", "implies"):
         return Term(op, tuple(map(doubting_ties, args)))
-    if op not in RELATIONS or INFINITY in args or all(map(_is_float, args)):
+    if all(x is INFINITY or _is_float(x) for x in args):
         return condition
-    left, right = (operands("add", side) for side in args)
-    return call(op, doubting_sum([*left, *(-part for part in right)]), 0)
+    if op not in RELATIONS:  # a product such as γ·n is a tie wherever it is an integer
+        return IN_DOUBT < 0
+    return condition if INFINITY in args else call(op, _doubting(args[0] - args[1]), 0)
+
+
+def _doubting(term: Term) -> Term:
+    """In floats it is NaN wherever rounding may have cost most of its digits."""
+    if term.op == "add":
+        return doubting_sum(list(map(_doubting, operands("add", term))))
+    if term.args and term.op not in _STEADY:
+        return IN_DOUBT
+    whole = Term(term.op, tuple(map(_doubting, term.args)), term.label)
+    return call("if", apart(*whole.args, 1) > 0, whole, whole) if term.op == "log" else whole
 
 
 def _is_float(term: Term) -> bool:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from functools import lru_cache
 
 from flint import fmpq
@@ -13,10 +12,10 @@ from pacmargin.kernel.balls.evaluation import compiled
 from pacmargin.kernel.balls.numbers import Undefined, order
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.primitives import RELATIONS
-from pacmargin.kernel.terms import Term, number
+from pacmargin.kernel.terms import Term
 from pacmargin.numerics.programs import Operation, Program, straight_line
 from pacmargin.numerics.proven.balls import compile_exact
-from pacmargin.numerics.proven.refinement import NumberPoint, numbers_at, truth
+from pacmargin.numerics.proven.refinement import NumberPoint, as_term, numbers_at, truth
 from pacmargin.numerics.proven.rounding import decimal_up
 from pacmargin.runtime.errors import InputError, UndecidedError
 from pacmargin.theory.reading.parts import names_in, term_text, whole_number
@@ -75,8 +74,7 @@ def _in_the_limit(reading: Reading, point: NumberPoint) -> Reading:
         general = limits.at_infinite_dimension(reading)
         if all(holds(condition, point) for condition in checkable(general, point)):
             return general
-    exact = {x: number(Fraction(int(v.p), int(v.q))) for x, v in point.items() if type(v) is fmpq}
-    exact |= {x: value for x, value in point.items() if type(value) is Term}
+    exact = {x: term for x in point if (term := as_term(point[x])) is not None}
     special = limits.at_infinite_dimension_given(reading, exact)
     if not satisfied(checkable(special, point), point):
         raise UndecidedError(f"{reading.name} was not shown to apply for all large d, with a limit")

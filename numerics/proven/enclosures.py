@@ -6,19 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN
 from fractions import Fraction
-from functools import lru_cache, reduce
-from itertools import product
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import mpmath
-from flint import arb, fmpq
+from flint import fmpq
 
-from pacmargin.kernel.balls.numbers import Number
+from pacmargin.kernel.balls.numbers import Number, hull, number
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.logic.forms import lies_in
 from pacmargin.kernel.sorts import SHARE
 from pacmargin.kernel.terms import Term, substitute
-from pacmargin.kernel.terms import number as constant
 from pacmargin.numerics.proven.balls import compile_exact
 from pacmargin.numerics.proven.columns import read_with_columns
 from pacmargin.numerics.proven.conditions import checked
@@ -27,17 +25,17 @@ from pacmargin.numerics.proven.refinement import (
     SPARE_BITS,
     SPARE_QUADRATURE_BITS,
     NumberPoint,
+    as_term,
     narrow,
     read_point,
     read_value,
 )
 from pacmargin.numerics.proven.rounding import (
+    as_mpf,
     decimal_down,
     decimal_nearest,
     decimal_up,
     float_up,
-    midpoint,
-    mpf_end,
 )
 from pacmargin.runtime.arguments import is_count, plain, single
 from pacmargin.runtime.errors import InputError
@@ -62,7 +60,7 @@ class Enclosure:
     Attributes
     ----------
     lower, upper, value : mpmath.mpf
-        The ends, and the number to quote.
+        The ends, and the number to quote: the safe end of a bound, and else the middle.
     digits : int
         How many digits were asked for.
     assumed : tuple of str
@@ -81,6 +79,7 @@ class Enclosure:
 
     lower: mpmath.mpf
     upper: mpmath.mpf
+    value: mpmath.mpf
     digits: int
     assumed: tuple[str, ...] = ()
     vacuous: bool = False
@@ -88,13 +87,6 @@ class Enclosure:
     _rational: tuple[int, int] | None = field(default=None, compare=False)
     read_as: str | None = field(default=None, compare=False)
     _asked: tuple[str, Term, dict[Any, Any]] | None = field(default=None, compare=False)
-
-    @property
-    def value(self) -> mpmath.mpf:
-        """The upper end for an upper bound, the lower end for a lower one, else the middle."""
-        if self._safe_side:
-            return self.upper if self._safe_side > 0 else self.lower
-        return midpoint(self.lower, self.upper)
 
     def __float__(self) -> float:
         return self._float(0)
@@ -105,29 +97,17 @@ class Enclosure:
             return float(self.value)
         return side * float_up(self.upper if side > 0 else mpmath.fneg(self.lower, exact=True))
 
-    def _constant(self) -> Any:
-        """The number or the term that it encloses, if that is known."""
+    def _as_input(self) -> Any:
+        """The number or the term that it encloses if that is known, and else a ball around it."""
         if self._rational or self.lower == self.upper:
             return read_value(single(self), "the enclosure")
-        if not self._asked or has(term := self._asked[1], "apply"):
-            return None
-        point = {
-            getattr(key, "name", key): x._constant() if type(x) is Enclosure else read_value(x, key)
-            for key, x in self._asked[2].items()
-        }
-        exact = {x: _as_term(point[x.name]) for x in term.free}
-        return None if None in exact.values() else substitute(term, exact)  # type: ignore[arg-type]
-
-    def _exactly(self, name: str) -> Any:
-        """As the value of an input. Bounds rise with KL and er_S, but may fall with another."""
-        if (exact := self._constant()) is not None:
-            return exact
-        if name in ("KL", "er_S"):
-            return read_value(self.upper, name)
-        raise InputError(
-            f"{name} is an enclosure whose exact value is not kept; "
-            "give its upper or its lower, whichever is safe there"
-        )
+        if self._asked and not has(term := self._asked[1], "apply"):
+            point = read_point(self._asked[2])
+            exact: dict[Term, Any] = {x: as_term(point[x.name]) for x in term.free}
+            if None not in exact.values():
+                return substitute(term, exact)
+        with working_precision(4 * self.digits + 64):
+            return hull(number(self.lower), number(self.upper))
 
     def decimals(self) -> dict[str, str]:
         """`value`, `lower` and `upper` as decimal strings. The ends are rounded outwards."""
@@ -184,20 +164,6 @@ class Enclosure:
         return f"<table>{body}</table>"
 
 
-def _rough(values: Any) -> dict[Any, Enclosure]:
-    """The values of which only the ends are known."""
-    given = values.items() if isinstance(values, Mapping) else ()
-    return {name: x for name, x in given if isinstance(x, Enclosure) and x._constant() is None}
-
-
-def _as_term(x: Any) -> Term | None:
-    if type(x) is arb and x.is_exact() and 1e-300 < abs(x) < 1e300:  # from mpmath
-        x = x.fmpq()
-    if type(x) is fmpq:
-        return constant(Fraction(int(x.p), int(x.q)))
-    return x if type(x) is Term else None
-
-
 def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int = 15) -> Enclosure:
     """A proven interval around an expression or a bound, of relative width ≤ 10^(1−digits).
 
@@ -226,23 +192,25 @@ def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int
     return enclosure_at(read(source, _names(values)), values, digits)
 
 
-def _names(values: Any) -> list[str]:
-    return list(map(str, values)) if isinstance(values, Mapping) else []
+def _names(values: Any) -> frozenset[str]:
+    return frozenset(map(str, values)) if isinstance(values, Mapping) else frozenset()
 
 
 def enclosure_at(reading: Reading, values: Mapping[Any, Any] | None, digits: int = 15) -> Enclosure:
     reading, point, value, bits = _narrowed(reading, values, digits)
-    lower, upper = mpf_end(value, bits, -1), _upper_end(reading, value, bits)
+    side = _form(reading).safe_side
+    rounded = {x: _rounded(reading, value, bits, x) for x in {-1, 1, side}}
     # An array may change later, and a tensor holds on to all that it was computed from.
     given = (values or {}).items()
     kept = {name: x if isinstance(x, Enclosure) else plain(single(x)) for name, x in given}
     return Enclosure(
-        lower,
-        upper,
+        rounded[-1],
+        rounded[1],
+        rounded[side],
         int(digits),
         reading.assumed(point),
-        reading.risk is not None and upper >= reading.top,
-        _form(reading).safe_side,
+        reading.risk is not None and rounded[1] >= reading.top,
+        side,
         (int(value.p), int(value.q)) if type(value) is fmpq else None,
         reading.read_as,
         (reading.name, reading.capped, kept),
@@ -270,13 +238,7 @@ def _narrowed(
     reading: Reading, values: Any, digits: int
 ) -> tuple[Reading, NumberPoint, Number, int]:
     """The reading that applies, the point, the value, and how many bits of it to keep."""
-    if rough := _rough(values):  # the value may rise or fall with each, so take the hull
-        ends = product(*([(name, x.upper), (name, x.lower)] for name, x in rough.items()))
-        found = [_narrowed(reading, {**values, **dict(at)}, digits) for at in ends]
-        reading, point, _, bits = found[0]
-        with working_precision(bits + 24):
-            return reading, point, reduce(arb.union, (arb(x[2]) for x in found)), bits
-    is_slow, has_arrays, *_ = _form(reading)
+    is_slow, has_arrays, _, _ = _form(reading)
     point = read_with_columns(reading, values) if has_arrays else read_point(values)
     bits = bits_for(digits, MAX_QUADRATURE_DIGITS if is_slow else MAX_DIGITS)
     is_quiet(reading, tuple(point))  # which checks the names
@@ -294,9 +256,9 @@ def is_quiet(reading: Reading, given: tuple[str, ...]) -> bool:
     return not (reading.is_own or reading.doubt or reading.unchecked(given))
 
 
-def _upper_end(reading: Reading, value: Number, bits: int) -> mpmath.mpf:
-    upper = mpf_end(value, bits, 1)
-    return _ONE if _form(reading).is_share and upper > _ONE else upper
+def _rounded(reading: Reading, value: Number, bits: int, side: int) -> mpmath.mpf:
+    found = as_mpf(value, bits, side)
+    return _ONE if _form(reading).is_share and found > _ONE else found
 
 
 def evaluate(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int = 15) -> Any:
@@ -324,10 +286,7 @@ def evaluate(source: Any, values: Mapping[Any, Any] | None = None, *, digits: in
     if not (reading is stated and is_quiet(stated, tuple(point))):
         reading.warn_if_unproved()
         reading.warn(point)
-    if (side := _form(reading).safe_side) > 0:
-        return _upper_end(reading, value, bits)
-    lower = mpf_end(value, bits, -1)
-    return lower if side else midpoint(lower, _upper_end(reading, value, bits))
+    return _rounded(reading, value, bits, _form(reading).safe_side)
 
 
 def bits_for(digits: Any, limit: int) -> int:

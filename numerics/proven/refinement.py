@@ -3,8 +3,10 @@
 import math
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, TypeVar
 
 from flint import arb, fmpq
@@ -13,6 +15,7 @@ from pacmargin.kernel.balls.evaluation import Evaluator
 from pacmargin.kernel.balls.numbers import Imprecise, Number, number, tidy
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.terms import INFINITY, Term
+from pacmargin.kernel.terms import number as constant
 from pacmargin.numerics.proven.balls import compile_exact
 from pacmargin.numerics.proven.rounding import decimal_up
 from pacmargin.runtime.arguments import single
@@ -21,7 +24,7 @@ from pacmargin.syntax.numbers import exact_number, shortened
 from pacmargin.syntax.refusals import Ambiguous, OverLimit
 from pacmargin.theory.reading.sources import read_expression
 
-NumberPoint = dict[str, Any]  # name -> a number, or the term of an irrational constant
+NumberPoint = dict[str, Any]  # name -> a number, a ball, or the term of an irrational constant
 
 SPARE_BITS = 2**15
 SPARE_QUADRATURE_BITS = 200
@@ -55,8 +58,8 @@ def read_value(value: Any, name: str) -> Any:
         kind is str and _SHORT_DECIMAL.fullmatch(value)
     ):
         return fmpq(*Decimal(str(value)).as_integer_ratio())
-    if hasattr(value, "_exactly"):  # an enclosure
-        return value._exactly(name)
+    if hasattr(value, "_as_input"):  # an enclosure
+        return value._as_input()
     value = single(value)
     if isinstance(value, fmpq | arb):
         return value
@@ -71,18 +74,27 @@ def read_value(value: Any, name: str) -> Any:
         if not is_symbolic:
             raise
         try:
-            constant = read_expression(value).formula
+            term = read_expression(value).formula
         except (Ambiguous, OverLimit) as error:
             raise InputError(f"{name}: {error}") from None
         except InputError:
             raise refusal from None
-        if constant.free:
+        if term.free:
             raise
-        return _INFINITIES.get(constant, constant)
+        return _INFINITIES.get(term, term)
 
 
 def _is_infinite(value: Any) -> bool:
     return isinstance(value, float) and math.isinf(value)
+
+
+def as_term(x: Any) -> Term | None:
+    """A value of a point as a constant, if it is exact, finite and of moderate size."""
+    if type(x) is arb and x.is_exact() and 1e-300 < abs(x) < 1e300:  # from mpmath
+        x = x.fmpq()
+    if type(x) is fmpq:
+        return constant(Fraction(int(x.p), int(x.q)))
+    return x if type(x) is Term else None
 
 
 def numbers_at(point: NumberPoint) -> dict[str, Number]:
@@ -99,58 +111,51 @@ def floats_at(point: NumberPoint) -> dict[str, float]:
 
 
 def narrow(node: Evaluator, point: NumberPoint, bits: int, spare: int = SPARE_BITS) -> Number:
-    """The value, exact or to `bits` relative bits. It raises Undefined or UndecidedError."""
-    latest: Number = None
+    """The value, exact or to `bits` relative bits. It raises Undefined or UndecidedError.
 
-    def attempt() -> tuple[Number, int | None]:
-        nonlocal latest
-        latest = node(numbers_at(point))
-        accuracy = latest.rel_accuracy_bits() if type(latest) is arb else bits
-        return latest, max(bits - accuracy, 0) if accuracy > 0 else None
+    If the point has balls, the value may have only as many bits as those allow.
+    """
+    value, accuracy = None, 0
+    for precision in _precisions(point, bits + 24, spare):
+        try:
+            with working_precision(precision):
+                value = node(numbers_at(point))
+        except Imprecise as error:
+            reason = str(error)
+            continue
+        before, accuracy = accuracy, value.rel_accuracy_bits() if type(value) is arb else bits
+        if accuracy >= bits or (0 < accuracy <= before and _has_balls(point)):
+            return value
+        reason = "the value may be at a jump, or cancels too deeply"
+    if type(value) is arb and not value.is_finite():
+        reason = "an intermediate value is too large, or too near a pole, to enclose"
+    elif type(value) is arb and value.contains(0):
+        size = decimal_up(value.rad() * 2, 1)
+        reason = f"the value may be exactly zero: its size is below {size}"
+    raise UndecidedError(f"{reason}, and the limit on precision is reached")
 
-    try:
-        return _refine(attempt, point, bits + 24, spare)
-    except Imprecise as error:
-        reason = str(error)
-        if type(latest) is arb and latest.is_finite() and latest.contains(0):
-            size = decimal_up(latest.rad() * 2, 1)
-            reason = f"the value may be exactly zero: its size is below {size}"
-        elif type(latest) is arb and not latest.is_finite():
-            reason = "an intermediate value is too large, or too near a pole, to enclose"
-        raise UndecidedError(f"{reason}, and the limit on precision is reached") from None
+
+def _has_balls(point: NumberPoint) -> bool:
+    return any(type(x) is arb and not x.is_exact() for x in point.values())
 
 
 def truth(node: Callable[[Any], _T | None], point: NumberPoint, spare: int = 2**13) -> _T | None:
     """The first answer other than None that some precision gives. It may raise Undefined."""
-
-    def attempt() -> tuple[_T | None, int | None]:
-        answer = node(numbers_at(point))
-        return answer, None if answer is None else 0
-
-    try:
-        return _refine(attempt, point, 64, spare)
-    except Imprecise:
-        return None
+    for precision in _precisions(point, 64, spare):
+        with suppress(Imprecise), working_precision(precision):
+            if (answer := node(numbers_at(point))) is not None:
+                return answer
+    return None
 
 
-def _refine(
-    attempt: Callable[[], tuple[_T, int | None]], point: NumberPoint, bits: int, spare: int
-) -> _T:
-    """Repeat an attempt, which says how many bits it lacks if it knows, until it lacks none."""
-    start, limit = time.thread_time(), None
-    while True:
-        failure = Imprecise("the value may be at a jump, or cancels too deeply")
-        try:
-            with working_precision(bits):
-                result, lacking = attempt()
-            if lacking == 0:
-                return result
-        except Imprecise as error:
-            failure, lacking = error, None
-        if limit is None:  # long inputs may cancel over their whole length
-            length = max((x.height_bits() for x in point.values() if type(x) is fmpq), default=0)
-            limit = bits + spare + min(2 * length, 32 * spare)
-            deadline = start + _PATIENCE + 10 * (time.thread_time() - start)
-        if bits >= limit or time.thread_time() > deadline:
-            raise failure
-        bits = min(bits + max((lacking or bits) + 32, bits // 4), limit)
+def _precisions(point: NumberPoint, bits: int, spare: int) -> Iterator[int]:
+    """Those to try in turn, until the `spare` bits or the time are spent."""
+    start = time.perf_counter()
+    yield bits
+    deadline = time.thread_time() + _PATIENCE + 10 * (time.perf_counter() - start)
+    # Long inputs may cancel over their whole length.
+    length = max((x.height_bits() for x in point.values() if type(x) is fmpq), default=0)
+    limit, step = bits + spare + min(2 * length, 32 * spare), max(bits // 4, 64)
+    while bits < limit and time.thread_time() < deadline:
+        bits, step = min(bits + step, limit), 2 * step
+        yield bits

@@ -50,24 +50,21 @@ def decimal_nearest(value: Any, digits: int) -> str:
     return _decimal(upper_end(value), digits, 1, fmpq(1, 2))
 
 
-def mpf_end(x: Number, bits: int, side: int) -> mpmath.mpf:
-    """The upper end (side 1) or the lower (−1) of a number, rounded outwards to `bits` bits."""
-    rounding, move = ("c", libmp.mpf_add) if side > 0 else ("f", libmp.mpf_sub)
+def as_mpf(x: Number, bits: int, side: int) -> mpmath.mpf:
+    """The upper end (side 1), lower end (−1) or middle (0), rounded outwards to `bits` bits."""
+    rounding = {1: "c", 0: "n", -1: "f"}[side]
     if type(x) is float:
         return mpmath.mpf(x)
     if type(x) is fmpq:
         return mpmath.mp.make_mpf(libmp.from_rational(int(x.p), int(x.q), bits, rounding))
-    return mpmath.mp.make_mpf(move(_raw_mpf(x.mid()), _raw_mpf(x.rad()), bits, rounding))
-
-
-def midpoint(lower: mpmath.mpf, upper: mpmath.mpf) -> mpmath.mpf:
-    return mpmath.mp.make_mpf(libmp.mpf_shift(libmp.mpf_add(lower._mpf_, upper._mpf_), -1))
+    middle, move = _raw_mpf(x.mid()), libmp.mpf_add if side > 0 else libmp.mpf_sub
+    return mpmath.mp.make_mpf(move(middle, _raw_mpf(x.rad()), bits, rounding) if side else middle)
 
 
 def _raw_mpf(x: arb) -> Any:
     mantissa, power = x.man_exp()
-    size = int(abs(mantissa))
-    return int(mantissa < 0), libmp.MPZ(size), int(power), size.bit_length()
+    whole = int(mantissa)
+    return int(whole < 0), libmp.MPZ(abs(whole)), int(power), whole.bit_length()
 
 
 def upper_end(value: Any, side: int = 1) -> Number:

@@ -255,10 +255,7 @@ def proven_bound(
                 mean += 2 * (side or 0) * mean.rad()
             means[name] = _at_worst(mean, side, low, high)
     point = point | means
-    has_balls = any(type(mean) is arb and not mean.is_exact() for mean in means.values())
-    node = compile_exact(checked(bound, point).capped)
-    with working_precision(_SUM_BITS):  # no precision would narrow the means' own enclosures
-        value = upper_end(node(numbers_at(point)) if has_balls else narrow(node, point, _SUM_BITS))
+    value = upper_end(narrow(compile_exact(checked(bound, point).capped), point, _SUM_BITS))
     return min(value, ONE) if bound.is_capped else value, means
 
 

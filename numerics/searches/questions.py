@@ -31,7 +31,7 @@ from pacmargin.numerics.proven.refinement import (
     read_value,
     truth,
 )
-from pacmargin.numerics.proven.rounding import decimal_nearest, mpf_end
+from pacmargin.numerics.proven.rounding import as_mpf, decimal_nearest
 from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name
 from pacmargin.syntax.numbers import shortened
 from pacmargin.theory.reading.parts import names_in, term_text
@@ -342,7 +342,7 @@ def _change(
         if isinstance(side(middle), str):  # it may be the crossing itself, or a pole
             middle += (high - low) / 7
         low, high = (low, middle) if is_new(middle) else (middle, high)
-    return mpf_end(high, bits + 8, 1) if low > 0 or high < 0 else mpmath.mpf(0)
+    return as_mpf(high, bits + 8, 1) if low > 0 or high < 0 else mpmath.mpf(0)
 
 
 def ends_of(between: Any) -> tuple[float, float]:

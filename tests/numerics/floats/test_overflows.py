@@ -1,14 +1,15 @@
 """Where float64 overflows, underflows or meets a tie, Arb has the last word."""
 
 import math
+from fractions import Fraction
 
 import mpmath
 import numpy as np
 import pytest
-from sympy import Ge, log
+from sympy import Ge, Symbol, floor, log
 
 import pacmargin as pm
-from pacmargin.runtime.errors import UndecidedError
+from pacmargin.runtime.errors import InputError, UndecidedError
 from pacmargin.theory import D, Statement, delta, error, n
 
 
@@ -22,6 +23,10 @@ from pacmargin.theory import D, Statement, delta, error, n
         ("1e300*Phibar(x)", 40, 3.65589354091503e-50),
         ("(x*1e-400)*1e300", 1, 1e-100),
         ("1/(1 + cosh(x))*exp(700)", 720, 2 * math.exp(-20)),
+        ("log(x**2)", -1e200, 400 * math.log(10)),
+        ("log(x**2)", -2e-162, 2 * math.log(2e-162)),
+        ("log(exp(x)*exp(x + 1445))", -745, -45),
+        ("log(exp(x)/1e-300)", -745, 300 * math.log(10) - 745),
     ],
 )
 def test_a_value_survives_parts_that_leave_the_range(source, x, expected):
@@ -125,3 +130,36 @@ def test_no_size_is_ruled_out_by_an_underflow_or_a_sum():
 def test_the_gap_between_two_gaussians_may_overflow():
     found = pm.lambdify("kl-diagonal-gaussian")(a=1e308, b=-1e308, c=1e240, s=1e240)
     assert found == pytest.approx(2e136)
+
+
+@pytest.mark.parametrize("source", ["x*(1 + x**0.001)", "x*(1 - x**0.001)", "x*(1 - x**1e-7)"])
+def test_quotients_that_settle_slowly_give_no_slope(source):
+    with pytest.raises(UndecidedError, match="slope"):
+        pm.lambdify(source).gradient(x=0)
+
+
+@pytest.mark.parametrize("source", ["abs(x - 3/10)", "max(x, 3/10)"])
+def test_a_float_at_a_kink_is_the_decimal_that_it_prints_as(source):
+    assert pm.lambdify(source).gradient(x=0.3)["x"] == 1
+
+
+def test_floats_do_not_decide_that_a_point_is_on_a_grid():
+    bound, values = pm.lambdify("mca-eq-20"), {"er_S": 0.05, "n": 3000, "delta": 0.05}
+    assert 1 / 3 * 3000 == 1000
+    for gamma in (1 / 3, [0.5, 1 / 3]):
+        with pytest.raises(InputError, match="as a fraction"):
+            bound(gamma=gamma, **values)
+    exact = [float(pm.evaluate("mca-eq-20", values | {"gamma": x})) for x in ("1/3", "0.29")]
+    assert bound(gamma=[Fraction(1, 3), 0.29], **values) == pytest.approx(exact, rel=1e-14)
+
+
+t = Symbol("t", positive=True)
+
+
+@pytest.mark.filterwarnings("ignore:own")
+@pytest.mark.parametrize("side", [floor(t * n) - 1, log(t * n), n * (t * n - 1)])
+def test_floats_do_not_decide_a_hypothesis_that_hides_a_tie(side):
+    claim = Statement("own", hypotheses=[side >= 0], conclusion=error(D) <= t / n, failure=delta)
+    with pytest.raises(InputError, match="own needs"):
+        pm.lambdify(claim)(t=1 / 3, n=3)
+    assert pm.lambdify(claim)(t=[0.25, 0.7], n=4) == pytest.approx([0.0625, 0.175])

@@ -330,8 +330,45 @@ def test_an_enclosure_from_arrays_is_safe_whichever_way_a_bound_depends_on_it():
     derived = pm.enclose("kl_inv(0, KL)", {"KL": rough})
     found = pm.enclose(f"-log(1 - x)/({exact})", {"x": derived})
     assert found.lower <= 1 <= found.upper
-    for x in (rough, derived):
-        with pytest.raises(InputError, match="delta is an enclosure"):
-            pm.compare(er_S=0.05, KL=1, n=100, delta=x)
+    found, truth = (pm.compare(er_S=0.05, KL=1, n=100, delta=x) for x in (rough, exact))
+    assert truth["maurer"].bound <= found["maurer"].bound < 1.001 * truth["maurer"].bound
     found, truth = (pm.compare(er_S=0.05, KL=x, n=100, delta=0.05) for x in (rough, exact))
     assert found["maurer"].bound >= truth["maurer"].bound
+
+
+@pytest.fixture(scope="module")
+def rough():
+    """Of 9/32 − ln(5/4), from arrays and to few digits."""
+    gaussians = {"a": np.zeros(2), "b": 0, "c": np.array([1, 1.25]), "s": 1}
+    return pm.enclose("kl-diagonal-gaussian", gaussians, digits=1)
+
+
+ROUGH = "(9/32 - log(5/4))"
+
+
+def test_an_enclosure_from_arrays_counts_between_its_ends_too(rough):
+    peak = pm.enclose(f"1 + max(0, 1e-20 - abs(x - {ROUGH}))", {"x": rough}, digits=30)
+    assert peak.upper >= 1 + mp.mpf("1e-20")
+
+
+@pytest.mark.filterwarnings("ignore:.* is not proved")
+@pytest.mark.parametrize("name", ["KL", "er_S"])
+def test_the_searches_are_safe_for_a_bound_that_falls_with_an_enclosure(rough, name):
+    falling = f"er_D <= 1/2 + 0*(KL + er_S) - {name} + 1/n"
+    others = {"KL": 1, "er_S": 0.1, "delta": 0.05}
+    values = others | {name: rough}
+    true = mp.mpf(1) / 2 - mp.mpf(9) / 32 + mp.log(mp.mpf(5) / 4) + mp.mpf(1) / 100
+    table = pm.compare(values, n=100, also=[falling])
+    (own,) = table.keys() - pm.compare(values, n=100).keys()
+    curve = pm.curves(falling, "n", values, between=(1, 100), points=2)
+    for found in (
+        table[own].bound,
+        pm.optimise(falling, values | {"n": 100}).bound,
+        *(x[-1] for x in curve.bounds.values()),
+    ):
+        assert true <= found < true + 1e-6
+    # At the upper end, n = 100 would do. At the true value it does not.
+    with pytest.raises(UndecidedError, match="n = 100"):
+        pm.sample_size(falling, values, target=true - mp.mpf(10) ** -30)
+    with pytest.raises(UndecidedError, match="told apart"):
+        pm.crossover(name, "x", "x", {name: rough}, digits=30)
