@@ -21,9 +21,7 @@ from sympy.logic.boolalg import Boolean
 from pacmargin.kernel.balls.evaluation import compiled
 from pacmargin.kernel.balls.numbers import Imprecise, Number, number, tidy
 from pacmargin.kernel.balls.precision import working_precision
-from pacmargin.kernel.logic.forms import lies_in
 from pacmargin.kernel.primitives import FUNCTIONS, PRIMITIVES
-from pacmargin.kernel.sorts import SHARE
 from pacmargin.kernel.terms import Term, variable
 from pacmargin.runtime.errors import InputError, PacMarginError, UndecidedError
 from pacmargin.syntax.definitions import DEFINITIONS, apply, by_routine, parameters
@@ -71,11 +69,6 @@ class RealFunction(Undecided):
     """The function of the record that has the subclass's name. It is real wherever defined."""
 
     is_extended_real = True
-    is_probability: ClassVar[bool]  # its values lie in [0, 1]
-
-    def __init_subclass__(cls) -> None:
-        cls.is_probability = lies_in(_general_call(cls.__name__), SHARE)
-        super().__init_subclass__()
 
     @classmethod
     def eval(cls, *arguments: Expr) -> Expr | None:
@@ -374,7 +367,7 @@ class indicator(Undecided):
     """
 
     nargs = 1
-    is_extended_real = is_probability = True
+    is_extended_real = True
 
     @classmethod
     def eval(cls, condition: Boolean) -> Expr | None:

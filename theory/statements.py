@@ -101,7 +101,6 @@ class Statement(Verbatim):
     names: Mapping[str, Expr] = field(default_factory=dict)  # of means, as inputs of its bound
     ranges: Mapping[str, Range] = field(default_factory=dict)  # of its parameters, by name
     special_case: str | None = None  # the id that it stands for, given that one's own parameters
-    unbounded_in_d: bool = False  # its bound grows without end in d
 
     def __post_init__(self) -> None:
         for name in ("hypotheses", "uniform"):

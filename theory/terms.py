@@ -19,7 +19,7 @@ from pacmargin.kernel import sorts
 from pacmargin.kernel.primitives import PRIMITIVES
 from pacmargin.kernel.sorts import Sort, law
 from pacmargin.syntax.notation.formulas import LATEX, TEXT, Printer
-from pacmargin.theory.functions import Phi, Phibar, Undecided, indicator, kl_inv
+from pacmargin.theory.functions import Undecided, indicator
 from pacmargin.theory.symbols import domain, mu, n
 
 PrintPart = Callable[[Basic], str]
@@ -744,12 +744,3 @@ def bound_variable(term: Basic) -> Symbol | None:
 def is_plain(term: Basic) -> bool:
     """Whether the term is about real numbers alone."""
     return not term.has(Opaque, Sorted, Quantified)
-
-
-def is_share(term: Basic) -> bool:
-    """Whether the term's form shows that it lies in [0, 1]."""
-    if isinstance(term, Expect):
-        return not isinstance(term.args[0], Above) and is_share(term.args[1])
-    if isinstance(term, Apply):
-        return isinstance(term.args[0], Loss)
-    return isinstance(term, indicator | Phi | Phibar | kl_inv)

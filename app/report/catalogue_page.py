@@ -3,8 +3,9 @@
 from pacmargin.kernel.axioms import BUILT_IN, FACTS
 from pacmargin.prover import verify
 from pacmargin.theory import errata
-from pacmargin.theory.catalogue import CATALOGUE, everything, results_used, uses
+from pacmargin.theory.catalogue import CATALOGUE, everything, results_used
 from pacmargin.theory.catalogue.sources import TRANSCRIPTION
+from pacmargin.theory.reading.parts import has
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import RealInequality
 from pacmargin.theory.wording import difference, with_marks
@@ -35,13 +36,12 @@ def axiom_rows() -> list[tuple[str, str, str]]:
 def second_check() -> list[tuple[str, list[str]]]:
     """What Coq checks in `make coq`, each time with the ids that this covers."""
     lemmas = [s for s in everything().values() if isinstance(s.proof, RealInequality)]
-    with_sums = uses(everything()["xi-sharp"])
     return [
         (
             "Coq re-checks each lemma about real numbers in the proofs, with its definedness, but "
-            "for those behind xi-sharp, whose sums and arctangents are not exported. The steps "
+            "for those about ξ(n), whose sums and arctangents are not exported. The steps "
             "about probability that join them are checked by the kernel alone.",
-            [s.id for s in lemmas if s not in with_sums],
+            [s.id for s in lemmas if not has(s.claim.conclusion, "sum", "atan")],
         ),
         (
             "Coq proves each axiom that is not about Gaussians, for finite laws. It also proves "

@@ -41,7 +41,7 @@ def test_every_real_lemma_under_the_catalogue_is_rechecked(complaint):
         return of_claim(text(claim), list(map(text, where)), prove_real_lemma(lemma)[1]).files()
 
     lemmas = [s for s in everything().values() if isinstance(s.proof, RealInequality)]
-    refused = ["xi-by-stirling", "roots-below-angle", "atan-below-right-angle"]
+    refused = ["xi-by-stirling", "roots-below-count", "roots-below-angle", "atan-below-right-angle"]
     assert complaint([exported(s) for s in lemmas if s.id not in refused]) == ""
     for id in refused:  # library/Xi.v has a proof of its own that ξ(n) ≤ 2√n
         with pytest.raises(NotExportable, match=r"sum|atan"):

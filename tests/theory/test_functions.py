@@ -80,9 +80,6 @@ def test_sympy_n_takes_any_real_argument():
 
 def test_a_class_follows_its_record():
     made = {name: cls for name, cls in f.CLASSES.items() if cls.__module__ == f.__name__}
-    shares = {"Phi", "Phibar", "kl_inv", "kl_inv_lower", "clopper_pearson"}
-    shares |= {"cone_loss", "truncated_loss"}
-    assert {name for name, cls in made.items() if cls.is_probability} == shares
     assert {"log2", "log10", "lambert", "rgamma"} < made.keys()
     for cls in made.values():
         assert pickle.loads(pickle.dumps(cls)) is cls

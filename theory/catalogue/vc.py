@@ -40,7 +40,6 @@ equation_12 = bound(
     note="The bound needs d ≤ 2n, which is evidently understood. With ln⁺ it is unchanged there, "
     "and says nothing for larger d.",
     uniform=[w_hat],
-    unbounded_in_d=True,
     repair="jw-eq-12-repaired",
     erratum="condition",
     proof=UnseenAtoms({"n": 100, "d": 540, "delta": "0.05"}, atoms=540),
@@ -158,7 +157,6 @@ corollary_3_3 = Statement(
     note="The paper's proof is in a supplement that we do not have. The natural route applies "
     "Hoeffding's inequality to the band for all ŵ at once, which is not allowed. The route here "
     "avoids that step, and does not use the condition on δ.",
-    unbounded_in_d=True,
     hypotheses=[
         n > 5,
         delta < 1,

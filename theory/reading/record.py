@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from pacmargin.kernel.claims import Claim, S
+from pacmargin.kernel.claims import Claim, S, d
 from pacmargin.kernel.logic.definedness import definedness
 from pacmargin.kernel.logic.forms import extent
 from pacmargin.kernel.sorts import CLASSIFIER, DIRECTION, REAL, law
@@ -140,7 +140,16 @@ class Reading:
             return {}
         of_sample = {x: term for x, term in self.inputs.items() if _is_over_sample(term)}
         found = {name: loss_of(term) for name, term in of_sample.items()}
-        return {name: self.named(loss) for name, loss in found.items() if loss is not None}
+        return {
+            name: self.named(loss)
+            for name, loss in found.items()
+            if loss is not None and not (has(loss, "cone_loss") and self._has_another_d)
+        }
+
+    @property
+    def _has_another_d(self) -> bool:
+        """Whether a variable has the dimension's name, so that one value would go to both."""
+        return self.claim is not None and any(x.name == "d" for x in self.claim.variables - {d})
 
     @cached_property
     def loss_names(self) -> frozenset[str]:

@@ -38,6 +38,7 @@ from pacmargin.theory import (
     kl,
     mu,
     n,
+    norm,
     score,
     unit_margin,
     w,
@@ -328,3 +329,22 @@ def test_a_statement_that_could_mislead_certifies_nothing(message):
 def test_a_zero_row_is_outside_a_users_statement():
     with pytest.raises(InputError, match="a row is zero"):
         pm.certify_margins([*MARGINS, -np.inf], 5, method=weakened(0))
+
+
+def test_a_variable_named_d_is_not_taken_for_the_dimension():
+    def in_cone(distance):
+        loss = Expect(Gaussian(distance * w_hat, 1), at_most(score, norm / 10))
+        return stated(Expect(D, loss) <= Expect(S, loss) + SLACK)
+
+    assert reading_of(in_cone(mu)).loss_names == {"mu", "d"}
+    with pytest.raises(InputError, match="no bound in terms of margins"):
+        pm.optimise(in_cone(Symbol("d", positive=True)), MARGINS, {"delta": 0.05, "d": 10})
+
+
+def test_a_copy_with_another_claim_has_its_own_limit_in_d():
+    theorem, values = pm.statement("jw-thm-3.1"), SIZES | {"er_S": 0.05, "mu": 5}
+    parts = {x: getattr(theorem, x) for x in ("conclusion", "hypotheses", "uniform", "proof")}
+    copied = replace(pm.statement("jw-eq-12-repaired"), **parts)
+    assert pm.verify(copied).verdict == "proved"
+    limit = pm.enclose(copied, values | {"d": math.inf})
+    assert float(limit.upper) == pytest.approx(float(pm.enclose("jw-thm-2.2", values).upper))
