@@ -8,10 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
-from pacmargin.readers.cells import folded, is_missing, is_number, listed, quoted
+from pacmargin.readers.cells import folded, is_missing, is_number, listed, non_numbers, quoted
 from pacmargin.readers.options import (
     DELIMITERS,
     LABEL_NAMES,
@@ -24,7 +24,7 @@ from pacmargin.runtime.errors import InputError
 # The layout is detected from the top of the file: 300 rows, or as few as 20 very long ones.
 MOST_ROWS, LEAST_ROWS, SAMPLE_CHARACTERS = 300, 20, 200_000
 # Decoding removes this character, so it splits nothing.
-NO_DELIMITER = "\x00"
+NO_DELIMITER = "\x1a"
 
 _DAMAGED_NUMBER = re.compile(r"^\W{0,2}\d|\b0[.,]\d")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -158,14 +158,14 @@ def _find_delimiter(text: str, options: Options, one_column: bool) -> str:
         if 2 * sum(len(cells) > 1 for cells in rows) > len(rows):
             samples[delimiter] = rows
     # The wrong delimiter leaves the right one inside cells that are no numbers.
-    leftovers = {
-        delimiter: sum(
-            any(other in cell for other in samples if other != delimiter) and not is_number(cell)
-            for cells in rows
-            for cell in cells
+    leftovers: dict[str, int] = {}
+    for delimiter, rows in samples.items():
+        others, enough = (
+            samples.keys() - {delimiter},
+            min(leftovers.values(), default=len(text)) + 1,
         )
-        for delimiter, rows in samples.items()
-    }
+        holders = list(filterfalse(others.isdisjoint, chain(*rows))) if others else []
+        leftovers[delimiter] = len(list(islice(non_numbers(holders), enough)))
     best = [delimiter for delimiter in samples if leftovers[delimiter] == min(leftovers.values())]
     if len(best) > 1:
         names = " or ".join(name for name, delimiter in DELIMITERS.items() if delimiter in best)
@@ -206,12 +206,10 @@ class _Votes(NamedTuple):
 class _ColumnKinds:
     def __init__(self, rows: list[TextRow], width: int) -> None:
         self.width = width
-        self.counts = [Counter(row.cells[at] for row in rows) for at in range(width)]
-        self.numeric = [
-            2 * sum(count for cell, count in counts.items() if is_number(cell))
-            >= max(1, counts.total() - counts[""])
-            for counts in self.counts
-        ]
+        columns = [[row.cells[at] for row in rows] for at in range(width)]
+        self.counts = list(map(Counter, columns))
+        filled = [list(filter(None, cells)) for cells in columns]
+        self.numeric = [bool(x) and 2 * len(list(non_numbers(x))) <= len(x) for x in filled]
         self.repetitive = [2 * len(counts) <= len(rows) + 2 for counts in self.counts]
 
     def votes(self, row: TextRow) -> _Votes:

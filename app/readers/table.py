@@ -8,16 +8,16 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import compress, dropwhile, islice
+from itertools import dropwhile, islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from pacmargin.readers.cells import COMMA, POINT, folded, listed, number, quoted
 from pacmargin.readers.layout import (
     LEAST_ROWS,
-    NO_DELIMITER,
     TableLayout,
     TextRow,
     find_layout,
@@ -30,7 +30,10 @@ from pacmargin.runtime.errors import InputError, unknown_name
 TEXT = np.dtypes.StringDType()
 BLOCK_CELLS = 4096
 
-_Blocks = Iterator[tuple[NDArray[Any], NDArray[Any]]]
+_EITHER = (POINT, COMMA)
+_VERBATIM: dict[str, Any] = {"header": None, "na_filter": False, "skip_blank_lines": False}
+if [int(part) for part in pd.__version__.split(".")[:2]] < [3, 1]:  # it missed the nearest float
+    _VERBATIM["float_precision"] = "round_trip"
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,13 +125,8 @@ def read_table(text: str, options: Options, notes: Notes, *, one_column: bool = 
     if layout.header is None and options.header is None and layout.width > 1:
         notes.choice("There is no header: the first row is data", "header")
     above = layout.last_row_above
-    if plain := _plain_columns(text, layout, options):
-        columns = plain
-    elif layout.delimiter == NO_DELIMITER and '"' not in text and not options.skip:
-        columns = _joined(_lone_column(text, above), layout)
-    else:
-        rows = split_rows(text, layout.delimiter, options)
-        columns = columns_of(dropwhile(lambda row: row.number <= above, rows), layout)
+    rows = dropwhile(lambda row: row.number <= above, split_rows(text, layout.delimiter, options))
+    columns = _plain_columns(text, layout, options) or columns_of(rows, layout)
     spacers = [x for x in columns if not (x.name or x.plain) and (x.cells == "").all()]
     notes.extend(f"The empty {column} is left out." for column in spacers)
     kept = [column for column in columns if column not in spacers]
@@ -136,98 +134,81 @@ def read_table(text: str, options: Options, notes: Notes, *, one_column: bool = 
 
 
 def columns_of(rows: Iterator[TextRow], layout: TableLayout) -> list[Column]:
-    return _joined(_blocks(rows, layout), layout)
-
-
-def _joined(blocks: _Blocks, layout: TableLayout) -> list[Column]:
-    if not (parts := list(zip(*blocks, strict=True))):
+    numbers, blocks, width = [], [], layout.width
+    # Cells are packed as they come: a Python string is four times the size.
+    while block := list(islice(rows, 1 + BLOCK_CELLS // width)):
+        for row in block:
+            if len(row.cells) != width and not row.fits(width):
+                raise _ragged(row, layout)
+        numbers.append([row.number for row in block])
+        blocks.append(np.array([row.cells[:width] for row in block], TEXT))
+    if not blocks:
         raise InputError("there are no rows of data")
-    numbers, cells = map(np.concatenate, parts)
-    return [Column(at + 1, name, cells[:, at], numbers) for at, name in enumerate(layout.names)]
+    cells, places = np.concatenate(blocks), np.concatenate(numbers)
+    return [Column(at + 1, name, cells[:, at], places) for at, name in enumerate(layout.names)]
 
 
 def _plain_columns(text: str, layout: TableLayout, options: Options) -> list[Column]:
-    """What `columns_of` gives, by NumPy's parser, or nothing if the rows are at all irregular."""
-    above, delimiter = layout.last_row_above, layout.delimiter
+    """What `columns_of` gives, by pandas' parser, or nothing if the rows are at all irregular."""
+    above, delimiter, width = layout.last_row_above, layout.delimiter, layout.width
     body = "".join(text.split("\n", above)[above:]).rstrip("\n")
     # Each column that is wanted as text costs a pass over the file, so categories are not served.
     if options.skip or options.categorical or delimiter == " " or '"' in body:
         return []
     if layout.header and "\n" in "".join(layout.header.cells):  # its quote is never closed
         return []
+    encoded, height = body.encode(), body.count("\n") + 1
+    breaks = encoded.translate(None, bytes({*range(256)} - {ord(delimiter), ord("\n")}))
+    if breaks + b"\n" != f"{delimiter * (width - 1)}\n".encode() * height:
+        return []
     top = [line.split(delimiter) for line in islice(kept_lines(body, options), LEAST_ROWS)]
-    if set(map(len, top)) != {layout.width}:
-        return []
     mark = POINT if delimiter == COMMA or POINT in body else COMMA
-    kinds = [_kind(list(map(str.strip, cells)), mark) for cells in zip(*top, strict=True)]
-    loses_sign = "i8" in kinds and re.search(rf"-0+(?![\d{mark}])", body)
-    if loses_sign or set(kinds) == {"U1"}:
+    marks = [_marks(list(map(str.strip, cells)), mark) for cells in zip(*top, strict=True)]
+    if marks[-1] == _EITHER and any(marks[:-1]):  # most likely the labels, wanted as text
+        marks[-1] = ()
+    loses_sign = _EITHER in marks and re.search(rf"-0+(?![\d{mark}])", body)
+    ends = np.flatnonzero(np.frombuffer(encoded, np.uint8) == ord("\n"))
+    longest = np.diff(ends, prepend=0, append=len(encoded)).max()
+    if loses_sign or not any(marks) or longest > csv.field_size_limit():
         return []
-    # NumPy takes some foreign letters for digits.
-    simple = body.encode("ascii", "replace").replace(mark.encode(), POINT.encode())
-    ends = np.flatnonzero(np.frombuffer(simple, np.uint8) == ord("\n"))
-    if np.diff(ends, prepend=0, append=len(simple)).max() > csv.field_size_limit():
-        return []
-    rows = np.arange(len(ends) + 1) + above + 1
-    load: Any = partial(np.loadtxt, delimiter=delimiter, comments=None, ndmin=1, encoding="utf-8")
+
+    def parsed(**how: Any) -> pd.DataFrame:
+        return pd.read_csv(io.BytesIO(encoded), sep=delimiter, decimal=mark, **_VERBATIM, **how)
+
+    def spelt(at: int, texts: pd.DataFrame | None = None) -> NDArray[Any]:
+        cells = (parsed(usecols=[at], dtype=object) if texts is None else texts)[at]
+        return np.array(list(map(str.strip, cells.tolist())), object)
+
     try:
-        with warnings.catch_warnings(action="error"):  # NumPy 2.0 only warns of 1.5 as an integer
-            records = load(io.BytesIO(simple), [("", kind) for kind in kinds])
-    except (ValueError, TypeError, Warning):
+        with warnings.catch_warnings(action="error"):  # of a column with numbers and texts
+            frame = parsed(dtype={at: object for at in range(width) if not marks[at]})
+    except (ValueError, OverflowError, Warning):
         return []
-    numbers = {at: records[f"f{at}"].astype(float) for at, x in enumerate(kinds) if x != "U1"}
-    if len(records) < len(rows) or any(np.isnan(values).any() for values in numbers.values()):
+    kinds = ["i" if fitting == _EITHER else "f" if fitting else "O" for fitting in marks]
+    if [dtype.kind for dtype in frame.dtypes] != kinds or len(frame) != height:
         return []
-
-    def spelt(*places: int) -> NDArray[Any]:
-        cells = load(io.BytesIO(body.encode()), object, usecols=places)
-        return np.array(list(map(str.strip, cells.flat)), object)
-
-    others = [at for at in range(layout.width) if at not in numbers]
-    texts = iter(spelt(*others).reshape(len(rows), -1).T if others else ())
-    marks = {"i8": (POINT, COMMA), "f8": (mark,)}
-    plain = {at: dict.fromkeys(marks[kinds[at]], values) for at, values in numbers.items()}
+    rows = np.arange(height) + above + 1
     return [
-        Column(at + 1, name, partial(spelt, at), rows, plain=plain[at])
-        if at in plain
-        else Column(at + 1, name, next(texts), rows)
-        for at, name in enumerate(layout.names)
+        Column(
+            at + 1,
+            name,
+            partial(spelt, at),
+            rows,
+            plain=dict.fromkeys(fitting, frame[at].to_numpy(float)),
+        )
+        if fitting
+        else Column(at + 1, name, spelt(at, frame), rows)
+        for at, (name, fitting) in enumerate(zip(layout.names, marks, strict=True))
     ]
 
 
-def _kind(cells: list[str], mark: str) -> str:
-    """NumPy's type for a column that starts so: integers, floats that show the mark, or text."""
+def _marks(cells: list[str], mark: str) -> tuple[str, ...]:
+    """The decimal marks that fit a column which starts so: of integers, or of floats that show
+    the `mark`. Any other is left to be read as text."""
     if all(cell.lstrip("+-").isdecimal() and len(cell) < 19 for cell in cells):
-        return "i8"
-    other = COMMA if mark == POINT else POINT
-    shows_mark = any(number(cell, other) is None for cell in cells)
-    return "f8" if shows_mark and all(number(cell, mark) is not None for cell in cells) else "U1"
-
-
-def _blocks(rows: Iterator[TextRow], layout: TableLayout) -> _Blocks:
-    """Row numbers and cells, packed as they come: a Python string is four times the size."""
-    width = layout.width
-    while block := list(islice(rows, 1 + BLOCK_CELLS // width)):
-        for row in block:
-            if len(row.cells) != width:
-                if not row.fits(width):
-                    raise _ragged(row, layout)
-                del row.cells[width:]
-        numbers, cells = zip(*block, strict=True)
-        yield np.array(numbers), np.array(cells, dtype=TEXT)
-
-
-def _lone_column(text: str, above: int) -> _Blocks:
-    """What `_blocks` gives when each line is one cell, several times as fast."""
-    start, row = 0, 1
-    while start < len(text):
-        end = text.find("\n", start + 16 * BLOCK_CELLS) + 1 or len(text)
-        lines = list(map(str.strip, text[start:end].removesuffix("\n").split("\n")))
-        numbers = np.arange(row, row + len(lines))
-        if (kept := np.fromiter(map(bool, lines), bool) & (numbers > above)).any():
-            # Older NumPy releases crash when a mask picks from an array of long texts.
-            yield numbers[kept], np.array(list(compress(lines, kept)), dtype=TEXT).reshape(-1, 1)
-        start, row = end, row + len(lines)
+        return _EITHER
+    shows_mark = any(number(cell, COMMA if mark == POINT else POINT) is None for cell in cells)
+    return (mark,) if shows_mark and all(number(cell, mark) is not None for cell in cells) else ()
 
 
 def _ragged(row: TextRow, layout: TableLayout) -> InputError:

@@ -105,7 +105,20 @@ def test_both_ways_agree_on_random_files(saved, monkeypatch, write, module, fast
     assert read > count / 10
 
 
-@pytest.mark.parametrize("cell", ["1Ǿ", "1ӿ", "nan", "1_0"])
-def test_what_only_numpy_takes_for_a_number_is_refused(refusal, cell):
-    rows = "".join(f"{row * row % 7},{row % 2}\n" for row in range(40))
+@pytest.mark.parametrize("cell", ["1Ǿ", "1ӿ", "nan", "1_0", "True", "1d3", "1e", "0x1"])
+@pytest.mark.parametrize("decimals", ["", ".5"])
+def test_what_only_a_library_takes_for_a_number_is_refused(refusal, cell, decimals):
+    rows = "".join(f"{row * row % 7}{decimals},{row % 2}\n" for row in range(40))
     assert "row 42, column 1 ('a')" in refusal(f"a,class\n{rows}{cell},1\n")
+
+
+def test_a_long_row_does_not_make_up_for_a_short_one(refusal):
+    rows = "".join(f"{row * row % 7},{'uv'[row % 2]}\n" for row in range(40))
+    assert "row 42 ('1') has 1 cell" in refusal(f"a,class\n{rows}1\n2,u,v\n")
+
+
+def test_each_number_becomes_the_nearest_float(saved):
+    rng = random.Random(0)
+    cells = [f"0.{rng.randrange(10**digits)}e-{digits}" for digits in range(1, 330) for _ in "abc"]
+    found, _ = read_margins(saved("\n".join(cells)), Options())
+    assert found.tolist() == list(map(float, cells))

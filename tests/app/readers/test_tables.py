@@ -135,6 +135,7 @@ def test_what_the_csv_module_writes_is_read_exactly(values, delimiter, mark, tex
         ("6.75", "-inf", "row 7, column 1 ('length'): '-inf' is infinite"),
         ("6.75", "1e999", "row 7, column 1 ('length'): '1e999' is infinite"),
         ("6.75", "6_75", "row 7, column 1 ('length'): '6_75' is no number"),
+        ("6.75", "İnf", "row 7, column 1 ('length'): 'İnf' is no number"),
         ("6.75", "10²", "row 7, column 1 ('length'): '10²' is no number"),
         ("1.5", "ca. 1.5", "row 2, column 1 ('length'): 'ca. 1.5' is no number"),
         ("6.75", '"6,75"', "row 7, column 1 ('length'): '6,75' has a decimal comma"),
