@@ -164,7 +164,7 @@ def _plain_columns(text: str, layout: TableLayout, options: Options) -> list[Col
     top = [line.split(delimiter) for line in islice(kept_lines(body, options), LEAST_ROWS)]
     mark = POINT if delimiter == COMMA or POINT in body else COMMA
     marks = [_marks(list(map(str.strip, cells)), mark) for cells in zip(*top, strict=True)]
-    if marks[-1] == _EITHER and any(marks[:-1]):  # most likely the labels, wanted as text
+    if any(marks[:-1]) and marks[-1] == _EITHER:  # most likely the labels, wanted as text
         marks[-1] = ()
     loses_sign = _EITHER in marks and re.search(rf"-0+(?![\d{mark}])", body)
     ends = np.flatnonzero(np.frombuffer(encoded, np.uint8) == ord("\n"))
