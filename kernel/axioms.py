@@ -28,12 +28,6 @@ from pacmargin.kernel.terms import INFINITY, Operand, Term, call, forall, indica
 from pacmargin.kernel.terms import mean as E
 
 _MEASURE = "Billingsley, Probability and Measure"
-_INFORMATION = "Cover and Thomas, Elements of Information Theory"
-_GAUSSIANS = "Anderson, An Introduction to Multivariate Statistical Analysis"
-_MAURER = "Maurer (2004), A note on the PAC Bayesian theorem"
-_STIRLING = "NIST Digital Library of Mathematical Functions, 5.11(ii)"
-_SERIES = "Rudin, Principles of Mathematical Analysis"
-_DEFINITION = "Definition"
 
 # These are part of a rule in `theorems`, or of a scenario in `scenarios`.
 AVERAGING, UNION_BOUND, MCDIARMID, BINOMIAL_LAW = "expectation", "union", "mcdiarmid", "binomial"
@@ -55,15 +49,24 @@ FACTS: dict[str, StatedAxiom] = {}
 
 
 def _fact(
+    source: str,
     name: str,
     title: str,
-    source: str,
     conclusion: Term,
     *hypotheses: Term,
     failure: Term | None = None,
     uniform: tuple[Term, ...] = (),
 ) -> None:
     FACTS[name] = StatedAxiom(title, source, Claim(hypotheses, conclusion, failure, uniform))
+
+
+_of_measure = partial(_fact, _MEASURE)
+_of_information = partial(_fact, "Cover and Thomas, Elements of Information Theory")
+_of_gaussians = partial(_fact, "Anderson, An Introduction to Multivariate Statistical Analysis")
+_of_maurer = partial(_fact, "Maurer (2004), A note on the PAC Bayesian theorem")
+_of_stirling = partial(_fact, "NIST Digital Library of Mathematical Functions, 5.11(ii)")
+_of_series = partial(_fact, "Rudin, Principles of Mathematical Analysis")
+_definition = partial(_fact, "Definition")
 
 
 def _any(name: str, value: Sort, *arguments: Term) -> Term:
@@ -97,91 +100,80 @@ h, both = variable("h", CLASSIFIER), variable("pair", pair(CLASSIFIER, CLASSIFIE
 density, H = call("density", Q, P, w), variable("H", law(CLASSIFIER))
 head, appended, size = (partial(call, op) for op in ("head", "appended", "size"))
 
-_fact(
+_of_measure(
     "tonelli",
     "Expectations over classifiers commute with those over examples",
-    _MEASURE,
     E(W, z, E(Q, w, Y(w, z))).equals(E(Q, w, E(W, z, Y(w, z)))),
 )
-_fact(
+_of_measure(
     "independence",
     "The mean of a product of independent draws is the product of their means",
-    _MEASURE,
     E(SAMPLES, S, exp(n * E(S, z, B(z)))).equals(E(D, z, exp(B(z))) ** n),
 )
 _matched, _cumulant = variable("matched", pair(CLASSIFIER, EXAMPLE)), _any("C", BOUNDED, z)
 _own_draws = E(call("dealt", H, W), _matched, B(call("first", _matched), call("second", _matched)))
-_fact(
+_of_measure(
     "independence-dealt",
     "Moments multiply over independent draws with different laws: i for each of m examples",
-    _MEASURE,
     E(call("samples", Q, m * i), H, exp(m * i * _own_draws)) <= exp(m * i * E(W, z, _cumulant)),
     size(W).equals(m),
     forall(z, E(Q, w, exp(B(w, z))) <= exp(_cumulant)),
 )
-_fact(
+_of_measure(
     "sample-square",
     "The square of a sample's mean has n squares and n(n − 1) products of independent draws",
-    _MEASURE,
     (n * E(SAMPLES, S, E(S, z, B(z)) ** 2)).equals(
         E(D, z, B(z) ** 2) + (n - 1) * E(D, z, B(z)) ** 2
     ),
 )
-_fact(
+_of_measure(
     "sample-head",
     "The first m examples of a sample are a sample of m",
-    _MEASURE,
     E(SAMPLES, S, Y(head(S, m))).equals(E(call("samples", D, m), S, Y(S))),
     m <= n,
 )
-_fact(
+_of_measure(
     "sample-parts",
     "The first examples of a sample and the others are independent samples",
-    _MEASURE,
     E(SAMPLES, S, Y(head(S, m), call("tail", S, m))).equals(
         E(call("samples", D, m), W, E(call("samples", D, n - m), S, Y(W, S)))
     ),
     m < n,
 )
-_fact(
+_of_measure(
     "product-law",
     "A mean under a product of laws is a mean of means",
-    _MEASURE,
     E(call("product", Q, R), both, Y(call("first", both), call("second", both))).equals(
         E(Q, w, E(R, h, Y(w, h)))
     ),
 )
-_fact(
+_of_measure(
     "point-mass",
     "One point's part of a mean is at most the whole",
-    _MEASURE,
     call("mass", P, h) * Y(h) <= E(P, w, Y(w)),
 )
-_fact(
+_of_measure(
     "binomial-law",
     "The count of events among independent draws is binomial",
-    _MEASURE,
     E(SAMPLES, S, indicator(E(S, z, g(z)) <= u)).equals(call("binomial_cdf", u, n, E(D, z, g(z)))),
     forall(z, call("or", g(z).equals(0), g(z).equals(1))),
 )
-_fact(
+_of_measure(
     "layer-cake",
     "The layer-cake formula, with the layers below 1 taken as full",
-    _MEASURE,
     E(SAMPLES, S, Y(S)) <= 1 + E(call("above", 1), u, E(SAMPLES, S, indicator(u <= Y(S)))),
 )
 _fact(
+    "Casella and Berger, Statistical Inference",
     "p-value",
     "P(F(X) ≤ t) ≤ t, for F the distribution function of X or anything above it",
-    "Casella and Berger, Statistical Inference",
     E(SAMPLES, S, indicator(G(X(S)) <= t)) <= t,
     forall(u, E(SAMPLES, S, indicator(X(S) <= u)) <= G(u)),
     t >= 0,
 )
-_fact(
+_of_measure(
     "markov",
     "Markov's inequality",
-    _MEASURE,
     Y(S) <= b / delta,
     b > 0,
     E(SAMPLES, S, Y(S)) <= b,
@@ -189,9 +181,9 @@ _fact(
 )
 _process = variable("Y", function(COUNT, S.sort, UP_TO_INFINITY))
 _fact(
+    "Ville (1939); Durrett, Probability: Theory and Examples",
     "ville",
     "Ville's inequality, for a supermartingale Y ≥ 0 of the first m examples",
-    "Ville (1939); Durrett, Probability: Theory and Examples",
     _process(m, head(S, m)) <= b / delta,
     b > 0,
     forall(W, E(D, z, _process(1, appended(W, 0, z))) <= b),
@@ -200,117 +192,104 @@ _fact(
     failure=delta,
     uniform=(m,),
 )
-_fact(
+_of_information(
     "jensen",
     "Jensen's inequality, with the convexity of kl",
-    _INFORMATION,
     kl(E(Q, w, f(w)), E(Q, w, g(w))) <= E(Q, w, kl(f(w), g(w))),
 )
 _convex = variable("Delta", function(SHARE, SHARE, UP_TO_INFINITY))
 _between = _convex(t * a + (1 - t) * b, t * q + (1 - t) * p)
 _chord = _between <= t * _convex(a, q) + (1 - t) * _convex(b, p)
 _in_square = call("and", *(bound for x in (a, q, b, p, t) for bound in (x >= 0, x <= 1)))
-_fact(
+_of_measure(
     "jensen-convex",
     "Jensen's inequality, for any function that is convex on the unit square",
-    _MEASURE,
     _convex(E(Q, w, f(w)), E(Q, w, g(w))) <= E(Q, w, _convex(f(w), g(w))),
     forall(a, forall(q, forall(b, forall(p, forall(t, _in_square.implies(_chord)))))),
 )
-_fact(
+_of_maurer(
     "bernoulli-comparison",
     "Maurer's comparison with Bernoulli variables, whose binomial law gives ξ(n)",
-    _MAURER,
     E(SAMPLES, S, exp(n * kl(E(S, z, g(z)), E(D, z, g(z))))) <= call("xi", n),
 )
-_fact(
+_of_measure(
     "radon-nikodym",
     "A law at a finite divergence from another has a density",
-    _MEASURE,
     E(Q, w, Y(w)).equals(E(P, w, density * Y(w))),
     KL(Q, P) < INFINITY,
 )
-_fact(
+_of_measure(
     "lebesgue-decomposition",
     "If the part of Q that has a density has all of its mass, it is Q",
-    _MEASURE,
     E(Q, w, Y(w)).equals(E(P, w, density * Y(w))),
     E(P, w, density).equals(1),
 )
-_fact(
+_of_information(
     "kl-of-product",
     "KL adds over a product of two laws",
-    _INFORMATION,
     KL(call("product", Q, R), call("product", P, P2)).equals(KL(Q, P) + KL(R, P2)),
 )
 _laws = [_any(name, law(REAL), i) for name in "QP"]
-_fact(
+_of_information(
     "kl-of-sequence",
     "KL adds over any number of independent coordinates",
-    _INFORMATION,
     KL(*(call("coordinates", m, call("lambda", i, each)) for each in _laws)).equals(
         call("sum", 1, m, call("lambda", j, X(j)))
     ),
     forall(i, (i <= m).implies(KL(*_laws).equals(X(i)))),
 )
-_fact(
+_of_information(
     "kl-of-coordinates",
     "KL is unchanged by a rotation, and adds over independent coordinates",
-    _INFORMATION,
     KL(_gaussian(a, c), call("gaussian", origin, s)).equals(
         KL(normal(a, c), normal(0, s)) + (d - 1) * KL(normal(0, c), normal(0, s))
     ),
     FINITE_DIMENSION,
     c > 0,
 )
-_fact(
+_of_information(
     "kl-of-shift",
     "Gaussians that differ in one coordinate have the KL divergence of that coordinate",
-    _INFORMATION,
     KL(_gaussian(a, 1), prior).equals(KL(normal(a, 1), standard)),
 )
-_fact(
+_of_information(
     "kl-of-lift",
     "KL adds over a vector and an independent offset",
-    _INFORMATION,
     KL(lifted, call("lifted", origin, 1, 0, s)).equals(
         KL(_gaussian(a, c), prior) + KL(normal(b, t), normal(0, s))
     ),
     c > 0,
     t > 0,
 )
-_fact(
+_of_gaussians(
     "projection",
     "A projection of a Gaussian is Gaussian",
-    _GAUSSIANS,
     call(
         "and",
         E(posterior, w, F(score)).equals(E(standard, u, F(mu * margin + u))),
         E(prior, w, F(alignment)).equals(E(standard, u, F(u))),
     ),
 )
-_fact(
+_of_gaussians(
     "lifted-projection",
     "A projection of a Gaussian, less a Gaussian offset, is Gaussian",
-    _GAUSSIANS,
     E(lifted, w, F(score - call("offset", w))).equals(
         E(standard, u, F(a * margin - b + sqrt(c**2 + t**2) * u))
     ),
     c > 0,
     t > 0,
 )
-_fact(
+_of_gaussians(
     "orthogonal-projection",
     "Orthogonal projections of a Gaussian are independent, so truncating one leaves the other",
-    _GAUSSIANS,
     E(truncated, w, F(score - margin * alignment)).equals(
         E(standard, u, F(sqrt(1 - margin**2) * u))
     ),
 )
 _fact(
+    "Horn and Johnson, Matrix Analysis",
     "cauchy-schwarz",
     "Cauchy–Schwarz, for w and x, and for the parts of w and ŵ orthogonal to x",
-    "Horn and Johnson, Matrix Analysis",
     call(
         "and",
         score**2 <= norm**2,
@@ -319,9 +298,9 @@ _fact(
     FINITE_DIMENSION,
 )
 _fact(
+    "Boyd and Vandenberghe, Convex Optimization",
     "separation",
     "A circular cone is convex, so a half-space as far from μŵ as the cone contains it",
-    "Boyd and Vandenberghe, Convex Optimization",
     E(posterior, w, indicator(score <= theta * norm)) >= call("Phibar", -r),
     FINITE_DIMENSION,
     theta >= 0,
@@ -346,30 +325,27 @@ def _choices(size: Term) -> Term:
 
 
 _error = -log(call("rgamma", x)) - ((x - Fraction(1, 2)) * log(x) - x + log(2 * call("pi")) / 2)
-_fact("stirling-lower", "Stirling's lower bound", _STIRLING, _error > 0, x > 0)
-_fact("stirling-upper", "Stirling's upper bound", _STIRLING, 1 / (12 * x) > _error, x > 0)
-_fact(
+_of_stirling("stirling-lower", "Stirling's lower bound", _error > 0, x > 0)
+_of_stirling("stirling-upper", "Stirling's upper bound", 1 / (12 * x) > _error, x > 0)
+_of_stirling(
     "stirling-finer",
     "Stirling's finer lower bound",
-    _STIRLING,
     1 / (12 * x) - 1 / (360 * x**3) < _error,
     x > 0,
 )
-_fact(
+_of_series(
     "binomial-theorem",
     "The binomial theorem",
-    _SERIES,
     _sum(0, _choices(last) * x**k).equals((1 + x) ** last),
     *(x >= 0, last >= 0),
 )
-_fact(
+_of_series(
     "exponential-series",
     "The exponential series is above its partial sums",
-    _SERIES,
     _sum(0, x**k * _over_factorial(k)) <= exp(x),
     x >= 0,
 )
-_fact("euler-series", "Σ 1/k² stays below π²/6", _SERIES, _sum(1, k**-2) < call("pi") ** 2 / 6)
+_of_series("euler-series", "Σ 1/k² stays below π²/6", _sum(1, k**-2) < call("pi") ** 2 / 6)
 # Those that a proof of an inequality may use, by the words that saved proofs have for them.
 CLASSICAL = {
     "Stirling's lower bound": "stirling-lower",
@@ -380,16 +356,14 @@ CLASSICAL = {
     "Euler's series": "euler-series",
 }
 
-_fact(
+_definition(
     "def-size",
     "The first m examples are m in number, and all of a sample of m",
-    _DEFINITION,
     call("and", size(head(W, m)).equals(m), size(W).equals(m).implies(Y(head(W, m)).equals(Y(W)))),
 )
-_fact(
+_definition(
     "def-appended",
     "One more example adds 1 to a sample's size, and its own value to a sum",
-    _DEFINITION,
     call(
         "and",
         size(appended(W, 0, z)).equals(1),
@@ -399,83 +373,73 @@ _fact(
     ),
 )
 _peak = _choices(n) * (k / n) ** k * (1 - k / n) ** (n - k)
-_fact(
+_of_maurer(
     "def-xi",
     "ξ(n) sums the chance of k heads in n tosses at the bias k/n, which is 1 at either end",
-    _MAURER,
     call("xi", n).equals(2 + call("sum", 1, n - 1, call("lambda", k, _peak))),
 )
-_fact(
+_of_gaussians(
     "def-normal-law",
     "The standard normal law is symmetric, and Φ̄ is its upper tail",
-    _GAUSSIANS,
     call(
         "and",
         E(standard, u, indicator(u <= t)).equals(call("Phibar", -t)),
         E(standard, u, indicator(t <= u)).equals(call("Phibar", t)),
     ),
 )
-_fact(
+_definition(
     "def-tail-quantile",
     "The inverse of Φ̄",
-    _DEFINITION,
     call("Phibar", call("Phibar_inv", p)).equals(p),
     p > 0,
     p < 1,
 )
-_fact(
+_of_gaussians(
     "def-scaling",
     "N(cμŵ, c²I) is the law of c·w for w ~ N(μŵ, I)",
-    _GAUSSIANS,
     E(_gaussian(c * mu, c), w, F(score, norm)).equals(E(posterior, w, F(c * score, c * norm))),
     FINITE_DIMENSION,
     c > 0,
 )
-_fact(
+_of_information(
     "def-kl-normals",
     "KL is the mean log ratio of the densities; a + c·u has the law N(a, c²)",
-    _INFORMATION,
     KL(normal(a, c), normal(b, s)).equals(
         E(standard, u, log(s) - log(c) - u**2 / 2 + (a + c * u - b) ** 2 / (2 * s**2))
     ),
     c > 0,
 )
-_fact(
+_of_information(
     "def-kl-truncated",
     "Conditioning the prior on a half-space of mass p costs a KL divergence of ln(1/p)",
-    _INFORMATION,
     KL(truncated, prior).equals(log(1 / p)),
     p > 0,
     p.equals(E(prior, w, indicator(mu <= alignment))),
 )
-_fact(
+_of_information(
     "def-kl",
     "KL is the mean of ρ·ln ρ under the prior, for the density ρ; adding 1 − ρ changes nothing",
-    _INFORMATION,
     KL(Q, P).equals(
         E(P, w, call("max", 0, density * log(density + indicator(density <= 0)) + 1 - density))
     ),
     KL(Q, P) < INFINITY,
 )
-_fact(
+_definition(
     "def-clopper-pearson",
     "clopper_pearson(q, n, δ) is the largest p at which so few errors have probability δ",
-    _DEFINITION,
     p <= call("clopper_pearson", q, n, delta),
     *(q >= 0, q <= 1, p >= 0, p <= 1, call("binomial_cdf", q, n, p) >= delta, delta <= 1),
 )
 _inverse = call("kl_inv", q, c)
-_fact(
+_definition(
     "def-kl-inv",
     "kl_inv(q, c) is a p ≥ q with kl(q‖p) ≤ c",
-    _DEFINITION,
     call("and", q <= _inverse, kl(q, _inverse) <= c),
     *(q >= 0, q <= 1, c >= 0),
 )
-_fact(
+_definition(
     "def-kl-inv-largest",
     "kl_inv(q, c) is the largest p with kl(q‖p) ≤ c",
-    _DEFINITION,
     p <= _inverse,
     *(q >= 0, q <= 1, p >= 0, p <= 1, kl(q, p) <= c),
 )

@@ -90,9 +90,7 @@ class CoinScenario:
             size = ZERO if left == right else self.weight * self.bits * arb.const_log2()
             return lambda values: size
         # So no law is ever bound, or passed to a defined function.
-        is_other = term.op in ("mean", "divergence") or (
-            term.op == "variable" and term.sort != REAL
-        )
+        is_other = term.sort != REAL if term.op == "variable" else term.op in ("mean", "divergence")
         require(not is_other, "coins give values only to numbers, Gibbs risks and divergences")
         return None
 
@@ -106,15 +104,8 @@ class CoinScenario:
             ONE if x == 1 else -(arb(2) ** self.bits * ball(-x).log1p()).expm1()
             for x in ends(one, 0, 1)
         )
-        first, last = self.errors[0]
-        likeliest = min(max(first, int((self.n * self.bias).floor())), last)
-        return CheckedScenario(
-            "The classifiers are coins.",
-            self._decided_spans(),
-            ball(hull(least, most)),
-            axioms=(BINOMIAL_LAW,),
-            typical=(likeliest, likeliest),
-        )
+        chance = ball(hull(least, most))
+        return CheckedScenario(self._decided_spans(), chance, axioms=(BINOMIAL_LAW,))
 
     def _decided_spans(self) -> list[Span]:
         """The errors, cut until each formula has one truth value on each piece."""

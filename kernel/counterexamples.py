@@ -1,6 +1,6 @@
 """Judges, exactly or by enclosures, whether a scenario refutes a claim."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -11,7 +11,7 @@ from flint import arb
 from pacmargin.kernel import theorems
 from pacmargin.kernel.balls import arithmetic
 from pacmargin.kernel.balls.evaluation import Assignment, Evaluator, compiled, is_in
-from pacmargin.kernel.balls.numbers import ZERO, Imprecise, Number, Undefined, number
+from pacmargin.kernel.balls.numbers import ZERO, Imprecise, Number, number
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.claims import FINITE_DIMENSION, Claim, S, d, n, w_hat
 from pacmargin.kernel.coins import CoinScenario
@@ -25,10 +25,8 @@ _MODELLED = ("dimension", "margin", "divergence", "mean")
 
 
 class Refutation(NamedTuple):
-    """For a reader: the relations that fail in a typical outcome, each with its two sides."""
-
     scenario: CheckedScenario
-    failed: list[tuple[arb, str, arb]]
+    value: Callable[[Term, Any], Any]  # of a term in an outcome, inside `working_precision`
     allowed: arb | None
 
 
@@ -52,12 +50,9 @@ def refute(
         "a Point refutes the statements that involve no chance, and only those",
     )
     for x, value in choices.items():
-        require(
-            x.sort != law(EXAMPLE) and x.sort != REAL and x is not w_hat, f"{x.name} is no choice"
-        )
-        require(
-            all(y is w_hat or y.sort == REAL for y in value.free), f"{x.name} may depend on ŵ alone"
-        )
+        require(not _is_given(x), f"{x.name} is no choice")
+        are_plain = (y is w_hat or y.sort == REAL for y in value.free)
+        require(all(are_plain), f"{x.name} may depend on ŵ alone")
         theorems.require_value(x, value, [])
     fixed = frozenset().union(*(choices.get(x, x).free for x in claim.fixed))
     hypotheses = [substitute(hypothesis, choices) for hypothesis in claim.hypotheses]
@@ -68,19 +63,22 @@ def refute(
             allowed = x.name in values and is_in(number(values[x.name]), x.label[1])
             require(allowed, f"the counterexample needs {x.name} to be {x.label[1].allowed()}")
     for x in conclusion.free.union(*(hypothesis.free for hypothesis in hypotheses)):
-        is_given = x is w_hat or x.sort in (REAL, law(EXAMPLE))
-        require(not choices if kind == "coins" else is_given, f"no scenario gives {x.name} a value")
+        has_value = not choices if kind == "coins" else _is_given(x)
+        require(has_value, f"no scenario gives {x.name} a value")
     for bits in PRECISIONS:
         with working_precision(bits), suppress(Imprecise):
             if kind == "coins":
                 coins = CoinScenario(claim, values, *details)
                 return _judged(hypotheses, conclusion, claim.failure, coins.scenario(), coins)
             scenario = SCENARIOS[kind](values, *details)
-            require(
-                not (scenario.learns and w_hat in fixed), "the statement fixes ŵ before the sample"
-            )
+            is_too_late = scenario.learns and w_hat in fixed
+            require(not is_too_late, "the statement fixes ŵ before the sample")
             return _judged(hypotheses, conclusion, claim.failure, scenario, _Model(values))
     raise Rejected("the counterexample is too close to call")
+
+
+def _is_given(x: Term) -> bool:
+    return x is w_hat or x.sort in (REAL, law(EXAMPLE))
 
 
 def _judged(
@@ -94,22 +92,13 @@ def _judged(
         for formula in (*hypotheses, ~conclusion):
             if (truth := model.value(formula, laws)) is None:
                 raise Imprecise("the two sides are too close")
-            require(
-                truth or formula in hypotheses,
-                "the conclusion is not shown to fail at the counterexample",
-            )
-            if not truth:
+            if not truth and formula in hypotheses:
                 raise NotShown("a hypothesis at the counterexample", formula)
-    typical, failed = scenario.typical or scenario.outcomes[len(scenario.outcomes) // 2], []
-    for part in operands("and", conclusion):
-        with suppress(Undefined):
-            if part.args[:1] and part.args[0].sort == REAL and model.value(part, typical) is False:
-                sides = [arb(model.value(side, typical)) for side in part.args]
-                failed += [(sides[0], part.op, sides[1])] if len(sides) == 2 else []
+            require(truth, "the conclusion is not shown to fail at the counterexample")
     allowed = None if failure is None else arb(compiled(failure)(model.numbers))
     is_likely = allowed is None or scenario.probability > allowed
     require(is_likely, "the counterexample is not shown to be likelier than the statement allows")
-    return Refutation(scenario, failed, allowed)
+    return Refutation(scenario, model.value, allowed)
 
 
 class _Model:
@@ -129,9 +118,8 @@ class _Model:
                 return lambda values: None
             case "sum":
                 index = term.args[2].args[0].name
-                require(
-                    index not in (*self.numbers, d.name), f"{index} is both a variable and an index"
-                )
+                is_new = index not in (*self.numbers, d.name)
+                require(is_new, f"{index} is both a variable and an index")
             case "defined":  # its parameters could pass for d, ŵ or S
                 ops = {part.op for part in subterms(first)}
                 require(ops.isdisjoint(_MODELLED), f"{term.name} is no function of numbers")
@@ -150,9 +138,7 @@ class _Model:
     def _mean(self, is_sample: bool, z: Term, body: Term) -> Evaluator:
         node = self.compiled(body)
         of_margin = lru_cache(1_000)(lambda margin: node({**self.numbers, z: margin}))
-        is_closed = all(
-            x in (z, w_hat) or (x.sort == REAL and x.name in self.numbers) for x in body.free
-        )
+        is_closed = all(x.sort == REAL and x.name in self.numbers for x in body.free - {z, w_hat})
 
         def mean(values: Assignment) -> Number:
             total = ZERO

@@ -98,10 +98,8 @@ def is_unsatisfiable(
     with _lock:
         import z3  # slow to load, and not needed to evaluate
 
-        tactic = (
-            _tactic.__wrapped__(tactics, z3.Context()) if alone else _tactic(tactics, _shared())
-        )
-        solver = None
+        solver, make = None, _tactic.__wrapped__ if alone else _tactic
+        tactic = make(tactics, z3.Context() if alone else _shared())
         try:
             solver = tactic.solver()
             clock = {"timeout": ceil(1000 * seconds)} if seconds else {}  # it costs a thread

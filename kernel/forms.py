@@ -212,20 +212,16 @@ def extremum(q: Question, *, bound: Term, value: Term, at: Term, is_path: bool) 
     needs = [q.asking(holds, allowed(x))]
     if is_path:
         require(at.free <= q.free | {x}, "the path has a new variable")
-        inside = call("and", at.equals(at), allowed(at))
-        needs.append(q.asking(binder("eventually", x, inside, call("integer", x), INFINITY)))
-        needs += [
-            q.asking(binder("limit", x, body(at), call("integer", x), INFINITY).equals(value))
-        ]
+        inside, whole = call("and", at.equals(at), allowed(at)), call("integer", x)
+        needs.append(q.asking(binder("eventually", x, inside, whole, INFINITY)))
+        needs.append(q.asking(binder("limit", x, body(at), whole, INFINITY).equals(value)))
     elif rank(value) != sign:
         require(not rank(at), "a point is finite")
         needs += [*q.defined(at), q.asking(allowed(at)), q.asking(call(beyond, value, body(at)))]
     if form.op in ("minimum", "maximum") and q.claim.op != "not":
         is_taken = not is_path and not rank(value)
-        require(
-            is_taken and (bound is value or _is_compact(x, body(x), allowed(x))),
-            "it may not be attained",
-        )
+        is_attained = is_taken and (bound is value or _is_compact(x, body(x), allowed(x)))
+        require(is_attained, "it may not be attained")
     return [*needs, *_enclosed(q, *(bound, value)[::sign])]
 
 
@@ -286,17 +282,14 @@ def _enclosed(q: Question, low: Term, high: Term) -> list[Question]:
         other, side = (claim.args[1], 1) if claim.args[0] is form else (claim.args[0], -1)
         ranks = [r for r in range(rank(low), rank(high) + 1) if r or rank(other)]
         signs = {side * ((r > rank(other)) - (r < rank(other))) for r in ranks}
-        require(
-            signs <= RELATIONS[_OPPOSITES[claim.op] if is_denied else claim.op], "it fails at ∞"
-        )
+        wanted = _OPPOSITES[claim.op] if is_denied else claim.op
+        require(signs <= RELATIONS[wanted], "it fails at ∞")
         needs += q.defined(other)
         if rank(other) or rank(low) == rank(high):
             return needs
     y = low if low is high else q.fresh("y")
-    fences = (
-        [] if y is low else [TRUE if rank(low) else y >= low, TRUE if rank(high) else y <= high]
-    )
-    claim = replaced(claim, form, y)
+    fences = [TRUE if rank(low) else y >= low, TRUE if rank(high) else y <= high]
+    claim, fences = replaced(claim, form, y), [] if y is low else fences
     return [*needs, q.asking(opposite(claim) if is_denied else claim, *fences)]
 
 

@@ -59,9 +59,8 @@ class Primitive:
 
 # The value of each is what its name says. A sum is undefined if it has both +∞ and −∞, and 0·∞
 # is 0. A power is defined for finite numbers: a positive base, 0 with an exponent ≥ 0 (0⁰ is 1),
-# or a negative base with an integer exponent. min and max take finite numbers.
-# "and", "or", "implies" and "if" read from the
-# left, and need only those arguments that they come to.
+# or a negative base with an integer exponent. min and max take finite numbers. "and", "or",
+# "implies" and "if" read from the left, and need only those arguments that they come to.
 FOLDS = {"add": REAL, "mul": REAL, "min": REAL, "max": REAL, "and": TRUTH, "or": TRUTH}
 RELATIONS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
 CONNECTIVES = {

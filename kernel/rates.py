@@ -47,9 +47,8 @@ def rate_of(claim: Term) -> Rate | None:
         left, right = claim.args[::-1] if is_mirrored else claim.args
         *others, last = sorted(operands("add", right), key=has_rate)
         if last.op == "big_o" and not any(map(has_rate, (left, *others, *last.args))):
-            return Rate(
-                joined("add", [left, *(-x for x in others)]), last.args[0], claim.op == "=="
-            )
+            gap = joined("add", [left, *(-x for x in others)])
+            return Rate(gap, last.args[0], claim.op == "==")
     raise InputError(
         "O(...) may stand once in a claim, as in f == O(g), f == h + O(g) or f <= O(g)"
     )

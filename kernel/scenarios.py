@@ -14,7 +14,7 @@ from pacmargin.kernel import terms
 from pacmargin.kernel.axioms import BINOMIAL_LAW, MCDIARMID
 from pacmargin.kernel.balls.binomial import chance_between
 from pacmargin.kernel.balls.numbers import number
-from pacmargin.kernel.errors import Rejected, require
+from pacmargin.kernel.errors import require
 from pacmargin.kernel.terms import Term
 
 MAX_SAMPLE = 100_000
@@ -27,12 +27,10 @@ Laws = tuple[MarginMasses, MarginMasses]  # the sample's, and the distribution's
 class CheckedScenario(NamedTuple):
     """With at least this `probability`, the sample gives one of the `outcomes`."""
 
-    description: str
     outcomes: Sequence[Any]
     probability: arb
     learns: bool = False  # whether ŵ depends on the sample
     axioms: tuple[str, ...] = ()
-    typical: Any = None  # the outcome to show to a reader, if not the middle one
 
 
 def _size(values: ExactValues) -> int:
@@ -52,31 +50,27 @@ def _two_sided(size: Term, wrong: Fraction) -> MarginMasses:
 
 
 def _point(values: ExactValues, law: Mapping[Fraction, Fraction]) -> CheckedScenario:
-    if sum(law.values()) != 1 or min(law.values()) <= 0 or max(map(abs, law)) > 1:
-        raise Rejected("margins must lie in [-1, 1], with probabilities that add up to 1")
-    if values.get("d") == 1 and min(map(abs, law)) < 1:
-        raise Rejected("in one dimension every margin is 1 or -1")
-    if any((share * values.get("n", share.denominator)).denominator != 1 for share in law.values()):
-        raise Rejected("no sample of n examples has these shares")
-    shares = ", ".join(f"{margin} with probability {share}" for margin, share in law.items())
+    """Both the sample and the distribution have this law of margins."""
+    is_law = sum(law.values()) == 1 and min(law.values()) > 0 and max(map(abs, law)) <= 1
+    require(is_law, "margins must lie in [-1, 1], with probabilities that add up to 1")
+    require(values.get("d") != 1 or {*law} <= {1, -1}, "in one dimension every margin is 1 or -1")
+    counts = (share * values.get("n", share.denominator) for share in law.values())
+    require(all(x.denominator == 1 for x in counts), "no sample of n examples has these shares")
     margins = {terms.number(margin): share for margin, share in law.items()}
-    return CheckedScenario(f"The margin of ŵ is {shares}.", [(margins, margins)], arb(1))
+    return CheckedScenario([(margins, margins)], arb(1))
 
 
 def _noisy_label(
     values: ExactValues, noise: Fraction, flips: Sequence[int] = ()
 ) -> CheckedScenario:
+    """x is always ŵ, and y is −1 with probability `noise`. The sample has so many `flips`."""
     n = _size(values)
-    if not 0 < noise < 1:
-        raise Rejected("noise must lie between 0 and 1")
+    require(0 < noise < 1, "noise must lie between 0 and 1")
     reach = 4 * isqrt(ceil(n * noise * (1 - noise)))
     first, last = flips or (max(0, floor(n * noise) - reach), min(n, floor(n * noise) + reach))
     require(0 <= first <= last <= n, "the flips must be a span of counts from 0 to n")
     counts, one = range(first, last + 1), terms.number(1)
     return CheckedScenario(
-        f"x is always ŵ, and y is −1 with probability {noise}. The sample has "
-        + (f"from {first} to {last}" if first < last else f"{first}")
-        + " such labels.",
         [(_two_sided(one, Fraction(count, n)), _two_sided(one, noise)) for count in counts],
         chance_between(first, last, n, number(noise)),
         axioms=(BINOMIAL_LAW,),
@@ -84,34 +78,23 @@ def _noisy_label(
 
 
 def _unseen_atoms(values: ExactValues, atoms: int) -> CheckedScenario:
+    """x is uniform on basis vectors and y is 1. ŵ is ±1/√atoms, positive where x was seen."""
     n, size = _size(values), _atom_margin(values, atoms)
-    return CheckedScenario(
-        f"x is uniform on {atoms} basis vectors and y is 1. ŵ is 1/√{atoms} on the coordinates "
-        "that the sample has seen, and minus that on the others.",
-        [
-            ({size: Fraction(1)}, _two_sided(size, 1 - Fraction(seen, atoms)))
-            for seen in range(1, min(n, atoms) + 1)
-        ],
-        arb(1),
-        learns=True,
-    )
+    unseen = (1 - Fraction(seen, atoms) for seen in range(1, min(n, atoms) + 1))
+    outcomes = [({size: Fraction(1)}, _two_sided(size, x)) for x in unseen]
+    return CheckedScenario(outcomes, arb(1), learns=True)
 
 
 def _coin_flip_atoms(values: ExactValues, atoms: int, window: Fraction) -> CheckedScenario:
+    """x is uniform on basis vectors and y is a coin flip. ŵ is the majority label over √atoms."""
     n, size = _size(values), _atom_margin(values, atoms)
-    if not 0 < window <= 1 or atoms < 2:
-        raise Rejected("the window must lie in (0, 1], and there must be two atoms or more")
+    require(0 < window <= 1 and atoms > 1, "the window must lie in (0, 1], with two atoms or more")
     mean, reach = _expected_minority(atoms, n), arb(number(window)) * n
-    first, last = (
-        int(x.unique_fmpz())
-        for x in ((mean - reach).lower().floor(), (mean + reach).upper().ceil())
-    )
+    ends = (mean - reach).lower().floor(), (mean + reach).upper().ceil()
+    first, last = (int(x.unique_fmpz()) for x in ends)
     counts = range(max(first, 0), min(last, n) + 1)
     # One example moves the count of errors by at most 1, which is what McDiarmid needs.
     return CheckedScenario(
-        f"x is uniform on {atoms} basis vectors and y is a coin flip, so every classifier errs "
-        f"half of the time. ŵ is each coordinate's majority label over √{atoms}. It makes from "
-        f"{counts[0]} to {counts[-1]} errors on the sample.",
         [(_two_sided(size, Fraction(c, n)), _two_sided(size, Fraction(1, 2))) for c in counts],
         1 - 2 * (-2 * reach**2 / n).exp(),
         learns=True,

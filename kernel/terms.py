@@ -223,12 +223,10 @@ def retyped(term: Term, meaning: Mapping[Sort, Sort]) -> Term:
     """The term about other sorts. It is rejected if that makes two of its variables one."""
     new: dict[Term, Term] = {}
     for part in subterms(term):
-        label = (
-            (part.name, replace_sorts(part.label[1], meaning))
-            if part.op == "variable"
-            else part.label
-        )
-        new[part] = Term(part.op, tuple(new[x] for x in part.args), label)
+        if part.op == "variable":
+            new[part] = variable(part.name, replace_sorts(part.label[1], meaning))
+        else:
+            new[part] = Term(part.op, tuple(new[x] for x in part.args), part.label)
     require(len(set(new.values())) == len(new), "two variables would become one")
     return new[term]
 

@@ -111,10 +111,8 @@ def _rule(function: Callable[_P, _Result]) -> Callable[_P, Theorem]:
 
 
 def _theorems_among(arguments: tuple[Any, ...]) -> Iterator[Theorem]:
-    for argument in arguments:
-        yield from (
-            x for x in (argument if type(argument) is tuple else [argument]) if type(x) is Theorem
-        )
+    groups = (argument if type(argument) is tuple else [argument] for argument in arguments)
+    return (x for group in groups for x in group if type(x) is Theorem)
 
 
 def derivation(theorem: Theorem) -> list[Theorem]:
@@ -313,9 +311,8 @@ def average(measure: Term, x: Term, pointwise: Theorem, given: Given) -> _Result
 
     def mean_of(term: Term) -> Term:
         if x not in term.free:
-            require(
-                measure.sort != LEBESGUE or term is number(0), "a constant has no finite integral"
-            )
+            is_finite = measure.sort != LEBESGUE or term is number(0)
+            require(is_finite, "a constant has no finite integral")
             return term
         constants = [factor for factor in operands("mul", term) if x not in factor.free]
         varying = [factor for factor in operands("mul", term) if x in factor.free]

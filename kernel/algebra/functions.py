@@ -76,10 +76,7 @@ def root(region: Region, u: Quotient, index: int) -> Quotient:
     result, rest = ONE, u / abs(constant)
     parts = [(number(prime), k) for prime, k in prime_factors(constant)]
     # A factor that may be 0 hides the sign of the others, so it leaves only if they all do.
-    all_signed = all(k % 2 == 0 or region.weak_sign(factor) for factor, k in factors)
-    all_signed = (
-        all_signed and prod(region.weak_sign(f) for f, k in factors if k % 2) * constant > 0
-    )
+    all_signed = prod(region.weak_sign(f) for f, k in factors if k % 2) * constant > 0
     for factor, k in factors:
         if all_signed or region.sign(factor):
             parts.append((absolute(region, factor), k))
@@ -98,9 +95,8 @@ def power(region: Region, base: Quotient, exponent: Quotient) -> Quotient:
     if c is not None and c.q <= SMALL and abs(c.p) <= MAX_EXACT_BITS:
         if base.rational is None and c.q == 1:
             return base ** int(c.p)
-        if abs(c.p) * (1_000 if base.rational is None else base.rational.height_bits()) <= (
-            MAX_EXACT_BITS
-        ):
+        bits = 1_000 if base.rational is None else base.rational.height_bits()
+        if abs(c.p) * bits <= MAX_EXACT_BITS:
             return root(region, base, int(c.q)) ** int(c.p)
     if region.sign(base) == 1:
         return exp(region, exponent * log(region, base))
@@ -224,20 +220,12 @@ def total(
 
 
 _BUILDERS: dict[str, Callable[..., Quotient]] = {
-    "exp": exp,
+    **{f.__name__: f for f in (exp, log, power, kl, kl_inv, atan, rgamma, lambert, floor)},
     "sqrt": lambda region, u: root(region, u, 2),
-    "log": log,
     "abs": absolute,
     "Phibar": tail,
-    "power": power,
-    "kl": kl,
-    "kl_inv": kl_inv,
     "cos": lambda region, u: _circle(region, u)[0],
     "sin": lambda region, u: _circle(region, u)[1],
-    "atan": atan,
-    "rgamma": rgamma,
-    "lambert": lambert,
-    "floor": floor,
 }
 
 
@@ -308,9 +296,8 @@ def conditions(term: Quotient, name: str, *, smooth: bool) -> Iterator[Fact]:
         elif atom.kind == "abs":
             yield from [Fact(atom.args[0], "!=")] if smooth else []
         elif atom.kind in FUNCTIONS and FUNCTIONS[atom.kind].derivative:
-            yield from within(
-                atom.argument, *FUNCTIONS[atom.kind].parameters.values(), inside=smooth
-            )
+            (domain,) = FUNCTIONS[atom.kind].parameters.values()
+            yield from within(atom.argument, domain, inside=smooth)
         elif atom.kind != "variable":
             raise Rejected(f"{atom.kind} may not be continuous at the ends of its domain")
     for u in (term, *(u for atom in moving for u in atom.args)):

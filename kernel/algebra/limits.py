@@ -27,12 +27,8 @@ def limit(region: Region, term: Quotient, name: str, end: Quotient | None, side:
     The term must be defined on the way. The region is about the other variables.
     """
     near = region_of(*region.facts, Fact(_SMALL, ">"))
-    usual = _SMALL, _SMALL**2, fn.exp(near, -fn.ONE / _SMALL)
-    for_roots_of_logs = (
-        _SMALL**6,
-        fn.exp(near, -fn.ONE / _SMALL**2),
-        fn.exp(near, -fn.ONE / _SMALL**6),
-    )
+    tiny, *tinier = (fn.exp(near, -(_SMALL**-k)) for k in (1, 2, 6))
+    usual, for_roots_of_logs = [_SMALL, _SMALL**2, tiny], [_SMALL**6, *tinier]
     for order, distances in ((1, usual), (3, usual), (6, usual), (3, for_roots_of_logs)):
         for distance in distances:
             x = -side * distance**-1 if end is None else end + side * distance

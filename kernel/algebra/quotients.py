@@ -146,9 +146,8 @@ class Quotient:
     def partial(self, atom: Atom) -> "Quotient":
         """The derivative in one atom, with the others held fixed."""
         i, top, bottom = self.atoms.index(atom), self.top, self.bottom
-        return _normal(
-            self.atoms, top.derivative(i) * bottom - top * bottom.derivative(i), bottom**2
-        )
+        slope = top.derivative(i) * bottom - top * bottom.derivative(i)
+        return _normal(self.atoms, slope, bottom**2)
 
     def map(self, image: Callable[[Atom], "Quotient"]) -> "Quotient":
         """The term with each of its outermost atoms replaced."""
@@ -157,9 +156,7 @@ class Quotient:
             return self
         atoms = _merged(*images)
         parts = [new._over(atoms) for new in images]
-        degrees = [
-            max(pair) for pair in zip(self.top.degrees(), self.bottom.degrees(), strict=True)
-        ]
+        degrees = list(map(max, self.top.degrees(), self.bottom.degrees()))
 
         def cleared(polynomial: fmpq_mpoly) -> fmpq_mpoly:
             total = _ring(len(atoms)).constant(0)
@@ -213,10 +210,7 @@ class Quotient:
             raise Rejected(f"a power is over the prover's limit of {MAX_DEGREE:,}")
         for part in (self.top, self.bottom) if abs(power) > 2 else ():
             dense = prod(int(degree) * abs(power) + 1 for degree in part.degrees())
-            if (
-                dense > MAX_MONOMIALS
-                and comb(len(part) + abs(power) - 1, abs(power)) > MAX_MONOMIALS
-            ):
+            if min(dense, comb(len(part) + abs(power) - 1, abs(power))) > MAX_MONOMIALS:
                 raise Rejected(f"a power has over {MAX_MONOMIALS:,} terms, the prover's limit")
         top, bottom = (self.top, self.bottom) if power >= 0 else (self.bottom, self.top)
         return _normal(self.atoms, top ** abs(power), bottom ** abs(power))
@@ -305,11 +299,9 @@ def _reindexed(term: Quotient, i: int) -> Quotient | None:
     kin = [other for other in term.atoms if other.family == atom.family]
     if len(kin) > 1:
         index = lcm(*(other.index for other in kin))
-        finest, ring = Atom(atom.kind, *atom.args, index=index), _ring(1)
+        finest, gen = Atom(atom.kind, *atom.args, index=index), _ring(1).gen(0)
         # Built directly: normalising such a power would turn it back into the coarser atom.
-        powers_of = {
-            a: Quotient((finest,), ring.gen(0) ** (index // a.index), ring.gen(0) ** 0) for a in kin
-        }
+        powers_of = {a: Quotient((finest,), gen ** (index // a.index), _one(1)) for a in kin}
         return term.map(lambda a: powers_of.get(a, a.term))
     step = gcd(atom.index, *powers)
     if step > 1:

@@ -41,9 +41,8 @@ class Reader:
             return Fact(self.term(formula.args[0]), "integer")
         require(formula.op in RELATIONS, f"the prover takes relations, and not {formula.op}")
         left, right = map(self.term, formula.args)
-        return Fact(
-            right - left if "<" in formula.op else left - right, formula.op.replace("<", ">")
-        )
+        gap = right - left if "<" in formula.op else left - right
+        return Fact(gap, formula.op.replace("<", ">"))
 
     def term(self, term: Term) -> Quotient:
         op = term.op

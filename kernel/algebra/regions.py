@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pacmargin.kernel.algebra.enclosures import constant_sign
 from pacmargin.kernel.algebra.facts import Fact, contradictory
-from pacmargin.kernel.algebra.quotients import Quotient, variable
+from pacmargin.kernel.algebra.quotients import Atom, Quotient, variable
 
 SIGN_EFFORT = 20_000
 MAX_REMEMBERED = 5_000  # signs; a common region lives as long as the process
@@ -123,16 +123,11 @@ class Region:
 
     def relevant(self, term: Quotient) -> list[Fact]:
         """The facts that are linked to the term by variables and bring no new hard function."""
-        usable = [
-            fact
-            for fact in self.facts
-            if all(
-                atom.kind in ("variable", "root", "abs")
-                or not atom.variables
-                or atom in term.all_atoms
-                for atom in fact.term.all_atoms
-            )
-        ]
+
+        def is_easy(a: Atom) -> bool:
+            return a.kind in ("variable", "root", "abs") or not a.variables or a in term.all_atoms
+
+        usable = [fact for fact in self.facts if all(map(is_easy, fact.term.all_atoms))]
         names = term.variables
         for _ in self.variables:
             names = names.union(*(f.term.variables for f in usable if f.term.variables & names))

@@ -19,11 +19,8 @@ Box = dict[Atom, tuple[fmpq, fmpq]]
 def count_boxes(goal: Goal, most: int = MAX_BOXES) -> int:
     """The number of boxes that cover the region, on each of which the term is positive."""
     names = goal.term.variables
-    limits = [
-        fact.term
-        for fact in goal.region.facts
-        if fact.relation in (">", ">=", "==") and fact.term.variables <= names
-    ]
+    weak = [fact.term for fact in goal.region.facts if fact.relation in (">", ">=", "==")]
+    limits = [term for term in weak if term.variables <= names]
     with working_precision(BITS):
         pending = [{variable(x).atoms[0]: _range(goal.region, x) for x in sorted(names)}]
         whole, count = pending[0], 0

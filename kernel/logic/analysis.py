@@ -71,20 +71,18 @@ def _by_expansion(term: Term, x: Term, premises: Sequence[Term]) -> Term:
         if x not in part.free and part.op in ("min", "max", "abs", "defined"):
             require(not may_be_infinite(part), "a part of the term may be infinite")
             sort = next(s for s in (POSITIVE, NONNEGATIVE, REAL) if lies_in(part, s))
-            return names.setdefault(
-                part, fresh(variable("c", sort), term.free.union(names.values()))
-            )
-        return (
-            part if part.op == "lambda" else Term(part.op, tuple(map(named, part.args)), part.label)
-        )
+            new = fresh(variable("c", sort), term.free.union(names.values()))
+            return names.setdefault(part, new)
+        if part.op == "lambda":
+            return part
+        return Term(part.op, tuple(map(named, part.args)), part.label)
 
     plain = named(term)
     leaves, facts = _setting(plain, x, [p for p in premises if p.free.isdisjoint(names.values())])
     reader, name = Reader(region_of(*facts, Fact(unknown(x), ">"))), atom_name(x)
     large = _read(reader, plain)
-    facts += [
-        n.fact for n in reader.needs if name not in n.term.variables and n not in reader.strict
-    ]
+    needs = [need.fact for need in reader.needs if need not in reader.strict]
+    facts += [fact for fact in needs if name not in fact.term.variables]
     value = written(limit(region_of(*facts), large, name, None, -1), leaves)
     return substitute(value, {name: part for part, name in names.items()})
 
@@ -93,10 +91,8 @@ def derivative(term: Term, x: Term, premises: Sequence[Term]) -> tuple[Term, Ter
     """A condition, and the derivative where that holds. The term is continuous where defined."""
     leaves, facts = _setting(term, x, premises)
     form, name = _read(Reader(region_of(*facts)), term), atom_name(x)
-    smooth = [
-        call(relation, written(u, leaves), 0)
-        for u, relation in fn.conditions(form, name, smooth=True)
-    ]
+    facts = list(fn.conditions(form, name, smooth=True))
+    smooth = [call(relation, written(u, leaves), 0) for u, relation in facts]
     return every(smooth), written(fn.derivative(form, name), leaves)
 
 

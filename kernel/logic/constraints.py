@@ -82,9 +82,8 @@ def value(term: Term) -> Value:
             return reduce(times, [Value(finite(args[0]))] * int(args[1].label) or [Value("1")])
     if not may_be_infinite(term):
         return Value(_unknown("R", term))
-    return Value(
-        _unknown("R", term), value(args[0]).up if op in ("exp", "log") else _unknown("B", term)
-    )
+    is_up = value(args[0]).up if op in ("exp", "log") else _unknown("B", term)
+    return Value(_unknown("R", term), is_up)
 
 
 def finite(term: Term) -> str:

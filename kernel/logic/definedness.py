@@ -54,9 +54,8 @@ def always_needed(term: Term) -> frozenset[Term]:
 
 def definedness(term: Term, settled: frozenset[Term] = frozenset()) -> Term:
     """The `settled` terms are known to be defined."""
-    return _definedness(
-        term, settled if settled and _definedness(term) is not TRUE else frozenset()
-    )
+    is_of_use = settled and _definedness(term) is not TRUE
+    return _definedness(term, settled if is_of_use else frozenset())
 
 
 @lru_cache(maxsize=5_000)
@@ -143,9 +142,8 @@ def membership(term: Term, sort: Sort) -> Term:
             conditions.append(term > -INFINITY)
     if not lies_in(term, REAL._replace(low=sort.low, above_low=sort.above_low)):
         conditions.append(call(">" if sort.above_low else ">=", term, int(sort.low)))
-    if sort.high < inf and not lies_in(
-        term, REAL._replace(high=sort.high, below_high=sort.below_high)
-    ):
+    below = REAL._replace(high=sort.high, below_high=sort.below_high)
+    if sort.high < inf and not lies_in(term, below):
         conditions.append(call("<" if sort.below_high else "<=", term, int(sort.high)))
     if sort.whole and not lies_in(term, REAL._replace(whole=True)):
         conditions.append(call("integer", term))

@@ -38,11 +38,8 @@ def is_bounded(term: Term, moving: frozenset[Term], polynomial: Term | None = No
     """Whether it stays bounded, or below a polynomial in one variable, as the `moving` vary."""
     if term.free.isdisjoint(moving):
         return not may_be_infinite(term)
-    if (
-        term is polynomial
-        or _declared(term).bounded
-        or -inf < extent(term).low <= extent(term).high < inf
-    ):
+    has_ends = -inf < extent(term).low <= extent(term).high < inf
+    if term is polynomial or _declared(term).bounded or has_ends:
         return True
     parts = term.args
     match term.op:

@@ -53,9 +53,8 @@ class _Problem:
         self.thorough = thorough
         self.assertions: dict[str, None] = {}
         self.guards: dict[Term, list[Guard]] = defaultdict(list)  # each makes the term defined
-        names = (
-            x.name for claim in formulas * thorough for x in subterms(claim) if x.op == "variable"
-        )
+        parts = subterms(call("and", *formulas)) if thorough else ()
+        names = (x.name for x in parts if x.op == "variable")
         prefix = "#" * max(map(len, names), default=0)  # so that no variable has such a name
         self.new_names = (f"{prefix}{i}" for i in count())
         for claim in formulas:
@@ -68,9 +67,8 @@ class _Problem:
         self.defined(guard, claim)
 
     def tell(self, condition: str, constraint: str) -> None:
-        self.assertions[constraint if condition == TRUE else f"(=> {condition} {constraint})"] = (
-            None
-        )
+        assertion = constraint if condition == TRUE else f"(=> {condition} {constraint})"
+        self.assertions[assertion] = None
 
     def defined(self, guard: Guard, term: Term) -> None:
         """Where the guard holds, the term is defined."""
@@ -110,9 +108,8 @@ class _Problem:
         calls = [term for term in self.guards if term.op in (*FUNCTIONS, "apply") and term.args]
         for first, second in combinations(calls, 2):
             if _head(first) == _head(second) and value(first) != value(second):
-                self.tell(
-                    self.are_defined(first, second), _of_two_calls(first, second, self.thorough)
-                )
+                related_calls = _of_two_calls(first, second, self.thorough)
+                self.tell(self.are_defined(first, second), related_calls)
 
 
 def _is_multiple(term: Term) -> bool:
@@ -136,12 +133,8 @@ def _monic(term: Term) -> tuple[Quotient, Value]:
 
 @lru_cache(maxsize=5_000)
 def _of_two_calls(first: Term, second: Term, thorough: bool) -> str:
-    if (
-        thorough
-        and first.op in FUNCTIONS
-        and FUNCTIONS[first.op].direction
-        and not any(map(may_be_infinite, (first, second)))
-    ):
+    is_monotone = first.op in FUNCTIONS and FUNCTIONS[first.op].direction
+    if thorough and is_monotone and not any(map(may_be_infinite, (first, second))):
         return encoding.ordered(first.op, (first, second), first.args + second.args, finite)
     same = every(a.equals(b) for a, b in zip(first.args, second.args, strict=True) if a is not b)
     return formula(same.implies(first.equals(second)))
@@ -238,11 +231,9 @@ def _of_power(power: Term, base: Term, exponent: Term) -> Iterator[Term]:
 def _is_of_plain_loss(mean: Term) -> bool:
     """Whether its form already shows all that is worth knowing of its range."""
     body = mean.args[1].args[1]
-    return (
-        _is_of_plain_loss(body)
-        if body.op == "mean"
-        else body.op in ("if", "apply") and lies_in(mean, SHARE)
-    )
+    if body.op == "mean":
+        return _is_of_plain_loss(body)
+    return body.op in ("if", "apply") and lies_in(mean, SHARE)
 
 
 def _of_mean(mean: Term, new_names: Iterator[str]) -> Iterator[Term]:

@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
+from math import floor
 from typing import Any, NamedTuple
 
 from flint import arb
 
 from pacmargin.kernel import counterexamples as judge
+from pacmargin.kernel.balls.numbers import Imprecise, Undefined
+from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.claims import Claim, d, n
 from pacmargin.kernel.coins import Span
 from pacmargin.kernel.errors import require
+from pacmargin.kernel.primitives import RELATIONS
+from pacmargin.kernel.scenarios import Laws
 from pacmargin.kernel.sorts import REAL
-from pacmargin.kernel.terms import Term, subterms
+from pacmargin.kernel.terms import Term, operands, substitute, subterms
 from pacmargin.numerics.proven.rounding import decimal_down, decimal_nearest
 from pacmargin.syntax.notation.formulas import LATEX
 from pacmargin.syntax.notation.lettering import Spelling, lettering
@@ -37,7 +43,9 @@ def evidence(witness: Witness) -> tuple[tuple[Block, ...], tuple[str, ...]]:
     needed = {x.name for x in variables if x.sort == REAL}
     is_exact = needed <= values.keys() <= needed | {"n", "d"}
     require(is_exact, f"the counterexample must give just {', '.join(sorted(needed))}")
-    scenario, failed, allowed = judge.refute(claim, values, choices, kind, *details)
+    found = judge.refute(claim, values, choices, kind, *details)
+    scenario, allowed = found.scenario, found.allowed
+    typical = scenario.outcomes[len(scenario.outcomes) // 2]
 
     named = {x.name: x for x in (n, d, *variables) if x.sort == REAL}
     letters = lettering(claim).beside(named.values())
@@ -45,11 +53,14 @@ def evidence(witness: Witness) -> tuple[tuple[Block, ...], tuple[str, ...]]:
     scene: Phrase = ["Take ", *listed(setting, ", "), "."] if setting else []
     if kind == "coins":
         scene += _coins(claim, *details)
+        first, last = details[2][0]
+        typical = (min(max(first, floor(values["n"] * details[1])), last),) * 2  # the likeliest
     elif any(x.sort != REAL for x in claim.conclusion.free):
-        scene.append(f" {scenario.description}" if scene else scenario.description)
+        description = _margins(kind, scenario.outcomes, values.get("n", 0), *details)
+        scene.append(f" {description}" if scene else description)
     several = len(scenario.outcomes) > 1 or (kind == "coins" and len({*scenario.outcomes[0]}) > 1)
     outcome: Phrase = ["The conclusion fails", " on each such sample" if several else ""]
-    if readings := [_reading(*comparison) for comparison in failed]:
+    if readings := [_reading(*x) for x in _failed_relations(witness, found, typical)]:
         outcome += [": it reads ", *listed(readings), " on one of them" if several else ""]
     outcome.append(".")
     if allowed is not None:
@@ -59,6 +70,40 @@ def evidence(witness: Witness) -> tuple[tuple[Block, ...], tuple[str, ...]]:
             f" So it fails with probability {chance}, where {float(allowed):.3g} is allowed."
         )
     return tuple(Block(words) for words in (scene, outcome) if words), scenario.axioms
+
+
+def _failed_relations(
+    witness: Witness, found: judge.Refutation, outcome: object
+) -> list[tuple[arb, str, arb]]:
+    """Those of the conclusion that fail in this outcome, each with the values of its sides."""
+    failed = []
+    for part in operands("and", substitute(witness.claim.conclusion, witness.choices)):
+        with working_precision(judge.PRECISIONS[-1]), suppress(Undefined, Imprecise):
+            if part.op in RELATIONS and found.value(part, outcome) is False:
+                left, right = (arb(found.value(side, outcome)) for side in part.args)
+                failed.append((left, part.op, right))
+    return failed
+
+
+def _margins(kind: str, outcomes: Sequence[Laws], size: Fraction | int, given: Any, *_: Any) -> str:
+    if kind == "point":
+        shares = (f"{margin} with probability {share}" for margin, share in given.items())
+        return f"The margin of ŵ is {', '.join(shares)}."
+    if kind == "unseen atoms":
+        return (
+            f"x is uniform on {given} basis vectors and y is 1. ŵ is 1/√{given} on the coordinates "
+            "that the sample has seen, and minus that on the others."
+        )
+    first, last = (size * [*sample.values()][1] for sample, _ in (outcomes[0], outcomes[-1]))
+    errors = f"from {first} to {last}" if first < last else f"{first}"
+    if kind == "noisy label":
+        law = f"x is always ŵ, and y is −1 with probability {given}."
+        return f"{law} The sample has {errors} such labels."
+    return (
+        f"x is uniform on {given} basis vectors and y is a coin flip, so every classifier errs "
+        f"half of the time. ŵ is each coordinate's majority label over √{given}. It makes "
+        f"{errors} errors on the sample."
+    )
 
 
 def _coins(

@@ -7,7 +7,7 @@ from math import comb
 import mpmath
 import pytest
 from bound_claims import claim
-from flint import fmpq
+from flint import arb, fmpq
 from hypothesis import given
 from hypothesis import strategies as st
 from sympy import log, sqrt
@@ -83,7 +83,8 @@ def test_the_mixture_has_the_risks_and_the_divergence_of_its_finite_sums():
     statement = claim("(KL <= er_S) | (er_D <= er_S)")
     for side, expected in ((Divergence(Q, P), divergence), (RISK, 0.1)):
         one = replace(statement, conclusion=side <= SEEN)
-        ((left, _, right),) = refute(one.claim, values, {}, *coins.scenario()).failed
+        found = refute(one.claim, values, {}, *coins.scenario())
+        left, right = (arb(found.value(x, (1, 1))) for x in one.claim.conclusion.args)
         assert (float(left), float(right)) == pytest.approx((expected, 0.05), 1e-14)
 
 
