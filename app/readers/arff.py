@@ -4,20 +4,17 @@ SciPy's reader knows neither sparse rows nor KEEL's header, and names no row in 
 """
 
 import re
-from array import array
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain
-
-from scipy.sparse import csr_matrix
+from itertools import accumulate, chain, starmap
 
 from pacmargin.readers.cells import POINT, listed, quoted
 from pacmargin.readers.columns import holds_numbers
 from pacmargin.readers.dataset import Dataset, from_table
 from pacmargin.readers.labels import read_classes
 from pacmargin.readers.layout import TableLayout, TextRow, kept_lines
-from pacmargin.readers.libsvm import entry_value
+from pacmargin.readers.libsvm import SparseRow, entry_value, packed
 from pacmargin.readers.options import LABEL_NAMES, Notes, Options, Unreadable
 from pacmargin.readers.row_numbers import refuse_row_numbers
 from pacmargin.readers.table import Column, Table, columns_of
@@ -184,22 +181,19 @@ def _kept_sparse(
         raise Unreadable(f"{fault}; change the header", ignore="COL")
     sizes = (0 if at in unused else len(x.values or [0]) for at, x in enumerate(attributes))
     offsets = [0, *accumulate(sizes)]
-    labels, numbers = [], array("q")
-    values, indices, starts = array("d"), array("i"), array("i", [0])
-    for row, entries in rows:
-        labels.append(entries.get(label.position - 1, attributes[label.position - 1].default))
-        numbers.append(row)
+    target = attributes[label.position - 1]
+
+    def encoded(row: int, entries: dict[int, str]) -> SparseRow:
+        values = {}
         for at in sorted(entries.keys() - unused):
             if (places := attributes[at].values) is None:
-                values.append(entry_value(entries[at], entries[at], row, at + 1, options))
-                indices.append(offsets[at])
+                values[offsets[at]] = entry_value(entries[at], entries[at], row, at + 1, options)
             elif entries[at] != attributes[at].default:
-                values.append(1)
-                indices.append(offsets[at] + places.get(entries[at], 0))
-        starts.append(len(values))
-    features = csr_matrix((values, indices, starts), (len(labels), offsets[-1]))
+                values[offsets[at] + places.get(entries[at], 0)] = 1
+        return row, entries.get(label.position - 1, target.default), values
+
+    features, labels = packed(starmap(encoded, rows), offsets[-1])
     refuse_row_numbers(features, lambda at: f"attribute {quoted(names[bisect(offsets, at) - 1])}")
-    column = Column.of(label.position, label.name, labels, numbers)
-    nominal = bool(attributes[label.position - 1].values)
-    classes = read_classes(column, verbatim=nominal and not holds_numbers(column))
+    labels = replace(labels, position=label.position, name=label.name)
+    classes = read_classes(labels, verbatim=bool(target.values) and not holds_numbers(labels))
     return Dataset(features, classes, notes, offsets[-1])

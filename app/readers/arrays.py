@@ -1,9 +1,6 @@
 """NumPy's .npz and .npy files. Nothing in them is unpickled."""
 
 import io
-import zipfile
-import zlib
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -11,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pacmargin.readers.cells import listed, quoted
-from pacmargin.readers.content import check_size
+from pacmargin.readers.content import check_size, reporting_damage
 from pacmargin.readers.dataset import Dataset
 from pacmargin.readers.labels import read_classes
 from pacmargin.readers.libsvm import MAX_INDEX
@@ -25,7 +22,6 @@ NamedArrays = dict[str, NDArray[Any]]
 _FEATURES, _LABELS = ("x", "features", "data"), ("y", "labels", *LABEL_NAMES)
 # The arrays that scipy.sparse.save_npz writes, in all its formats.
 _SPARSE = ("data", "shape", "format", "_is_array", "indices", "indptr", "row", "col", "offsets")
-_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, MemoryError, SyntaxError, TokenError)
 
 
 def looks_like_numpy(content: bytes) -> bool:
@@ -35,22 +31,20 @@ def looks_like_numpy(content: bytes) -> bool:
 
 
 def load_arrays(content: bytes) -> NamedArrays:
-    try:
-        loaded = np.load(io.BytesIO(content), allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return {"array": loaded}
-        with loaded:
+    with reporting_damage("NumPy file"):
+        try:
+            loaded = np.load(io.BytesIO(content), allow_pickle=False)
+            if isinstance(loaded, np.ndarray):
+                return {"array": loaded}
             check_size(sum(member.file_size for member in loaded.zip.infolist()))
-            return {name: np.asarray(loaded[name]) for name in loaded.files}
-    except InputError:
-        raise
-    except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
-        if "allow_pickle" in str(error):
-            raise InputError(
-                "an array holds Python objects, which are unsafe to load; save numbers with "
-                ".astype(float) and text with .astype(str)"
-            ) from error
-        raise InputError(f"the NumPy file is damaged or cut short ({error})") from error
+            return {name: np.asarray(values) for name, values in loaded.items()}
+        except ValueError as error:
+            if "allow_pickle" not in str(error):
+                raise
+    raise InputError(
+        "an array holds Python objects, which are unsafe to load; save numbers with "
+        ".astype(float) and text with .astype(str)"
+    )
 
 
 def from_arrays(arrays: NamedArrays, options: Options, notes: Notes) -> Dataset:

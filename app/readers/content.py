@@ -5,7 +5,9 @@ import gzip
 import io
 import lzma
 import re
-import zlib
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -45,13 +47,30 @@ def read_bytes(path: Path) -> bytes:
             content = _read_to_limit(file)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from error
-    try:
-        for signature, unpack in _PACKINGS.items():
-            if re.match(signature, content):
+    for signature, unpack in _PACKINGS.items():
+        if re.match(signature, content):
+            with reporting_damage("compressed file"):
                 return _read_to_limit(unpack(io.BytesIO(content)))
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"the compressed file is damaged or cut short ({error})") from error
     return content
+
+
+@contextmanager
+def reporting_damage(kind: str) -> Iterator[None]:
+    """Around a library that unpacks a file. Each layer of zip, XML or Thrift has its own errors."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # as about styles
+            yield
+    except ImportError as error:
+        raise InputError(
+            f"a {kind} needs an extra: pip install 'pacmargin[tables]', or save the table as CSV"
+        ) from error
+    except InputError:
+        raise
+    except MemoryError as error:
+        raise InputError(f"the {kind} is damaged, or too large for the memory") from error
+    except Exception as error:
+        reason = " ".join(str(error).split())
+        raise InputError(f"the {kind} is damaged or cut short ({reason:.200})") from error
 
 
 def check_size(size: int) -> None:

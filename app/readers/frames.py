@@ -7,10 +7,7 @@ import base64
 import csv
 import io
 import unicodedata
-import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from numbers import Number
@@ -21,7 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pacmargin.readers.cells import COMMA, POINT, listed, quoted
-from pacmargin.readers.content import check_size
+from pacmargin.readers.content import check_size, reporting_damage
 from pacmargin.readers.options import Notes, Options, Unreadable
 from pacmargin.readers.table import Column, Table, read_table
 from pacmargin.runtime.errors import InputError, unknown_name
@@ -48,7 +45,7 @@ def looks_like_parquet(content: bytes) -> bool:
 
 def read_workbook(content: bytes, options: Options, notes: Notes) -> Table:
     """One sheet, by way of delimited text: people lay it out as they do a CSV file."""
-    with _reading("workbook", "openpyxl"):
+    with reporting_damage("workbook"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             check_size(sum(member.file_size for member in archive.infolist()))
             never_calculated = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
@@ -119,7 +116,7 @@ def _with_types(column: Column, grid: SheetCells) -> Column:
 
 
 def read_parquet(content: bytes, notes: Notes) -> Table:
-    with _reading("Parquet file", "pyarrow"):
+    with reporting_damage("Parquet file"):
         from pyarrow import ipc, py_buffer, types
         from pyarrow.parquet import read_metadata
 
@@ -182,20 +179,3 @@ def _cell(value: Any) -> str:
     if isinstance(value, str):  # on one line, so that rows keep the sheet's numbers
         return " ".join(unicodedata.normalize("NFC", value).splitlines()).strip()
     return str(value)
-
-
-@contextmanager
-def _reading(kind: str, library: str) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # about styles, which we do not read
-            yield
-    except ImportError as error:
-        raise InputError(
-            f"a {kind} needs {library}: pip install 'pacmargin[tables]', or save the table as CSV"
-        ) from error
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # each layer of zip, XML and Thrift has errors of its own
-        reason = " ".join(str(error).split())
-        raise InputError(f"the {kind} is damaged or cut short ({reason:.200})") from error

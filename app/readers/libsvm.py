@@ -7,10 +7,9 @@ that it sees.
 import math
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
-import numpy as np
 from scipy.sparse import csr_matrix
 
 from pacmargin.readers.cells import COMMA, POINT, is_missing, is_number, number, quoted
@@ -23,6 +22,8 @@ from pacmargin.readers.table import Column
 from pacmargin.runtime.errors import InputError
 
 MAX_INDEX = 10_000_000
+
+SparseRow = tuple[int, str, dict[int, float]]  # its number, its label, and its values by column
 
 _PAIR = re.compile(r"(\d+|qid):")
 _TABLE_MARKS = re.compile(r"[:,;|]")
@@ -44,46 +45,51 @@ def read_libsvm(text: str, options: Options, notes: Notes) -> Dataset:
     """Index i is column i. Only a stated number of features, which fixes d, shifts them."""
     first = int(options.features is not None and not options.zero_based)
     last = MAX_INDEX if options.features is None else first + options.features - 1
-    labels, rows = [], array("q")
-    values, indices, starts = array("d"), array("i"), array("i", [0])
-    for row, (label, *pairs) in _rows(text, options):
+
+    def entries_of(row: int, label: str, *pairs: str) -> SparseRow:
         if _PAIR.match(label):
             raise InputError(f"row {row}, column 1: the label is missing before {quoted(label)}")
         if pairs and pairs[0].startswith("qid:"):
             raise InputError(f"row {row} has a query id: ranking data has no independent rows")
         entries: dict[int, float] = {}
         for position, pair in enumerate(pairs, 2):
-            index, value = _entry(pair, row, position, options)
-            if index in entries or not first <= index <= last:
-                raise _bad_index(index, index in entries, row, position, options)
-            entries[index] = value
+            digits, colon, text = pair.partition(":")
+            if not (colon and digits.isdecimal() and len(digits) < 20):
+                fault = f"{quoted(pair)} is not of the form index:value; mend it"
+                raise Unreadable(f"row {row}, column {position}: {fault}", skip=row)
+            value, index = entry_value(text, pair, row, position, options), int(digits)
+            if index - first in entries or not first <= index <= last:
+                raise _bad_index(index, index - first in entries, row, position, options)
+            entries[index - first] = value
+        return row, label, entries
+
+    rows = (entries_of(row, *words) for row, words in _rows(text, options))
+    features, labels = packed(rows, options.features)
+    refuse_row_numbers(features, lambda at: f"the feature with index {at + first}")
+    return Dataset(features, read_classes(labels), notes, options.features)
+
+
+def packed(rows: Iterable[SparseRow], width: int | None) -> tuple[csr_matrix, Column]:
+    """The features and the labels. Without a `width`, the largest index gives it."""
+    labels, numbers = [], array("q")
+    values, indices, starts = array("d"), array("i"), array("i", [0])
+    for row, label, entries in rows:
         labels.append(label)
-        rows.append(row)
+        numbers.append(row)
         indices.extend(entries)
         values.extend(entries.values())
         starts.append(len(values))
-    columns = np.array(indices) - first
-    shape = (len(labels), options.features or int(columns.max()) + 1)
-    features = csr_matrix((np.array(values), columns, np.array(starts)), shape)
+    shape = None if width is None else (len(labels), width)
+    features = csr_matrix((values, indices, starts), shape)
     features.sort_indices()
     features.eliminate_zeros()
-    refuse_row_numbers(features, lambda at: f"the feature with index {at + first}")
-    classes = read_classes(Column.of(1, "", labels, rows))
-    return Dataset(features, classes, notes, options.features)
+    return features, Column.of(1, "", labels, numbers)
 
 
 def _rows(text: str, options: Options) -> Iterator[tuple[int, list[str]]]:
     for row, line in enumerate(kept_lines(text, options), 1):
         if words := line.partition("#")[0].split():
             yield row, words
-
-
-def _entry(pair: str, row: int, position: int, options: Options) -> tuple[int, float]:
-    index, colon, text = pair.partition(":")
-    if not (colon and index.isdecimal() and len(index) < 20):
-        fault = f"{quoted(pair)} is not of the form index:value; mend it"
-        raise Unreadable(f"row {row}, column {position}: {fault}", skip=row)
-    return int(index), entry_value(text, pair, row, position, options)
 
 
 def entry_value(text: str, entry: str, row: int, position: int, options: Options) -> float:

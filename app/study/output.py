@@ -1,6 +1,7 @@
 """A study's files: results.csv, study.json, the figures, and the page that judges the claims."""
 
 import base64
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from pacmargin.plots.study import DegreeCurves, study_figure
+from pacmargin.plots.study import study_figure
 from pacmargin.plots.style import image_bytes
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import load_document, refuse_foreign, save_document, write_atomically
@@ -101,12 +102,13 @@ def write_study(study: Study, folder: Path) -> None:
     write_atomically(folder / "results.csv", table.to_csv(index=False, lineterminator="\n"))
     for path in _earlier_figures(folder) - {folder / "overview.png"}:
         path.unlink()  # it would pass for this study's
-    save_document(folder / "study.json", FORMAT, VERSION, _exact(study.to_dict()))
-    curves, sections = [], []
+    exact = json.loads(json.dumps(study.to_dict()), parse_float=str)
+    save_document(folder / "study.json", FORMAT, VERSION, exact)
+    panels, sections = {}, []
     for data, found in zip(study.sets, study.findings, strict=True):
-        fits = study.fits[study.fits["set"] == data.name]
-        curves.append(_curves(data, fits))
-        image = image_bytes(study_figure(curves[-1:]), _DPI)
+        title = f"{data.name} ({data.X.shape[0]} × {data.X.shape[1]})"
+        fits = panels[title] = study.fits[study.fits["set"] == data.name]
+        image = image_bytes(study_figure({title: fits}), _DPI)
         write_atomically(folder / "figures" / f"{data.name}.png", image)
         sections.append(
             {
@@ -117,7 +119,7 @@ def write_study(study: Study, folder: Path) -> None:
                 "image": base64.b64encode(image).decode(),
             }
         )
-    write_atomically(folder / "overview.png", image_bytes(study_figure(curves), _DPI))
+    write_atomically(folder / "overview.png", image_bytes(study_figure(panels), _DPI))
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("pacmargin.study", "."),
         autoescape=True,
@@ -129,29 +131,9 @@ def write_study(study: Study, folder: Path) -> None:
     write_atomically(folder / "index.html", page)
 
 
-def _curves(data: StudySet, fits: pd.DataFrame) -> DegreeCurves:
-    by_degree = fits.groupby("degree")
-    means, spreads = by_degree[CURVES].mean(), by_degree[CURVES].std()
-    return DegreeCurves(
-        title=f"{data.name} ({data.X.shape[0]} × {data.X.shape[1]})",
-        degrees=means.index.to_numpy(),
-        means={curve: means[curve].to_numpy() for curve in CURVES},
-        spreads={curve: spreads[curve].to_numpy() for curve in CURVES},
-        hit_cap=by_degree["hit_cap"].any().to_numpy(),
-    )
-
-
 def _as_text(name: str) -> str:
     """A spreadsheet would run a set's name that starts like a formula."""
     return "'" + name if name.lstrip().startswith(("=", "+", "-", "@")) else name
-
-
-def _exact(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _exact(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_exact, value))
-    return str(value) if isinstance(value, float) else value
 
 
 def _earlier_figures(folder: Path) -> set[Path]:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,6 @@ from sklearn.datasets import load_breast_cancer
 from pacmargin.readers.files import naming, read_dataset
 from pacmargin.readers.options import Options
 from pacmargin.runtime.errors import InputError, unknown_name
-from pacmargin.study.prepare import group_classes, scale_to_unit
 
 SUFFIXES = (".csv.gz", ".csv", ".tsv.gz", ".tsv")
 FOLDS = 5
@@ -82,6 +82,28 @@ def load_file(name: str, path: Path) -> StudySet:
     if name in TABLE_1 and data.features.shape != TABLE_1[name]:
         notes.append(f"Its shape is {data.features.shape}, where the paper's is {TABLE_1[name]}.")
     return StudySet(name, scale_to_unit(data.features), y, tuple(notes))
+
+
+def scale_to_unit(features: pd.DataFrame) -> NDArray[np.float64]:
+    """Code each text column by sorted order, then map each column's range onto [0, 1].
+
+    This looks at every row, as the paper does, so a bound on the result is no certificate.
+    """
+    columns = [
+        column if pd.api.types.is_numeric_dtype(column) else pd.factorize(column, sort=True)[0]
+        for _, column in features.items()
+    ]
+    values = np.column_stack(columns).astype(np.float64)
+    spread = np.ptp(values, axis=0)
+    scaled: NDArray[np.float64] = (values - values.min(axis=0)) / np.where(spread > 0, spread, 1)
+    return scaled
+
+
+def group_classes(labels: NDArray[Any]) -> NDArray[np.int64]:
+    """Cut the sorted classes where the sides are most even: +1 before the cut, −1 after it."""
+    _, ranks, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    imbalance = np.abs(2 * np.cumsum(counts)[:-1] - len(labels))
+    return np.where(ranks <= imbalance.argmin(), 1, -1)
 
 
 def _tables(folder: Path) -> dict[str, list[Path]]:

@@ -9,9 +9,8 @@ from scipy.special import ndtr, rel_entr
 
 from pacmargin.classifiers import certify
 from pacmargin.study import svm
-from pacmargin.study.prepare import group_classes, scale_to_unit
 from pacmargin.study.protocol import PlannedFit, Protocol, measure
-from pacmargin.study.sets import TABLE_1, bundled_wdbc, load_folder
+from pacmargin.study.sets import TABLE_1, bundled_wdbc, group_classes, load_folder, scale_to_unit
 
 REFERENCE = Protocol("reference", (1,), 1, Fraction(1, 20), 0)
 CURVES = ("train", "test", "dd", "di", "vc")
