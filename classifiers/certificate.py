@@ -83,7 +83,9 @@ class _Proven(ABC):
         return {"copies": self.copies, "repeats": repeats, "assumptions": list(self._assumptions)}
 
     def _save(self, path: PathLike, body: dict[str, Any]) -> None:
-        shared = saved.shared_body(self._bound, self._copies, self._assumptions)
+        shared: dict[str, Any] = {"bound": str(self._bound), **self._shared_entries()}
+        if self._copies:
+            shared["repeats"] = {name: str(count) for name, count in self._copies.counts.items()}
         save_document(path, saved.FORMAT, saved.VERSION, shared | body)
 
     def summary(self) -> str:

@@ -1,7 +1,6 @@
 """An SVM that certifies itself, and keeps to the conditions of the guarantee on its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -23,9 +22,6 @@ from pacmargin.classifiers.inputs import as_pandas, refusing, signs_of, target_l
 from pacmargin.classifiers.methods import Candidate, Method, Plan, checked_delta, checked_method
 from pacmargin.classifiers.models import row_margins
 from pacmargin.classifiers.pilot import Columns, categorical_columns, default_pilot_size, learn_map
-from pacmargin.classifiers.rows import Counts, Rows
-from pacmargin.classifiers.space import FeatureSpace
-from pacmargin.classifiers.splits import Mask
 from pacmargin.numerics.margins import Floats, Margins
 from pacmargin.runtime.arguments import is_count
 from pacmargin.runtime.errors import InputError, unknown_name
@@ -33,26 +29,9 @@ from pacmargin.runtime.progress import progress
 from pacmargin.syntax.numbers import shortened
 
 _MISSING = ("refuse", "impute")
+_TRIED = ("kernel", "C", "dimension", "training_error", "estimate")
 _SCALED_BLINDLY = "The features were scaled without looking at these rows."
 _FIXED = "The columns, the list of kernels and the seed were fixed beforehand."
-
-
-@dataclass(frozen=True)
-class _Trial:
-    candidate: int
-    model: Any
-    margins: Margins
-    space: FeatureSpace
-    bound: float
-
-    def row(self, plan: Plan) -> dict[str, Any]:
-        return {
-            "kernel": plan.candidates[self.candidate].name,
-            "C": self.model.C,
-            "dimension": float(self.space.dimension),
-            "training_error": self.margins.errors / self.margins.n,
-            "estimate": self.bound,
-        }
 
 
 class CertifiedSVC(ClassifierMixin, BaseEstimator):
@@ -164,28 +143,33 @@ class CertifiedSVC(ClassifierMixin, BaseEstimator):
                 "pilot split; allow one, or use certify with fixed_beforehand=True if its ranges "
                 "were known in advance"
             )
-        gamma = training.default_gamma(rows[pilot])
-        spaces = [
-            training.kernel_space(kernel, degree, rows.shape[1], gamma)
-            for kernel, degree in kernels
-        ]
-        candidates = tuple(Candidate(space.name, space.dimension) for space in spaces)
-        plan = Plan(method, delta, candidates)
-        charged = repeats.charged(certified)
-        trials = _try_all(plan, spaces, penalties, rows, signs, order, certified, charged)
-        best = min(trials, key=lambda trial: trial.bound)
+        spaces = training.kernel_spaces(kernels, rows[pilot])
+        plan = Plan(method, delta, tuple(Candidate(x.name, x.dimension) for x in spaces))
+        tested, charged = (rows[certified], signs[certified]), repeats.charged(certified)
+        trials: list[tuple[Any, ...]] = []
+        with progress("Training and certifying", len(spaces) * len(penalties)) as advance:
+            # The pilot rows may help to train, since the bound holds for all weights at once.
+            for place, svm in training.train_all(spaces, penalties, rows, signs, order):
+                values, space = row_margins(svm, *tested)
+                margins = Margins.read(np.where(charged, -np.inf, values))
+                bound = min(choose(margins, plan, place).estimate, 1.0)
+                if all(bound < earlier for *_, earlier in trials):
+                    lowest = place, svm, margins, space
+                errors = margins.errors / margins.n
+                trials.append((space.name, svm.C, float(space.dimension), errors, bound))
+                advance(1)
+        place, svm, margins, space = lowest
         assumptions = [PILOT.format(len(pilot)) if len(pilot) else _SCALED_BLINDLY, _FIXED]
         if self.missing == "impute" and len(pilot):
             assumptions.append("A missing number stands for its column's mean in the pilot rows.")
-        evidence = gather(best.margins, plan, best.candidate, best.space)
-        certificate = Certificate(best.margins, evidence, assumptions, repeats.record(certified))
+        evidence = gather(margins, plan, place, space)
+        certificate = Certificate(margins, evidence, assumptions, repeats.record(certified))
 
         with refusing("X", (ValueError, TypeError)):
             validate_data(self, X if hasattr(X, "shape") else table.numbers, skip_check_array=True)
         self.classes_, self.pilot_rows_, self.certificate_ = classes, pilot, certificate
-        self.kernel_ = candidates[best.candidate].name
-        self.candidates_ = pd.DataFrame([trial.row(plan) for trial in trials])
-        self._categorical, self._map, self._svm = categorical, feature_map, best.model
+        self.kernel_, self.candidates_ = space.name, pd.DataFrame(trials, columns=_TRIED)
+        self._categorical, self._map, self._svm = categorical, feature_map, svm
         self._any_width = sparse.issparse(rows)
         return self
 
@@ -243,29 +227,3 @@ def _binary_labels(y: Any, rows: int) -> tuple[NDArray[Any], NDArray[Any]]:
             "labels; set one class against the rest"
         )
     return labels, classes
-
-
-def _try_all(
-    plan: Plan,
-    spaces: list[FeatureSpace],
-    penalties: list[float],
-    rows: Rows,
-    signs: Floats,
-    order: Counts,
-    certified: Counts,
-    charged: Mask,
-) -> list[_Trial]:
-    certified_rows, trials = rows[certified], []
-    with progress("Training and certifying", len(spaces) * len(penalties)) as advance:
-        for place, space in enumerate(spaces):
-            # The pilot rows may help to train, since the bound holds for all weights at once.
-            subset = training.training_rows(space, order, signs)
-            sample = rows[subset], signs[subset]
-            for C in penalties:
-                model = training.train(space, C, *sample)
-                values, fitted = row_margins(model, certified_rows, signs[certified])
-                margins = Margins.read(np.where(charged, -np.inf, values))
-                bound = choose(margins, plan, place).estimate
-                trials.append(_Trial(place, model, margins, fitted, min(bound, 1.0)))
-                advance(1)
-    return trials

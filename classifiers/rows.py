@@ -27,10 +27,8 @@ def blocks(rows: Rows, size: int) -> Iterator[tuple[slice, Rows]]:
         if sparse.issparse(rows):  # SciPy's slicing visits each entry twice
             starts = rows.indptr[start : place.stop + 1]
             part = slice(starts[0], starts[-1])
-            shape = (len(starts) - 1, rows.shape[1])
-            block = sparse.csr_array(
-                (rows.data[part], rows.indices[part], starts - starts[0]), shape
-            )
+            entries = np.ascontiguousarray(rows.data[part]), rows.indices[part], starts - starts[0]
+            block = sparse.csr_array(entries, (len(starts) - 1, rows.shape[1]))
         else:
             block = rows[place]
         yield place, block.astype(np.float64, copy=False)

@@ -5,7 +5,7 @@ and nothing else: it draws up the δ account afresh, tests the statement's condi
 bound again.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from decimal import Decimal
 from fractions import Fraction
@@ -48,17 +48,6 @@ def share_entry(share: Share) -> dict[str, Any]:
         "statement": share.statement,
         "fixed": {name: exact_text(value) for name, value in share.fixed.items()},
         "delta": exact_text(share.delta),
-    }
-
-
-def shared_body(
-    bound: Decimal, copies: Copies | None, assumptions: Sequence[str]
-) -> dict[str, Any]:
-    return {
-        "bound": str(bound),
-        "assumptions": list(assumptions),
-        "copies": copies and copies.setting,
-        "repeats": copies and {name: str(count) for name, count in copies.counts.items()},
     }
 
 
@@ -191,16 +180,13 @@ def _held_out(document: Mapping[str, Any]) -> HoldOut:
     rows, seed, place, n, errors = _counts(document, "rows", "seed", "set", "n", "errors")
     delta = checked_delta(_field(document, "delta"))
     splits = Splits(_field(document, "method"), delta, rows, seed)
-    stated = tuple(
-        SetShare(_count(_field(entry, "n"), "n"), _number(_field(entry, "delta"), "a share"))
-        for entry in _list(document, "account", 1000)
-    )
+    account = splits.account
     _require(
-        stated == splits.account,
+        _field(document, "account") == list(map(set_entry, account)),
         f"the δ account is not the one that {splits.method} sets in advance "
         f"for {rows:,} rows and delta = {exact_text(delta)}",
     )
-    _require(place < len(stated) and stated[place].n == n, f"there is no set {place} of {n} rows")
+    _require(place < len(account) and account[place].n == n, f"there is no set {place} of {n} rows")
     _require(errors <= n, f"there are {errors} errors on {n} rows")
     return HoldOut(splits, place, errors)
 
@@ -215,7 +201,9 @@ def read_evidence(document: Mapping[str, Any]) -> Evidence:
     _require((space.name if space else None) == kernel, "the feature space is not the kernel's")
     _require(not space or space.dimension == dimension, "the dimension is not the feature space's")
 
-    values, statement = _numbers(document, "parameters"), _field(document, "statement")
+    texts, statement = _field(document, "parameters"), _field(document, "statement")
+    _require(isinstance(texts, Mapping), "parameters is not a table of numbers")
+    values = {key: _number(text, f"the parameter {shortened(key)}") for key, text in texts.items()}
     shares = [
         share
         for share in plan.shares(chosen)
@@ -248,18 +236,9 @@ def _plan(document: Mapping[str, Any]) -> Plan:
         checked_delta(_field(document, "delta")),
         tuple(map(Candidate, names, map(_dimension, entries))),
     )
-    stated = tuple(
-        Share(
-            _field(entry, "kernel"),
-            _field(entry, "statement"),
-            _numbers(entry, "fixed"),
-            _number(_field(entry, "delta"), "a share of delta"),
-        )
-        for entry in _list(document, "account", 100 * len(names))
-    )
     # Shares that merely add up to δ could have been set after seeing the data.
     _require(
-        stated == plan.account,
+        _field(document, "account") == list(map(share_entry, plan.account)),
         f"the δ account is not the one that {plan.method} sets in advance "
         f"for delta = {exact_text(plan.delta)}",
     )
@@ -309,12 +288,6 @@ def _number(value: Any, name: str) -> Fraction:
     bits = max(number.numerator.bit_length(), number.denominator.bit_length())
     _require(bits <= MAX_NUMBER_BITS, f"{name} is over the limit of {MAX_NUMBER_BITS:,} bits")
     return number
-
-
-def _numbers(entry: Any, name: str) -> dict[str, Fraction]:
-    values = _field(entry, name)
-    _require(isinstance(values, Mapping), f"{name} is not a table of numbers")
-    return {key: _number(value, f"{shortened(key)} in {name}") for key, value in values.items()}
 
 
 def _float(entry: Any, name: str) -> float:

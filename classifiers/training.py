@@ -1,6 +1,7 @@
 """The SVMs that we train ourselves."""
 
 import warnings
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.utils.validation import validate_data
 
 from pacmargin.classifiers.inputs import checked_vector, refusing
 from pacmargin.classifiers.pilot import Columns, categorical_columns, learn_map
-from pacmargin.classifiers.rows import Rows
+from pacmargin.classifiers.rows import Counts, Rows
 from pacmargin.classifiers.space import FeatureSpace
 from pacmargin.runtime.arguments import is_count
 from pacmargin.runtime.errors import InputError, unknown_name
@@ -41,9 +42,8 @@ class ScaledSVC(ClassifierMixin, BaseEstimator):
         table = Columns.of(X, self._categorical, allow_gaps=True)
         self._map = learn_map(table, None)
         rows = self._map(table)
-        space = kernel_space(*self.kernel, rows.shape[1], default_gamma(rows))
-        subset = training_rows(space, np.random.RandomState(0).permutation(len(y)), y)
-        self._svm = train(space, self.C, rows[subset], y[subset])
+        order = np.random.RandomState(0).permutation(len(y))
+        ((_, self._svm),) = train_all(kernel_spaces([self.kernel], rows), [self.C], rows, y, order)
         self.classes_ = self._svm.classes_
         return self
 
@@ -94,27 +94,36 @@ def checked_penalties(C: Any) -> list[float]:
     return list(dict.fromkeys(penalties.tolist()))
 
 
-def default_gamma(pilot: Rows) -> float:
-    """One over the pilot's mean squared length, or over the number of columns without a pilot."""
+def kernel_spaces(kernels: Iterable[tuple[str, int]], pilot: Rows) -> list[FeatureSpace]:
+    """gamma is one over the pilot's mean squared length, or without rows over its width."""
     mean = float(row_norms(pilot, squared=True).mean()) if pilot.shape[0] else 0.0
-    return 1 / mean if mean > 1e-12 else 1 / int(pilot.shape[1])
+    inputs = int(pilot.shape[1])
+    gamma = 1 / mean if mean > 1e-12 else 1 / inputs
+    return [
+        FeatureSpace(kernel, inputs, gamma=gamma, coef0=1.0, degree=degree)
+        if kernel == "poly"
+        else FeatureSpace(kernel, inputs, gamma=gamma if kernel == "rbf" else 1.0)
+        for kernel, degree in kernels
+    ]
 
 
-def kernel_space(kernel: str, degree: int, inputs: int, gamma: float) -> FeatureSpace:
-    if kernel == "poly":
-        return FeatureSpace(kernel, inputs, gamma=gamma, coef0=1.0, degree=degree)
-    return FeatureSpace(kernel, inputs, gamma=gamma if kernel == "rbf" else 1.0)
+def train_all(
+    spaces: list[FeatureSpace], penalties: list[float], rows: Rows, labels: Any, order: Counts
+) -> Iterator[tuple[int, Any]]:
+    """An SVM for each space and each C, with the place of its space.
+
+    A linear one sees all of a random `order`, any other its first few; and a row of each class.
+    """
+    one_of_each = np.unique(labels, return_index=True)[1]
+    for place, space in enumerate(spaces):
+        seen = order if space.kernel == "linear" else order[:MAX_KERNEL_ROWS]
+        subset = slice(None) if len(seen) == len(labels) else np.union1d(seen, one_of_each)
+        sample = rows[subset], labels[subset]
+        for C in penalties:
+            yield place, _train(space, C, *sample)
 
 
-def training_rows(space: FeatureSpace, order: Any, labels: Any) -> Any:
-    """All of a random `order` for a linear SVM, else its first few; and one of each class."""
-    chosen = order if space.kernel == "linear" else order[:MAX_KERNEL_ROWS]
-    if len(chosen) == len(labels):
-        return slice(None)
-    return np.union1d(chosen, np.unique(labels, return_index=True)[1])
-
-
-def train(space: FeatureSpace, C: float, rows: Rows, labels: Any) -> Any:
+def _train(space: FeatureSpace, C: float, rows: Rows, labels: Any) -> Any:
     if space.kernel == "linear":
         # The primal solver draws no random numbers, and its time is linear in the rows.
         model = LinearSVC(C=C, dual=False, random_state=0)

@@ -20,7 +20,6 @@ from pacmargin.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from pacmargin.classifiers import Certificate
-    from pacmargin.readers.dataset import Dataset
     from pacmargin.readers.labels import Classes
 
 _FILE = click.Path(path_type=Path)
@@ -161,6 +160,7 @@ def _from_dataset(given: dict[str, Any], options: Options) -> tuple[Any, dict[st
 
     from pacmargin.readers.files import naming, read_dataset
     from pacmargin.runtime.files import write_atomically
+    from pacmargin.runtime.runner import local_workers
 
     data = read_dataset(given["file"], options)
     with naming(given["file"]):
@@ -169,7 +169,10 @@ def _from_dataset(given: dict[str, Any], options: Options) -> tuple[Any, dict[st
     if options.missing and (gaps := data.missing_numbers):
         source = "the rows of each fit" if given["splits"] else "the pilot split"
         notes.append(f"Missing numbers ({gaps}) are imputed: each column's mean in {source}.")
-    model = (_held_out if given["splits"] else _on_margins)(given, settings, data, y)
+    if (given["pilot"] or 0) >= len(y):
+        raise InputError(f"--pilot is {given['pilot']}; it must be under the {len(y)} rows")
+    with local_workers():
+        model = _estimator(given, settings, data.width).fit(data.features, y)
     if given["model"] is not None:
         write_atomically(given["model"], pickle.dumps(model))
     return model.certificate_, {"rows": len(y), **facts}, notes
@@ -219,39 +222,22 @@ def _labels(
     return y, {"positive": positive, "negative": negative}, words
 
 
-def _on_margins(given: dict[str, Any], settings: dict[str, Any], data: "Dataset", y: Any) -> Any:
-    from pacmargin.classifiers import CertifiedSVC
-
-    if (given["pilot"] or 0) >= len(y):
-        raise InputError(f"--pilot is {given['pilot']}; it must be under the {len(y)} rows")
-    model = CertifiedSVC(
-        **settings,
-        delta=given["delta"],
-        method=given["method"],
-        copies=given["copies"],
-        pilot_size=given["pilot"],
-        n_features=data.width,
-        missing=given["missing"] or "refuse",
-        random_state=given["seed"],
-    )
-    return model.fit(data.features, y)
-
-
-def _held_out(given: dict[str, Any], settings: dict[str, Any], data: "Dataset", y: Any) -> Any:
-    from pacmargin.classifiers import CertifiedClassifier
+def _estimator(given: dict[str, Any], settings: dict[str, Any], width: int | None) -> Any:
+    from pacmargin.classifiers import CertifiedClassifier, CertifiedSVC
     from pacmargin.classifiers.training import svm_search
-    from pacmargin.runtime.runner import local_workers
 
-    model = CertifiedClassifier(
-        svm_search(**settings),
-        given["delta"],
-        given["splits"],
-        given["seed"],
-        copies=given["copies"],
-        n_jobs=given["jobs"],
+    shared = {"delta": given["delta"], "copies": given["copies"], "random_state": given["seed"]}
+    if splits := given["splits"]:
+        search = svm_search(**settings)
+        return CertifiedClassifier(search, splits=splits, n_jobs=given["jobs"], **shared)
+    return CertifiedSVC(
+        **settings,
+        **shared,
+        method=given["method"],
+        pilot_size=given["pilot"],
+        n_features=width,
+        missing=given["missing"] or "refuse",
     )
-    with local_workers():
-        return model.fit(data.features, y)
 
 
 def _from_margins(

@@ -163,6 +163,18 @@ def test_duplicate_sparse_entries_are_summed_and_the_input_is_kept():
     assert X.data.tolist() == [1, 2, 4]
 
 
+def test_sparse_entries_may_be_a_strided_view():
+    X = sparse.csr_array((np.array([3.0, 0, 4, 0])[::2], [0, 1], [0, 2]), shape=(1, 2))
+    assert model_margins([1, 0], X, [1]).values == pytest.approx([0.6])
+
+
+def test_rows_of_extreme_length_keep_their_margins_among_ordinary_ones():
+    X = np.outer([1, 1e-320, 1e-160, 1e-100, 1e100, 1e160, 1e307], [3, 4])
+    for rows in (X, sparse.csr_array(X)):
+        truth = cosines(exact([1, 0]), map(exact, X), [1] * 7)
+        assert_just_below(model_margins([1, 0], rows, [1] * 7), truth, 1e-14)
+
+
 def test_precomputed_kernel_on_training_rows_and_on_others():
     (X, y), (other, other_y) = sample(), sample(seed=1)
     linear = SVC(kernel="linear", tol=1e-9).fit(X, y)
