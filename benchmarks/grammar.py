@@ -16,8 +16,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from pacmargin.runtime.errors import InputError
-from pacmargin.syntax.grammar.vocabulary import KEYWORDS, SYMBOLS, functions
-from pacmargin.syntax.parser import MAX_LENGTH
+from pacmargin.syntax.grammar.vocabulary import KEYWORDS, SYMBOLS
+from pacmargin.syntax.parser import MAX_LENGTH, functions
 from pacmargin.theory.texts import asked, parse_expression
 
 CLAIMS = json.loads((Path(__file__).parent / "typed_claims.json").read_text(encoding="utf-8"))

@@ -21,14 +21,14 @@ ACCENTS = {"hat": "hat", "widehat": "hat", "bar": "bar", "overline": "bar"}
 ACCENTS |= {"tilde": "tilde", "widetilde": "tilde"}
 COMBINING = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar"}
 
-_UNICODE_FONTS = {
-    "SCRIPT": "mathcal",
-    "DOUBLE-STRUCK": "mathbb",
-    "FRAKTUR|BLACK-LETTER": "mathfrak",
-    "SANS-SERIF": "mathsf",
-    "MONOSPACE": "mathtt",
-    "BOLD(?! ITALIC)": "mathbf",
-    "BOLD ITALIC": "boldsymbol",
+UNICODE_FONTS = {  # by the words in the names of their characters
+    "mathcal": "SCRIPT",
+    "mathbb": "DOUBLE-STRUCK",
+    "mathfrak": "FRAKTUR",
+    "mathsf": "SANS-SERIF",
+    "mathtt": "MONOSPACE",
+    "mathbf": "BOLD",
+    "boldsymbol": "BOLD ITALIC",
 }
 # The micro sign, the sign for an increment, the Latin open e, two primes, and Word's own e.
 _TWINS = {"\u00b5": "μ", "\u2206": "Δ", "\u025b": "ε", "\u02b9": "′", "\u02bc": "′"}
@@ -50,8 +50,9 @@ def _plain(character: str, *, is_last: bool) -> str:
         return _TWINS[character]
     how, *codes = unicodedata.decomposition(character).split() or [""]
     if how == "<font>":
-        name, letter = unicodedata.name(character), chr(int(codes[0], 16))
-        fonts = "".join(f"\\{x}" for word, x in _UNICODE_FONTS.items() if re.search(word, name))
+        name = unicodedata.name(character).replace("BLACK-LETTER", "FRAKTUR")
+        words, letter = re.findall(r"BOLD ITALIC|\S+", name), chr(int(codes[0], 16))
+        fonts = "".join(f"\\{font}" for font, word in UNICODE_FONTS.items() if word in words)
         return f"{fonts}{{{letter}}}" if fonts else letter
     if how == "<wide>" or (how and not codes) or "ﬀ" <= character <= "ﬆ":
         return unicodedata.normalize("NFKC", character)

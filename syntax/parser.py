@@ -11,11 +11,12 @@ from functools import lru_cache
 
 from pacmargin.kernel.forms import binder
 from pacmargin.kernel.primitives import FORMS, FUNCTIONS
-from pacmargin.kernel.sorts import INTEGER, REAL
+from pacmargin.kernel.sorts import INTEGER
 from pacmargin.kernel.terms import INFINITY, TRUE, Term, call, joined, number, substitute, variable
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.syntax.definitions import DEFINITIONS, apply, parameters
 from pacmargin.syntax.numbers import NUMBER, exact_number, refuse_huge_constants, shortened
+from pacmargin.syntax.refusals import OverLimit
 
 MAX_LENGTH = 4_000
 MAX_NESTING = 50
@@ -25,10 +26,15 @@ CONSTANTS = {"pi": call("pi"), "E": call("exp", 1)}
 # No variable may have one of these names. Any other name is a function only where it is applied.
 RESERVED = {"log", "ln", "exp", "sqrt", "abs", "min", "max", "erf", "erfc", "Phi", "Phibar", "kl"}
 RESERVED |= {"kl_inv", "kl_inv_lower", "kl_plus", "log_plus"}
+BUILT_IN = {name for name in FUNCTIONS if FUNCTIONS[name].enclose} - {"pi"}
+BUILT_IN |= {"sqrt", "min", "max", "sum", "integer", "O"}
+ENDS = {"sum": 2, "integrate": 2, "limit": 1, "eventually": 1}  # how many follow a bound variable
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _TYPOGRAPHY = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "·": "*", "×": "*"})
 _TOKEN = re.compile(rf"({NUMBER}|[^\W\d]\w*|∞)|(\*\*|[<>=!]=|[-+*/^(),<>=])|(\S)")
 _SPELLINGS = {"^": "**", "=": "==", "and": "and", "or": "or"}
+_TOO_DEEP = f"it is nested more than {MAX_NESTING} deep, the limit"
+_MALFORMED = "check its brackets and operators, and write 2*x for 2x"
 
 
 @lru_cache(maxsize=4_000)
@@ -63,20 +69,40 @@ def divided(top: Term, divisor: Term) -> list[Term]:
     return [top, divisor**-1]
 
 
-def miscount(name: str, count: int) -> str | None:
-    """What is wrong with giving a function so many arguments, if anything is."""
+def functions() -> set[str]:
+    """The names that may be applied. They are looked up each time, as a definition may be new."""
+    return {*BUILT_IN, *DEFINITIONS}
+
+
+def called(name: str, arguments: list[Term], error: Callable[[str], InputError]) -> Term:
     if name in ("min", "max"):
-        return f"{name} takes 2 or more argument(s), not {count}" if count < 2 else None
-    wanted = 1 if name in ("ln", "sqrt", "O") else len(parameters(name))
-    return f"{name} takes {wanted} argument(s), not {count}" if count != wanted else None
+        if len(arguments) < 2:
+            raise error(f"{name} takes 2 or more argument(s), not {len(arguments)}")
+    elif len(arguments) != (wanted := 1 if name in ("sqrt", "O") else len(parameters(name))):
+        raise error(f"{name} takes {wanted} argument(s), not {len(arguments)}")
+    return apply("big_o" if name == "O" else name, *arguments)
+
+
+def form(op: str, body: Term, x: Term, ends: list[Term], allowed: list[Term]) -> Term:
+    """A sum, an integral, an extremum or a limit over x."""
+    if op == "sum":
+        index = variable(x.name, INTEGER)
+        return call(op, *ends, call("lambda", index, substitute(body, {x: index})))
+    if op == "integrate":
+        return call(op, call("lambda", x, body), *ends)
+    return binder(op, x, body, joined("and", allowed), *ends)
+
+
+def refuse_long(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise OverLimit(f"the text has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
 
 
 class _PlainText:
     """Builds a term from text. Python sees only operators and placeholders, never the words."""
 
     def __init__(self, text: str) -> None:
-        if len(text) > MAX_LENGTH:
-            raise InputError(f"the text has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
+        refuse_long(text)
         self.text = text
         self.digits = 0.0
         self.words: dict[str, str] = {}
@@ -91,12 +117,9 @@ class _PlainText:
                 self.words[tokens[-1]] = word
         try:
             self.root = ast.parse(" ".join(tokens), mode="eval").body
-        except (RecursionError, MemoryError):
-            raise self.error(f"it is nested more than {MAX_NESTING} deep, the limit") from None
-        except SyntaxError as error:
-            if "too many" in error.msg:
-                raise self.error(f"it is nested more than {MAX_NESTING} deep, the limit") from None
-            raise self.error("check its brackets and operators, and write 2*x for 2x") from None
+        except (RecursionError, MemoryError, SyntaxError) as error:
+            is_deep = not isinstance(error, SyntaxError) or "too many" in error.msg
+            raise self.error(_TOO_DEEP if is_deep else _MALFORMED) from None
 
     def error(self, problem: str) -> InputError:
         return InputError(f"cannot read {shortened(self.text)}: {problem}")
@@ -107,22 +130,22 @@ class _PlainText:
                 return [part for value in values for part in self.conditions(value)]
             case ast.BoolOp(op=ast.Or(), values=values):
                 return [call("or", *(joined("and", self.conditions(x)) for x in values))]
-            case ast.Call(func=ast.Name(id=key), args=parts) if self.words[key] == "eventually":
-                return [self.form("eventually", parts, 1)]
             case ast.Compare(left=left, ops=operators, comparators=others):
                 sides = [self.expression(side, 1) for side in (left, *others)]
                 return [
                     call(_RELATIONS[type(operator)], *sides[i : i + 2])
                     for i, operator in enumerate(operators)
                 ]
-            case ast.Call(func=ast.Name(id=key), args=[argument], keywords=[]):
-                if self.words[key] == "integer":
-                    return [call("integer", self.expression(argument, 1))]
+            case ast.Call(func=ast.Name(id=key), args=parts, keywords=[]):
+                if self.words[key] == "eventually":
+                    return [self.form("eventually", parts, 1)]
+                if self.words[key] == "integer" and len(parts) == 1:
+                    return [call("integer", self.expression(parts[0], 1))]
         raise self.error("expected a relation such as x > 0, or integer(n)")
 
     def expression(self, node: ast.expr, depth: int) -> Term:
         if depth > MAX_NESTING:
-            raise InputError(f"the expression is nested more than {MAX_NESTING} deep, the limit")
+            raise self.error(_TOO_DEEP)
         match node:
             case ast.Name(id=key):
                 return self.word(self.words[key])
@@ -135,7 +158,10 @@ class _PlainText:
                 terms = self.run(node, ast.Add, ast.Sub, depth)
                 return call("add", *(-term if minus else term for minus, term in terms))
             case ast.BinOp(op=ast.Mult() | ast.Div()):
-                return self.product(self.run(node, ast.Mult, ast.Div, depth))
+                factors: list[Term] = []
+                for divides, factor in self.run(node, ast.Mult, ast.Div, depth):
+                    factors += divided(factors.pop(), factor) if divides else [factor]
+                return joined("mul", factors)
             case ast.Call(func=ast.Name(id=key), args=arguments, keywords=[]):
                 return self.call(self.words[key], arguments, depth)
             case ast.Compare() | ast.BoolOp():
@@ -152,12 +178,6 @@ class _PlainText:
             node = node.left
         operands.append((False, node))
         return [(flag, self.expression(item, depth + 1)) for flag, item in reversed(operands)]
-
-    def product(self, operands: list[tuple[bool, Term]]) -> Term:
-        factors: list[Term] = []
-        for divides, operand in operands:
-            factors += divided(factors.pop(), operand) if divides else [operand]
-        return joined("mul", factors)
 
     def word(self, word: str) -> Term:
         if re.fullmatch(NUMBER, word):
@@ -177,36 +197,20 @@ class _PlainText:
     def call(self, name: str, arguments: list[ast.expr], depth: int) -> Term:
         if re.fullmatch(NUMBER, name):
             raise self.error(f"write {name}*(...) for a product")
-        if name in FORMS and name != "eventually":
+        if name in (*FORMS, "sum") and name != "eventually":
             return self.form(name, arguments, depth)
-        if name in ("sum", "O"):
-            return self.special(name, [self.expression(item, depth + 1) for item in arguments])
-        known = {*RESERVED, *DEFINITIONS, *(x for x in FUNCTIONS if FUNCTIONS[x].enclose)} - {"pi"}
-        if name not in known:
+        if name not in (known := functions() - {"integer"} | {"ln"}):
             raise unknown_name("function", name[:60], known)
-        if problem := miscount(name, len(arguments)):
-            raise self.error(problem)
         parts = [self.expression(item, depth + 1) for item in arguments]
-        return apply("log" if name == "ln" else name, *parts)
+        return called("log" if name == "ln" else name, parts, self.error)
 
     def form(self, name: str, nodes: list[ast.expr], depth: int) -> Term:
         """Its body, its variable, its ends, and the condition on the variable if there is one."""
-        count = 2 + sum(sort == REAL for sort in FORMS[name].parameters.values())
+        count, may_have_condition = 2 + ENDS.get(name, 0), name not in ("sum", "integrate")
         x, *ends = [self.expression(node, depth + 1) for node in nodes[1:count]] or [TRUE]
-        if x.op != "variable" or not count <= len(nodes) <= count + (name != "integrate"):
+        if x.op != "variable" or not count <= len(nodes) <= count + may_have_condition:
             raise self.error(f"write {name}(term, x, ...)")
-        if name == "integrate":
-            return call(name, call("lambda", x, self.expression(nodes[0], depth + 1)), *ends)
-        allowed = joined("and", [part for node in nodes[count:] for part in self.conditions(node)])
+        allowed = [part for node in nodes[count:] for part in self.conditions(node)]
         if name == "eventually":
-            return binder(name, x, joined("and", self.conditions(nodes[0])), allowed, *ends)
-        return binder(name, x, self.expression(nodes[0], depth + 1), allowed, *ends)
-
-    def special(self, name: str, parts: list[Term]) -> Term:
-        match name, parts:
-            case "O", [size]:
-                return call("big_o", size)
-            case "sum", [term, k, first, last] if k.op == "variable":
-                index = variable(k.name, INTEGER)
-                return call("sum", first, last, call("lambda", index, substitute(term, {k: index})))
-        raise self.error("write O(size)" if name == "O" else "write sum(term, k, first, last)")
+            return form(name, joined("and", self.conditions(nodes[0])), x, ends, allowed)
+        return form(name, self.expression(nodes[0], depth + 1), x, ends, allowed)

@@ -2,12 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-
-from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
-from pylatexenc.macrospec import LatexContextDb
 
 from pacmargin.readers.content import as_text, read_bytes
 from pacmargin.readers.options import Notes, Unreadable
@@ -16,11 +12,15 @@ from pacmargin.runtime.errors import InputError
 MAX_CHARACTERS = 3_000_000
 PARAGRAPH, END_OF_FILE = r"\par", "end of file"
 MARK = re.compile(r"%+\s*pacmargin\s*(?::|\s(?=(?:prove|assume|let)\b))\s*(.*?)\s*$", re.IGNORECASE)
-_INTERNAL = re.compile(r"\\([A-Za-z]*@[A-Za-z@]*)")  # as in \l@section, which is not \l
-_VERBATIM = re.compile(
+_VERBATIM = (
     r"\\(?:verb\*?|lstinline)([^\w\s{[]).*?(?:\1|$)|\\(?:url|href)\{[^{}\n]*\}"
     r"|\\begin\{((?:[Vv]erbatim|lstlisting|minted|comment|filecontents)\*?)\}(?s:.*?)"
-    r"(?:\\end\{\2\}|\Z)",
+    r"(?:\\end\{\2\}|\Z)"
+)
+_SPACE = r"(?:(?!\n\n)\s)"  # TeX drops it after a comment, and after a command of letters
+_TOKEN = re.compile(
+    rf"{_VERBATIM}|(?P<space>{_SPACE}+)|(?P<comment>%.*){_SPACE}*"
+    rf"|(?P<command>\\(?:[^\W\d_]|@)+){_SPACE}*|(?P<other>\n\n|\$\$|(?s:\\?.))",
     re.MULTILINE,
 )
 
@@ -47,24 +47,13 @@ def read_tokens(path: Path) -> list[Token]:
 
 def tokenised(text: str, file: str = "") -> Iterator[Token]:
     """Verbatim text is left out, and so is each comment that is no mark."""
-    text = re.sub(r"(?m)^[^\S\n]+", "", text)  # TeX takes a line of spaces for a blank one
-    walker = LatexWalker(text, latex_context=LatexContextDb())
-    state, end, line = walker.make_parsing_state(), 0, 1
-    with suppress(LatexWalkerEndOfStream):
-        while True:
-            found = walker.get_token(end, environments=False, parsing_state=state)
-            line += found.pre_space.count("\n")
-            if internal := _INTERNAL.match(text, found.pos):
-                found.arg, found.len = internal[1], len(internal[0])
-            verbatim = _VERBATIM.match(text, found.pos)
-            end = verbatim.end() if verbatim else found.pos + found.len
-            prefix = {"macro": "\\", "comment": "%"}.get(found.tok, "")
-            word = PARAGRAPH if found.arg == "\n\n" else prefix + re.sub(r"\s", " ", found.arg)
-            if found.pre_space:
-                yield Token(" ", file, line)
-            if not verbatim and (found.tok != "comment" or MARK.match(word)):
-                yield Token(word, file, line)
-            line += text.count("\n", found.pos, end)
+    # TeX takes a line of spaces for a blank one.
+    text, line = re.sub(r"(?m)^[^\S\n]+", "", re.sub(r"\r\n?", "\n", text)), 1
+    for found in _TOKEN.finditer(text):
+        word = found["other"] or found["command"] or found["comment"] or (found["space"] and " ")
+        if word and (not found["comment"] or MARK.match(word)):
+            yield Token(PARAGRAPH if word == "\n\n" else re.sub(r"\s", " ", word), file, line)
+        line += found[0].count("\n")
 
 
 def written(tokens: Iterable[Token]) -> str:

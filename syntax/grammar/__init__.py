@@ -6,28 +6,21 @@ is guessed: a text with two readings is refused with both.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from pacmargin.kernel.forms import forms_in, rank
 from pacmargin.kernel.primitives import FORMS, RELATIONS
 from pacmargin.kernel.terms import INFINITY, Term, call, joined, operands, subterms
 from pacmargin.syntax import parser
-from pacmargin.syntax.grammar.approaches import (
-    approached,
-    has_range,
-    is_arrow,
-    says_nothing,
-    with_ranges,
-)
-from pacmargin.syntax.grammar.constants import EULER, bounded, constants, finite, with_constants
+from pacmargin.syntax.grammar.approaches import approached, has_range, is_arrow, with_ranges
+from pacmargin.syntax.grammar.constants import Constants, bounded, finite, says_nothing
 from pacmargin.syntax.grammar.forms import Forms
 from pacmargin.syntax.grammar.source import Source
 from pacmargin.syntax.grammar.syntax import parse
 from pacmargin.syntax.grammar.words import Words
 from pacmargin.syntax.numbers import refuse_huge_constants
-from pacmargin.syntax.parser import MAX_LENGTH
 from pacmargin.syntax.printing import text as plain_text
-from pacmargin.syntax.refusals import OverLimit
 
 
 class ParsedQuestion(NamedTuple):
@@ -48,10 +41,10 @@ class ParsedQuestion(NamedTuple):
 
 def read_expression(text: str, given: Collection[str] = ()) -> Term:
     """The names that are `given` are variables, even e and π."""
-    (source,) = _sources([text])
+    source = Source.of(text)
     words = Words([source], given, have_values=True)
     term = Forms(source, words).term(parse(source, words.tokens[source]))
-    term = with_constants(term, constants([term], source.is_latex, given))
+    term = Constants([term], source.is_latex, given)(term)
     _check(source, term)
     return term
 
@@ -81,7 +74,7 @@ def read_question(
 
     With its `doubts` as `products`, or not `with_zero` in its `sets`, it gets another reading.
     """
-    sources = _sources(where if claim is None else [claim, *where])
+    sources = list(map(Source.of, where if claim is None else [claim, *where]))
     words = Words(sources, given, have_values=have_values)
     words.split(products or {})
     readers = [Forms(source, words, with_zero) for source in sources]
@@ -89,30 +82,23 @@ def read_question(
     skip = int(claim is not None)
     conclusions, premises = readers[0].statement(trees[0]) if skip else ([], [])
     hypotheses = [readers[i].hypothesis(trees[i]) for i in range(skip, len(sources))]
-    assumed = [relation for part in (premises, *hypotheses) for relation in part]
-    in_latex = any(
-        source.is_latex and (i < skip or "e" in words.tokens[source])
-        for i, source in enumerate(sources)
-    )
+    assumed = [*premises, *chain(*hypotheses)]
+    with_e = [source for source in sources if "e" in words.tokens[source]]
+    in_latex = any(source.is_latex for source in (*sources[:skip], *with_e))
     certain = {*given, *bounded(assumed)}
-    values = constants([*conclusions, *assumed], in_latex, certain)
-
+    settled = Constants([*conclusions, *assumed], in_latex, certain)
     binders = [x for part in conclusions for x in subterms(part) if x.op == "lambda"]
-    if any(x.args[0] in values for x in binders):
+    if any(x.args[0] in settled.values for x in binders):
         raise sources[0].error("a bound variable cannot be called e, π, inf or oo")
-    conclusions, assumed = (
-        [with_constants(x, values) for x in part] for part in (conclusions, assumed)
-    )
+
+    conclusions, assumed = list(map(settled, conclusions)), list(map(settled, assumed))
     conclusions = [with_ranges(x, assumed) for x in approached(conclusions, assumed)]
     bound = {x.args[0].args[0] for part in conclusions for x in subterms(part) if has_range(x)}
     if both := bound & {x for part in conclusions for x in part.free}:
-        name = min(x.name for x in both)
-        raise sources[0].ambiguous(
-            0, f"{name} as a bound variable", "as one outside", "add brackets, or rename one"
-        )
+        raise _both_bound_and_free(sources[0], min(x.name for x in both))
 
     def finished(source: Source, relations: list[Term]) -> list[Term]:
-        read = [with_constants(x, values) for x in relations]
+        read = map(settled, relations)
         kept = [x for x in read if bound.isdisjoint(x.free) and not (skip and is_arrow(x))]
         return _finished(source, kept, False)
 
@@ -126,13 +112,6 @@ def read_question(
         doubts,
         sorted({x for reader in readers for x in reader.disputed_sets}),
     )
-
-
-def _sources(texts: Sequence[str]) -> list[Source]:
-    for text in texts:
-        if len(text) > MAX_LENGTH:
-            raise OverLimit(f"the text has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
-    return list(map(Source.of, texts))
 
 
 def _finished(source: Source, relations: list[Term], is_claim: bool) -> list[Term]:
@@ -171,13 +150,16 @@ def _check(source: Source, term: Term, *, is_claim: bool = False) -> None:
                 "an extremum, a limit, a series or an integral can only stand in a claim"
             )
         if part.op == "integrate" and (x := part.args[0].args[0]) in term.free - {*part.args[1:]}:
-            raise source.ambiguous(
-                0, f"{x.name} as a bound variable", "as one outside", "rename one"
-            )
+            raise _both_bound_and_free(source, x.name)
         if part.op == "sum" and (index := part.args[2].args[0].name) in free:
             place = source.text.rfind(index)
             one, other = f"{index} as the index of the sum", "as a variable outside it"
             raise source.ambiguous(place, one, other, "bracket the sum's term, or rename one")
+
+
+def _both_bound_and_free(source: Source, name: str) -> Exception:
+    advice = "add brackets, or rename one"
+    return source.ambiguous(0, f"{name} as a bound variable", "as one outside", advice)
 
 
 def _doubts(words: Words, names: set[str], certain: set[str]) -> dict[str, list[str]]:
@@ -192,7 +174,7 @@ def _doubts(words: Words, names: set[str], certain: set[str]) -> dict[str, list[
 
 def _remarks(names: set[str], doubts: Mapping[str, list[str]]) -> Iterator[str]:
     for name in sorted(names):
-        if name == EULER.name:
+        if name == "e":
             yield "e is a variable here: write E for Euler's number"
         elif name in ("π", "inf", "oo"):
             yield f"{name} is a variable here, as a hypothesis bounds it"

@@ -5,12 +5,12 @@ Under x → a, the claims f → c, f ~ g and f = o(g) are limits, and any other 
 
 from collections.abc import Sequence
 
-from pacmargin.kernel.forms import binder, rank
+from pacmargin.kernel.forms import binder
 from pacmargin.kernel.primitives import FORMS
 from pacmargin.kernel.sorts import REAL, function
 from pacmargin.kernel.terms import INFINITY, Term, call, joined, operands, subterms, variable
+from pacmargin.syntax.grammar.constants import says_nothing
 from pacmargin.syntax.refusals import Ambiguous
-from pacmargin.syntax.relations import low_and_high
 
 # These stand in a term only while it is being read. x → a stands as →(x, a) == 0.
 ARROWS = {sign: variable(sign, function(REAL, REAL, REAL)) for sign in "→↓↑~"}
@@ -22,14 +22,11 @@ def is_arrow(term: Term) -> bool:
     return inner.op == "apply" and inner.args[0].name in "→↓↑" and inner.args[1].op == "variable"
 
 
-def limit_along(op: str, body: Term, given: Sequence[Term]) -> Term | None:
-    """The form for the one arrow among the conditions."""
-    arrows = list(filter(is_arrow, given))
-    if len(arrows) != 1:
-        return None
-    sign, x, end = arrows[0].args[0].args
+def along(op: str, body: Term, arrow: Term, allowed: Sequence[Term] = ()) -> Term:
+    """A limit, or the claim that the body holds eventually."""
+    sign, x, end = arrow.args[0].args
     side = {"↓": [x > end], "↑": [x < end]}.get(sign.name, [])
-    return binder(op, x, body, joined("and", [*side, *(h for h in given if h not in arrows)]), end)
+    return binder(op, x, body, joined("and", [*side, *allowed]), end)
 
 
 def approached(conclusions: list[Term], assumed: list[Term]) -> list[Term]:
@@ -42,13 +39,10 @@ def approached(conclusions: list[Term], assumed: list[Term]) -> list[Term]:
     seen = {x for claim in conclusions for x in subterms(claim)}
     if len(arrows) != 1 or arrows[0].args[0].args[1] not in seen:
         return [*conclusions, *arrows]
-    found, others = [], [x for x, pair in zip(conclusions, limits, strict=True) if not pair]
-    for body, value in filter(None, limits):
-        found += [x.equals(value) for x in [limit_along("limit", body, arrows)] if x is not None]
+    found = [along("limit", body, arrows[0]).equals(value) for body, value in filter(None, limits)]
+    others = [x for x, pair in zip(conclusions, limits, strict=True) if not pair]
     if any(arrows[0].args[0].args[1] in x.free for x in others):
-        others = [
-            x for x in [limit_along("eventually", joined("and", others), arrows)] if x is not None
-        ]
+        others = [along("eventually", joined("and", others), arrows[0])]
     return [*found, *others]
 
 
@@ -69,12 +63,8 @@ def _as_limit(claim: Term) -> tuple[Term, Term | int] | None:
 
 def with_ranges(claim: Term, assumed: Sequence[Term]) -> Term:
     """A hypothesis on a bound variable joins its range, as does that a sum ends at an integer."""
-    if claim.op == "defined" or not claim.args:
-        return Term(
-            claim.op,
-            (*claim.args[:1], *(with_ranges(x, assumed) for x in claim.args[1:])),
-            claim.label,
-        )
+    if not any(map(has_range, subterms(claim))):
+        return claim
     claim = Term(claim.op, tuple(with_ranges(x, assumed) for x in claim.args), claim.label)
     if not has_range(claim):
         return claim
@@ -101,9 +91,3 @@ def _counts(x: Term, end: Term) -> bool:
 
 def has_range(term: Term) -> bool:
     return term.op in FORMS and term.op != "integrate"
-
-
-def says_nothing(relation: Term) -> bool:
-    """As x < ∞ does."""
-    low, high = low_and_high(relation) or (relation, relation)
-    return (low.op == "variable" and rank(high) > 0) or (high.op == "variable" and rank(low) < 0)

@@ -1,13 +1,23 @@
 """The relations that a parsed condition means: chains, lists, intervals and sets of numbers."""
 
 import re
-from itertools import pairwise, product
+from itertools import groupby, pairwise, product
 
-from pacmargin.kernel.terms import INFINITY, Term, call, number, variable
-from pacmargin.syntax.grammar.approaches import is_arrow
+from lark import Tree
+
+from pacmargin.kernel.terms import INFINITY, Term, call, joined, number, variable
+from pacmargin.syntax.grammar.approaches import ARROWS, LITTLE_O, is_arrow
 from pacmargin.syntax.grammar.expressions import Expressions
 from pacmargin.syntax.grammar.source import Source
-from pacmargin.syntax.grammar.syntax import Parsed, brackets, kind, members, place, unbracketed
+from pacmargin.syntax.grammar.syntax import (
+    Parsed,
+    brackets,
+    kind,
+    members,
+    place,
+    separators,
+    unbracketed,
+)
 from pacmargin.syntax.grammar.words import Words
 from pacmargin.syntax.parser import MAX_LENGTH
 from pacmargin.syntax.printing import text
@@ -58,7 +68,9 @@ class Conditions(Expressions):
         """In `a, b > 0` the names before a relation share it, as do those after in `0 < a, b`."""
         node = unbracketed(node)
         items = [unbracketed(item) for item in members(node)]
-        marks = node.children[1::2] if kind(node) == "items" else []
+        marks = separators(node, "items")
+        if "or" in marks:
+            return [self.alternatives(node)]
         if "‖" in marks:
             raise self.source.error("‖ only parts the arguments of kl")
         for (left, right), mark in zip(pairwise(items), marks, strict=True):
@@ -86,6 +98,13 @@ class Conditions(Expressions):
         if waiting:
             raise self.source.error(_EXPECTED)
         return found
+
+    def alternatives(self, node: Parsed) -> Term:
+        if comma := next((x for x in separators(node, "items") if x == ","), None):
+            raise self.source.ambiguous(place(comma), "(A, B) or C", "A, (B or C)", "add brackets")
+        runs = groupby(node.children, lambda x: (kind(x), x) == ("COMMA", "or"))
+        cases = [self.relations(Tree("items", list(run))) for is_or, run in runs if not is_or]
+        return call("or", *(joined("and", case) for case in cases))
 
     def check_comma(self, left: Parsed, comma: Parsed, right: Parsed) -> None:
         """0 < p, q < 1 may bound each name on one side, or on both."""
@@ -123,7 +142,9 @@ class Conditions(Expressions):
         if relation in ("≲", "≳"):
             small, large = (left, right) if relation == "≲" else (right, left)
             return small <= call("big_o", large)
-        if relation == "in" and right.op == "big_o":
+        if relation in ARROWS:
+            return ARROWS[relation](left, right).equals(0)
+        if relation == "in" and (right.op == "big_o" or right.args[:1] == (LITTLE_O,)):
             return left.equals(right)
         if relation in ("in", ".."):
             raise self.source.error("write a range as x in [0, 1), or n in {1, ..., m}")

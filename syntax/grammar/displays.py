@@ -7,19 +7,11 @@ Where it could do either, the text is refused.
 import re
 
 from pacmargin.runtime.errors import InputError
-from pacmargin.syntax.grammar.vocabulary import KEYWORDS, SYMBOLS
+from pacmargin.syntax.grammar.vocabulary import KEYWORDS, SYMBOLS, any_of
 from pacmargin.syntax.letters import ACCENTS, FONTS
 from pacmargin.syntax.refusals import Ambiguous, OverLimit
 
 MAX_BREAKS = 200
-
-
-def _any_of(*kinds: str) -> str:
-    """A pattern for the symbols of these kinds or meanings."""
-    spellings = [x for x, symbol in SYMBOLS.items() if {*symbol} & {*kinds}]
-    ordered = sorted(spellings, key=len, reverse=True)
-    return "|".join(re.escape(x) + ("(?![A-Za-z])" if x[-1].isalpha() else "") for x in ordered)
-
 
 # These are compiled on first use, as most texts need few of them.
 _GROUP = r"\{(?:[^{}]|" * 8 + r"[^{}]" + r")*+\}" * 8
@@ -27,14 +19,14 @@ _NAMES = "equation|(?:fl)?align(?:ed)?(?:at)?|(?:IEEE)?eqnarray|split|multlined?
 ENVIRONMENT = rf"\\(?:begin|end)\s*\{{(?:{_NAMES}|displaymath|dmath)\*?\}}"
 _SETTINGS = r"(?:(?<=ed\})\[[tbc]\])?(?:(?:(?<=at\})|(?<=at\*\}))\{\d\}|\{[rclRCL]{2,}\})?"
 _TEXT = r"\\(?:text(?:rm|it|normal)?|mbox|mathrm)\s*\{"
-_RELATION = _any_of("RELATION")
-_OPERATOR = _any_of("RELATION", "SIGN", "TIMES")
-_IMPLIES = _any_of("IMPLIES")
+_RELATION = any_of("RELATION")
+_OPERATOR = any_of("RELATION", "SIGN", "TIMES")
+_IMPLIES = any_of("IMPLIES")
 _WORD = rf"(?:{_TEXT}[\s,]*|(?<![\\\w]))(?:{'|'.join(KEYWORDS)})\b"
-_CONDITION = rf"{_WORD}|{_any_of('FOR')}"
-_LOGIC = rf"{_CONDITION}|{_IMPLIES}|{_any_of('COLON')}"
-_ENDS_OPEN = rf"(?:^|{_OPERATOR}|{_any_of('OPEN')}|(?:{_LOGIC})(?: all)?[\s}}]*)$"
-_CONTINUES = rf"{_any_of('TIMES', 'CLOSE', '+')}|\\right\b|\\[bB]igg?r\b|[.,;]$"
+_CONDITION = rf"{_WORD}|{any_of('FOR')}"
+_LOGIC = rf"{_CONDITION}|{_IMPLIES}|{any_of('COLON')}"
+_ENDS_OPEN = rf"(?:^|{_OPERATOR}|{any_of('OPEN')}|(?:{_LOGIC})(?: all)?[\s}}]*)$"
+_CONTINUES = rf"{any_of('TIMES', 'CLOSE', '+')}|\\right\b|\\[bB]igg?r\b|[.,;]$"
 _UNSEEN = (
     rf"\\(?:label|tag\*?|[hv]?phantom)\s*{_GROUP}|\\(?:left|right|[bB]igg?[lr]?)\s*\.|\\[,;:! ]|~"
     r"|\\(?:nonumber|notag|qedhere|MoveEqLeft|allowbreak|displaybreak|displaystyle)(?![A-Za-z])"

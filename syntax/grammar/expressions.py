@@ -6,8 +6,7 @@ from difflib import get_close_matches
 
 from lark import Token, Tree
 
-from pacmargin.kernel.sorts import INTEGER
-from pacmargin.kernel.terms import INFINITY, Term, call, joined, number, substitute, variable
+from pacmargin.kernel.terms import INFINITY, Term, call, joined, number, variable
 from pacmargin.syntax.definitions import DEFINITIONS, apply
 from pacmargin.syntax.grammar.source import Source
 from pacmargin.syntax.grammar.syntax import (
@@ -18,26 +17,26 @@ from pacmargin.syntax.grammar.syntax import (
     last_token,
     members,
     place,
+    separators,
     unbracketed,
 )
-from pacmargin.syntax.grammar.vocabulary import (
-    ARGUMENT_BRACKETS,
-    CIRCULAR,
-    CLOSERS,
-    function_named,
+from pacmargin.syntax.grammar.vocabulary import ARGUMENT_BRACKETS, CIRCULAR, CLOSERS, function_named
+from pacmargin.syntax.grammar.words import Words
+from pacmargin.syntax.numbers import exact_number
+from pacmargin.syntax.parser import (
+    CONSTANTS,
+    MAX_NESTING,
+    MAX_TOTAL_DIGITS,
+    called,
+    divided,
     functions,
 )
-from pacmargin.syntax.grammar.words import Words
-from pacmargin.syntax.letters import without_fonts
-from pacmargin.syntax.numbers import exact_number
-from pacmargin.syntax.parser import CONSTANTS, MAX_NESTING, MAX_TOTAL_DIGITS, divided, miscount
 from pacmargin.syntax.printing import bracketed, text
 
 _FENCES = {"||": "abs", "⌊⌋": "floor", "⌈⌉": "ceiling"}
 # Expectation, probability and variance, which are applied without brackets too.
 _OPERATOR = re.compile("[EPV]_math(?:bb|bf|rm|sf)")
 _NO_RELATION = "expected an expression, not a relation"
-_SUM_FORMS = r"write a sum as \sum_{k=1}^n term, sum(term, k=1..n) or sum(term, k, 1, n)"
 
 
 class Expressions:
@@ -86,7 +85,7 @@ class Expressions:
         return number(value)
 
     def _name(self, name: Token) -> Term:
-        return self._constant(name) if name in CONSTANTS else variable(str(name))
+        return CONSTANTS.get(name, variable(str(name)))
 
     def _constant(self, name: Token) -> Term:
         if name not in (*CONSTANTS, "∞"):
@@ -245,16 +244,13 @@ class Expressions:
         if kind(operand) == "factorial":
             raise self.source.ambiguous(place(group), f"({word}(…))!", f"{word}((…)!)")
         inside = unbracketed(inside) if brackets(group) == "{}" else inside
-        marks = set(inside.children[1::2]) if kind(inside) == "items" else set()
-        if marks - {",", "‖" if name.startswith("kl") else ","}:
+        if set(separators(inside, "items")) - {",", "‖" if name.startswith("kl") else ","}:
             raise self.source.error(f"the arguments of {word} must be parted by commas")
         value = self.scripted(name, scripts, members(inside))
         return value if operand is group else self.raised(value, operand.children[2])
 
     def scripted(self, name: str, scripts: list[Parsed], nodes: list[Parsed]) -> Term:
         """A function with what is written above and below it: log_2, sin², ln⁺ or kl⁻¹."""
-        if name == "sum" and not scripts:
-            return self.listed_sum(nodes)
         arguments, exponent = [self.term(node) for node in nodes], None
         for mark, script in (x.children for x in scripts):
             if script == "+" and f"{name}_plus" in functions():
@@ -273,56 +269,13 @@ class Expressions:
         return value if exponent is None else value**exponent
 
     def call(self, name: str, arguments: list[Term]) -> Term:
-        if name in ("integer", "sum"):
-            raise self.source.error(_SUM_FORMS if name == "sum" else _NO_RELATION)
+        if name == "integer":
+            raise self.source.error(_NO_RELATION)
         if name == "log" and len(arguments) == 2:
             if (special := f"log{text(arguments[1])}") in DEFINITIONS and special[3:].isdigit():
                 return apply(special, arguments[0])
             return call("log", arguments[0]) / call("log", arguments[1])
-        if problem := miscount(name, len(arguments)):
-            raise self.source.error(problem)
-        return apply("big_o" if name == "O" else name, *arguments)
-
-    def _series(self, _: Token, *rest: Parsed) -> Term:
-        *scripts, body = rest
-        written = {str(x.children[0]): unbracketed(x.children[1]) for x in scripts}
-        below = written.get("_")
-        parts = below.children if below is not None and kind(below) == "relation" else []
-        if kind(body) == "product":
-            for bar, operand in zip(body.children[1::2], body.children[2::2], strict=True):
-                if bar == "/" and kind(operand) == "series":
-                    raise self.source.ambiguous(place(bar), "sum(…)/sum(…)", "sum(…/sum(…))")
-        if parts[1::2] == ["=="] and "^" in written and len(scripts) == 2:
-            return self.summed(body, parts[0], parts[2], written["^"])
-        if parts[1::2] == [">="] and len(scripts) == 1:
-            return self.summed(body, parts[0], parts[2], Token("CONSTANT", "∞"))
-        if parts[1::2] == ["<=", "<="] and len(scripts) == 1:
-            return self.summed(body, parts[2], parts[0], parts[4])
-        raise self.source.error(_SUM_FORMS)
-
-    def listed_sum(self, nodes: list[Parsed]) -> Term:
-        body, *limits = nodes
-        if len(limits) == 1:
-            inner = unbracketed(limits[0])
-            is_range = kind(inner) == "relation" and inner.children[1::2] in (
-                ["==", ".."],
-                ["in", ".."],
-            )
-            limits = inner.children[::2] if is_range else members(inner)
-        if len(limits) != 3:
-            raise self.source.error(_SUM_FORMS)
-        return self.summed(body, *limits)
-
-    def summed(self, body: Parsed, name: Parsed, first: Parsed, last: Parsed) -> Term:
-        if kind(name) != "NAME":
-            raise self.source.error(_SUM_FORMS)
-        term, index = self.term(body), variable(str(name), INTEGER)
-        for x in sorted(x.name for x in term.free):
-            subscripts = re.sub(r"_(hat|bar|tilde|prime|star|plus|minus|max|min)", "", x)
-            if name in without_fonts(subscripts).partition("_")[2]:
-                raise self.source.error(f"{x} changes with {name}, and sequences are not read")
-        function = call("lambda", index, substitute(term, {variable(str(name)): index}))
-        return call("sum", self.term(first), self.term(last), function)
+        return called(name, arguments, self.source.error)
 
 
 def _base(node: Parsed) -> Parsed:

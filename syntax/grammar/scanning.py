@@ -14,6 +14,7 @@ from pacmargin.syntax.grammar.vocabulary import (
     SUBSCRIPTS,
     SUPERSCRIPTS,
     SYMBOLS,
+    any_of,
     function_named,
 )
 from pacmargin.syntax.letters import ACCENTS, COMBINING, FONTS, GREEK
@@ -32,40 +33,33 @@ _STYLE = rf"(?:{_FONT}|\\(?:{'|'.join(ACCENTS)}){_END})\s*"
 _PRIME = r"['′’]|\^\\prime|\^\{\\prime\}"
 _STAR = r"\^(?:\*|\\star|\\ast|\{(?:\*|\\star|\\ast)\})"
 _SUBSCRIPT = rf"_\s*(?:(?:{_STYLE})*(?:{_BRACED}|{_GREEK}|{_LETTER})|[0-9]+|[+*])|[{SUBSCRIPTS}]+"
-_MARK = re.compile(rf"({_PRIME})|({_STAR})|({_SUBSCRIPT})|[{''.join(COMBINING)}]")
+_MARK = rf"({_PRIME})|({_STAR})|({_SUBSCRIPT})|[{''.join(COMBINING)}]"
 _LONG_SUBSCRIPT = re.compile(r"_\s*([0-9]{2,})")
 # These show on paper but not in a name: ⋆ is not ∗, and a wide accent is not a narrow one.
 _SHAPE = re.compile(r"\\(?:star|wide|overline)")
-_LATEX_HEAD = re.compile(
-    rf"{_GREEK}|\{{\\rm [^{{}}]*\}}|(?:{_STYLE})+(?:{_BRACED}|{_GREEK}|{_LETTER})"
-)
-_SYMBOL = re.compile(
-    "|".join(
-        re.escape(x) + (_END if x[-1].isalpha() else "")
-        for x in sorted(SYMBOLS, key=len, reverse=True)
-    )
-)
-_LAYOUT = re.compile(
+_LATEX_HEAD = rf"{_GREEK}|\{{\\rm [^{{}}]*\}}|(?:{_STYLE})+(?:{_BRACED}|{_GREEK}|{_LETTER})"
+_SYMBOL = any_of(*(kind for kind, _ in SYMBOLS.values()))
+_LAYOUT = (
     r"[\s$\u200b\u2061\u2062\ufeff]|\\[,;:!> ()\[\]]"
     r"|&(?=\s*(?:[<>=]|\\[lgn]e))|(?<=[<>=])&|[.,;](?=[\s$]*(?:\\[])])?$)"
     r"|\\(?:left|right|middle|[bB]igg?[lrm]?|(?:display|text)style|(?:no)?limits|nonumber|notag"
     rf"|(?:thin|med|thick|en)space){_END}|\\(?:label|tag|hspace)\{{[^{{}}]*\}}"
 )
-_PHRASE = re.compile(
+_PHRASE = (
     rf"(?:{_FONT}\{{[\s,]*)?({'|'.join(KEYWORDS)})\b(?:\s+(?:all|any|every|each)\b)?(?:\s*\}})?"
 )
-_SET = re.compile(
+_SET = (
     r"(?:\\math(?:bb|bf)\s*\{?\s*|\\)?([NZR])(?![A-Za-z])(?:(?<=[{ ].)\})?"
     r"(?:[_^]?(\{[^{}]*\}|[+*0⁺₊₀]))?"
 )
 # The commonest tokens need none of the tests for the others.
-_COMMON_SYMBOL = re.compile(r"[()+/}-]|[*<>,^](?=[\w(])")
-_COMMON_NAME = re.compile(r"(?<![A-Za-z])[A-MO-QS-Ya-z](?=[ ()+/*<>=,}-])")
-_BINDER = re.compile(
+_COMMON_SYMBOL = r"[()+/}-]|[*<>,^](?=[\w(])"
+_COMMON_NAME = r"(?<![A-Za-z])[A-MO-QS-Ya-z](?=[ ()+/*<>=,}-])"
+_BINDER = (
     r"\\(lim|inf|sup)(?![A-Za-z])|\\(min|max)(?=\s*(?:\\limits\s*)?_)"
     r"|(?<![A-Za-z])(lim|inf|sup|min|max|sum)(?=_[{(])"
 )
-_DIFFERENTIAL = re.compile(
+_DIFFERENTIAL = (
     rf"\*?(?:(?:{_FONT}\s*\{{?\s*d\s*\}}?|\{{\\rm d\}})\s*(?={_LETTER}|{_GREEK})"
     rf"|d(?={_LETTER}(?!{_LETTER})|\s*{_GREEK}|(?:{'|'.join(GREEK)})\b))"
 )
@@ -106,6 +100,8 @@ class _Scanner:
         while self.at < len(self.text):
             start = self.at
             for kind, value in list(self.next()):
+                if value == "[" and self.found and self.found[-1].type == "ROOT":
+                    self.found[-1].type, self.awaited[-1] = "INDEXED_ROOT", 2
                 self.found.append(token(kind, value, start, self.at))
                 self.open_integrals += (kind == "INTEGRAL") - (kind == "DIFFERENTIAL")
                 if self.is_latex and self.text[start : self.at] != "**":
@@ -116,20 +112,18 @@ class _Scanner:
     def count_arguments(self, kind: str) -> None:
         if kind == "CLOSE":
             self.awaited = self.awaited[:-1] or [0]
-        elif self.found[-2:] != ["sqrt", "["]:  # a root's index is not yet its argument
+        else:
             self.awaited[-1] = _TEX_ARGUMENTS.get(kind, max(self.awaited[-1] - 1, 0))
         if kind == "OPEN":
             self.awaited.append(0)
 
-    def take(self, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
+    def take(self, pattern: str) -> re.Match[str] | None:
         if found := self.sees(pattern):
             self.at = found.end()
         return found
 
-    def sees(self, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
-        return (_compiled(pattern) if isinstance(pattern, str) else pattern).match(
-            self.text, self.at
-        )
+    def sees(self, pattern: str) -> re.Match[str] | None:
+        return _compiled(pattern).match(self.text, self.at)
 
     def next(self) -> Iterator[tuple[str, str]]:
         if self.has_integral and (found := self.take(_DIFFERENTIAL)):
@@ -277,15 +271,12 @@ class _Scanner:
 def _typeset(latex: str) -> str:
     """A piece of a name, with no braces, and with one command for each style."""
 
-    def command(found: re.Match[str]) -> str:
-        word = found[1].rstrip("*")
-        word = (FONTS | ACCENTS).get(word, word)
+    def plain(found: re.Match[str]) -> str:
+        word = (FONTS | ACCENTS).get(found[1], found[1]) if found[1] else ""
         return rf"\mathrm {word}" if word in ("max", "min") else word and rf"\{word} "
 
     bare = unicodedata.normalize("NFKC", latex) if latex[:1] in SUBSCRIPTS else latex
-    return re.sub(
-        r"\\(operatorname\*|[A-Za-z]+)|[{}\s]", lambda x: command(x) if x[1] else "", bare
-    )
+    return re.sub(r"\\([A-Za-z]+)(?:(?<=\\operatorname)\*)?|[{}\s]", plain, bare)
 
 
 def _spelt(typeset: str, *, is_head: bool = False) -> str:

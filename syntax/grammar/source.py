@@ -9,6 +9,7 @@ from pacmargin.syntax.grammar.displays import on_one_line
 from pacmargin.syntax.grammar.phrases import plain_phrases
 from pacmargin.syntax.letters import plain_letters
 from pacmargin.syntax.numbers import shortened
+from pacmargin.syntax.parser import refuse_long
 from pacmargin.syntax.refusals import Ambiguous, OverLimit
 
 _SHOWN = 60  # characters on each side of a caret
@@ -20,6 +21,7 @@ class Source(NamedTuple):
 
     @classmethod
     def of(cls, typed: str) -> "Source":
+        refuse_long(typed)
         is_latex = bool(re.search(r"[\\$]|[_^]\{", typed))
         line = on_one_line(typed) if is_latex else typed
         return cls(plain_phrases(plain_letters(line), is_latex), is_latex)

@@ -1,11 +1,9 @@
 """The grammar, one for all notations. It gives a text its shape, and says nothing of meaning."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import Any, TypeAlias
 
 from lark import Lark, Token, Tree, UnexpectedToken
-from lark.lexer import Lexer
 
 from pacmargin.syntax.grammar.scanning import span
 from pacmargin.syntax.grammar.source import Source
@@ -51,35 +49,23 @@ script: (POWER | UNDER) (argument | SIGN)
 """
 
 
-class _Scanned(Lexer):
-    def __init__(self, configuration: object) -> None:
-        pass
-
-    def lex(self, tokens: list[Token]) -> Iterator[Token]:  # type: ignore[override]
-        for i, token in enumerate(tokens):
-            yield (
-                token.update("INDEXED_ROOT")
-                if token.type == "ROOT" and tokens[i + 1 : i + 2] == ["["]
-                else token
-            )
-
-
 @cache
 def _parser() -> Lark:
-    return Lark(GRAMMAR, parser="lalr", lexer=_Scanned, maybe_placeholders=False)
+    return Lark(GRAMMAR, parser="lalr", lexer="basic", maybe_placeholders=False)
 
 
 def parse(source: Source, tokens: list[Token]) -> Parsed:
+    parser, last = _parser().parse_interactive(""), Token("", "")
     try:
-        return _parser().parse(tokens)
-    except UnexpectedToken as error:
-        found = error.token
-    before = [x for x in tokens if found.type == "$END" or span(x) < span(found)]
-    if before and before[-1].type == "FUNCTION":
-        raise source.error(f"{before[-1]} is a function: write {before[-1]}(...)")
-    if found.type == "$END":
+        for token in [*tokens, Token("$END", "")]:
+            tree, last = parser.feed_token(token), token
+        return tree
+    except UnexpectedToken:
+        start, end = span(token)
+    if last.type == "FUNCTION":
+        raise source.error(f"{last} is a function: write {last}(...)")
+    if token.type == "$END":
         raise source.error("it ends too soon; check its brackets and operators")
-    start, end = span(found)
     raise source.error(f"{source.text[start:end][:40]!r} is out of place at character {start + 1}")
 
 
@@ -113,6 +99,11 @@ def unbracketed(node: Parsed) -> Parsed:
     while brackets(node) in ("()", "[]", "{}", "\\{\\}") and len(node.children) == 3:
         node = node.children[1]
     return node
+
+
+def separators(node: Parsed, rule: str) -> list[Token]:
+    """The commas of a list or the signs of a chain, if the node is made by that rule."""
+    return list(node.children[1::2]) if kind(node) == rule else []
 
 
 def members(node: Parsed) -> list[Parsed]:

@@ -1,8 +1,11 @@
 """The spellings of operators, brackets, letters and functions, in each notation."""
 
-from pacmargin.kernel.primitives import FORMS, FUNCTIONS
+import re
+
+from pacmargin.kernel.primitives import FORMS
 from pacmargin.syntax.definitions import DEFINITIONS
 from pacmargin.syntax.letters import GREEK, on_paper, without_fonts
+from pacmargin.syntax.parser import BUILT_IN
 
 # For each kind of token: what it means, and the ways to write that.
 _SYMBOLS = {
@@ -90,16 +93,17 @@ _ALIASES |= {f"{prefix}{name}": f"a{name}" for name in CIRCULAR for prefix in ("
 _ALIASES |= {"binom": "binomial", "lambertw": "LambertW", "ln_plus": "log_plus"}
 _ALIASES |= {"KL": "kl", "D_KL": "kl", "Γ": "Gamma", "Φ": "Phi", "ξ": "xi"}
 _ALIASES |= {"Phi_bar": "Phibar", "Φ_bar": "Phibar"}
-_BUILT_IN = {name for name in FUNCTIONS if FUNCTIONS[name].enclose} - {"pi"}
-_BUILT_IN |= {"sqrt", "min", "max", "sum", "integer", "O"}
 # The words that bind a variable, with the forms that they stand for.
-BINDERS = {name: name for name in FORMS} | {"min": "minimum", "max": "maximum", "lim": "limit"}
-BINDERS |= {"int": "integrate", "integral": "integrate", "infimum": "inf", "supremum": "sup"}
+BINDERS = {name: name for name in (*FORMS, "sum")} | {"min": "minimum", "max": "maximum"}
+BINDERS |= {"lim": "limit", "infimum": "inf", "supremum": "sup"}
+BINDERS |= {"int": "integrate", "integral": "integrate"}
 
 
-def functions() -> set[str]:
-    """The names that may be applied. They are looked up each time, as a definition may be new."""
-    return {*_BUILT_IN, *DEFINITIONS}
+def any_of(*kinds: str) -> str:
+    """A pattern for the symbols of these kinds or meanings."""
+    spellings = [x for x, symbol in SYMBOLS.items() if {*symbol} & {*kinds}]
+    ordered = sorted(spellings, key=len, reverse=True)
+    return "|".join(re.escape(x) + ("(?![A-Za-z])" if x[-1].isalpha() else "") for x in ordered)
 
 
 def function_named(word: str) -> str | None:
@@ -107,4 +111,4 @@ def function_named(word: str) -> str | None:
     bare = without_fonts(word)
     word = word if on_paper(bare)[:1] in GREEK.values() else bare
     name = _ALIASES.get(word, word)
-    return name if name in DEFINITIONS or name in {*_BUILT_IN, *BINDERS, "o"} else None
+    return name if any(name in known for known in (BUILT_IN, DEFINITIONS, BINDERS, ["o"])) else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from lark import Token
 
@@ -15,19 +16,9 @@ from pacmargin.syntax.parser import RESERVED
 
 _NOTHING = token("", "", -1, -1)
 _NAMES = ("NAME", "COMMAND")
-_ENDS = (*_NAMES, "NUMBER", "CONSTANT", "CLOSE", "BANG")
-_STARTS = (
-    *_NAMES,
-    "NUMBER",
-    "CONSTANT",
-    "OPEN",
-    "BAR",
-    "FUNCTION",
-    "PAIR",
-    "ROOT",
-    "SUM",
-    "INTEGRAL",
-)
+_ATOMS = (*_NAMES, "NUMBER", "CONSTANT")
+_ENDS = (*_ATOMS, "CLOSE", "BANG")
+_STARTS = (*_ATOMS, "OPEN", "BAR", "FUNCTION", "PAIR", "ROOT", "INDEXED_ROOT", "SUM", "INTEGRAL")
 _SHAPES = {"POWER": "^", "SIGN": "-", "NUMBER": "a", "NAME": "a", "OPEN": "(", "CLOSE": ")"}
 _GLUED_CALL = re.compile(r"(\w??)(ln|log|exp|sin|cos|tan|sqrt)([^\W\d_])")
 _MAX_BRACKETS = 200
@@ -50,15 +41,14 @@ class Words:
             for source, tokens in scanned.items()
         }
         self.tokens = respelt(settled, self.given, have_values=have_values)
-        found = [
-            x for tokens in self.tokens.values() for x in _windows(tokens) if x[1].type == "NAME"
-        ]
+        windows = {source: list(_windows(tokens)) for source, tokens in self.tokens.items()}
+        found = [x for each in windows.values() for x in each if x[1].type == "NAME"]
         self.names = self.given | {str(name) for _, name, _ in found}
         # Those that stand somewhere where no function could.
         self.variables = self.given.union(*map(_unapplied_names, self.tokens.values()))
         self._unjoined = {*LETTERS, *(str(x[1]) for x in found if not _is_among_words(*x))}
-        for source, tokens in self.tokens.items():
-            for last, word, _ in _windows(tokens):
+        for source, each in windows.items():
+            for last, word, _ in each:
                 if word.type == "FUNCTION" or (word.type == "NAME" and len(word) > 1):
                     self._check(source, last, word)
 
@@ -77,9 +67,7 @@ class Words:
         """The typed words that may be products: xy beside x, y or yx, xyz beside all three, and
         xlogx, whose second factor is "log x"."""
         found = {}
-        for name in {
-            str(mention.name) for mention in mentions(self.tokens) if mention.is_typed
-        } - self.given:
+        for name in {str(x.name) for x in mentions(self.tokens) if x.is_typed} - self.given:
             call = _GLUED_CALL.fullmatch(name)
             is_pair = re.fullmatch("[A-Za-z]{2}", name) and name not in GREEK
             if is_pair and {*name, name[::-1]} & self.names - {name}:
@@ -100,16 +88,14 @@ class Words:
         self.variables = self.variables.union(*products.values())
 
         def parts(word: Token) -> Iterator[Token]:
+            if word.type != "NAME" or word not in products:
+                yield word
+                return
             for *function, name in map(str.split, products[word]):
                 yield from (retyped(word, "FUNCTION", x) for x in function)
                 yield retyped(word, "NAME", name)
 
-        self.tokens = {
-            source: [
-                y for x in tokens for y in (parts(x) if x.type == "NAME" and x in products else [x])
-            ]
-            for source, tokens in self.tokens.items()
-        }
+        self.tokens = {x: [*chain(*map(parts, tokens))] for x, tokens in self.tokens.items()}
 
     def _settled(self, tokens: list[Token]) -> Iterator[Token]:
         last, padded = _NOTHING, [*tokens, *[_NOTHING] * 6]
@@ -176,11 +162,8 @@ def _parted(tokens: list[Token]) -> list[Token]:
 
     def parts(i: int, last: Token, after: Token) -> bool:
         is_between = last.type in _ENDS and (after.type in _STARTS or after == "-")
-        return (
-            is_between
-            and relations[0] < i < relations[-1]
-            and not {last.value, after.value} & KEYWORDS.keys()
-        )
+        is_by_keyword = not KEYWORDS.keys().isdisjoint((last.value, after.value))
+        return is_between and relations[0] < i < relations[-1] and not is_by_keyword
 
     return [
         retyped(x, "COMMA", ",") if x.type == "GAP" else x
@@ -205,10 +188,8 @@ def _unapplied_names(tokens: list[Token]) -> Iterator[str]:
 
 def _is_among_words(last: Token, word: Token, after: Token) -> bool:
     """Whether it stands as `nor` does in `x > 0 nor y > 0`, and `sgn` in `sgn x`."""
-    return (last.type in _ENDS and last.end_pos != word.start_pos) or after.type in (
-        "NAME",
-        "NUMBER",
-    )
+    is_apart = last.type in _ENDS and last.end_pos != word.start_pos
+    return is_apart or after.type in ("NAME", "NUMBER")
 
 
 def _is_letter(function: str) -> bool:
@@ -218,7 +199,7 @@ def _is_letter(function: str) -> bool:
 
 def _is_applied(name: str, following: list[Token]) -> bool:
     """A name such as sin is a variable unless an argument follows, as in sin x and sin²(x)."""
-    if _is_letter(name) or name in ("sum", "integer", *BINDERS):
+    if _is_letter(name) or name in ("integer", *BINDERS):
         return following[0].type == "OPEN" and following[0] != "{"
     after = _after_exponent(following)
     return after.type in _STARTS and after not in KEYWORDS

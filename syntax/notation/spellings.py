@@ -5,21 +5,12 @@ import unicodedata
 from contextlib import suppress
 from functools import lru_cache
 
-from pacmargin.syntax.letters import LETTERS, LOOKALIKES
+from pacmargin.syntax.letters import COMBINING, LETTERS, LOOKALIKES, UNICODE_FONTS
 
 # TeX has no command for a capital that is drawn as a Latin one, and π is the constant's.
 _LETTERS = {x: (c, "\\" + x) for x, c in LETTERS.items() if ord(c) not in LOOKALIKES and x != "pi"}
-_ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
-_FONTS = {  # as Unicode calls them
-    **dict.fromkeys(("mathcal", "mathscr"), "SCRIPT"),
-    "mathbb": "DOUBLE-STRUCK",
-    "mathfrak": "FRAKTUR",
-    "mathbf": "BOLD",
-    "mathrm": "",
-    "boldsymbol": "BOLD ITALIC",
-    "mathsf": "SANS-SERIF",
-    "mathtt": "MONOSPACE",
-}
+_ACCENTS = {accent: mark for mark, accent in reversed(COMBINING.items())}
+_FONTS = UNICODE_FONTS | {"mathscr": UNICODE_FONTS["mathcal"], "mathrm": ""}
 _MARKS = {"ʹ": ("′", "'"), "_prime": ("′", "'"), "_star": ("⋆", r"^{\star}")}
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")

@@ -15,7 +15,8 @@ from pacmargin.runtime.errors import InputError
 from pacmargin.syntax import parser
 from pacmargin.syntax.definitions import apply
 from pacmargin.syntax.grammar import read_expression, read_question
-from pacmargin.syntax.grammar.vocabulary import KEYWORDS, SYMBOLS, functions
+from pacmargin.syntax.grammar.vocabulary import KEYWORDS, SYMBOLS
+from pacmargin.syntax.parser import functions
 from pacmargin.theory.texts import asked
 
 PLAIN, UNICODE, LATEX = range(3)
