@@ -38,9 +38,7 @@ def shortened(value: object) -> str:
 def exact_number(value: object, name: str, end: str = "value") -> Fraction:
     """Strings, ints, fractions and decimals are exact; a float means the decimal it prints as."""
     value = single(given := value)
-    if hasattr(given, "decimals") and not isinstance(
-        value, Fraction
-    ):  # an enclosure, by that `end`
+    if hasattr(given, "decimals") and not isinstance(value, Fraction):  # an enclosure, by its `end`
         value = given.decimals()[end]
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Fraction(int(value.numerator), int(value.denominator))

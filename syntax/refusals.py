@@ -9,3 +9,7 @@ class OverLimit(InputError):
 
 class Ambiguous(InputError):
     """It has two readings."""
+
+
+def two_readings(first: str, second: str, advice: str) -> Ambiguous:
+    return Ambiguous(f"the text has two readings, {first} or {second}; {advice}")

@@ -6,12 +6,11 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from pacmargin.deciding import decide
 from pacmargin.papers.document import Display, displays
 from pacmargin.papers.functions import legend
-from pacmargin.papers.questions import BoundQuestion, bound_of, chain_of
+from pacmargin.papers.questions import LinkQuestion, chain_of
 from pacmargin.prover.inequalities.proving import prove
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike
@@ -20,10 +19,6 @@ from pacmargin.runtime.runner import run_batches
 from pacmargin.syntax.numbers import check_timeout
 
 VERDICTS = ("refuted", "unreadable", "unknown", "proved")  # the gravest first
-
-AuditQuestion = (
-    BoundQuestion | tuple[str, tuple[str, ...]]
-)  # or a link and its hypotheses, for `prove`
 
 
 @dataclass(frozen=True)
@@ -134,40 +129,42 @@ def audit(
     asked = list(dict.fromkeys(question for _, questions in marked for question in questions))
     work = partial(_judged, timeout=timeout)
     results = run_batches(work, asked, settings={}, jobs=jobs, description="Proving")
-    judged = {question: JudgedLink(**x) for question, x in zip(asked, results, strict=True)}
-    claims = [_concluded(x, [judged[question] for question in its]) for x, its in marked]
+    judged = {x: JudgedLink(x.claim, *result) for x, result in zip(asked, results, strict=True)}
+    claims = [_concluded(x, its, judged) for x, its in marked]
     return Audit(tuple(claims), len(found) - len(marked), tuple(others))
 
 
-def _read(display: Display) -> tuple[AuditedDisplay, list[AuditQuestion]]:
+def _read(display: Display) -> tuple[AuditedDisplay, list[LinkQuestion]]:
     label = re.search(r"\\label\s*\{([^{}]*)\}", display.text)
     place = display.file, display.line, label[1] if label else None
     try:
-        bound, chain = bound_of(display) if display.is_bound else (None, chain_of(display))
+        chain = chain_of(display)
     except InputError as error:
         return AuditedDisplay(*place, "unreadable", str(error).partition("\n")[0]), []
-    links = tuple(JudgedLink(x, "unknown", "not tried") for x in chain.links)
-    read = "; ".join(chain.remarks), chain.claim, tuple(chain.where)
+    links = tuple(JudgedLink(x.claim, "unknown", "not tried") for x in chain.links)
+    read = "; ".join(chain.remarks), chain.claim, chain.where
     asides = (*chain.asides, *display.context.unread)
-    questions: list[AuditQuestion] = [bound] if bound else [(x, read[2]) for x in chain.links]
-    return AuditedDisplay(*place, "readable", *read, links=links, asides=asides), questions
+    return AuditedDisplay(*place, "readable", *read, links=links, asides=asides), chain.links
 
 
-def _judged(question: AuditQuestion, timeout: float) -> dict[str, Any]:
-    if isinstance(question, BoundQuestion):
-        decided = decide(*question[:3], dict(question.let), timeout)
+def _judged(link: LinkQuestion, timeout: float) -> tuple[str, str, dict[str, str] | None]:
+    """Its verdict, the reason and the witness."""
+    if link.is_bound:
+        decided = decide(link.claim, link.where, link.uniform, dict(link.let), timeout)
         reason = f"it follows from {decided.parent}" if decided else decided.reason
-        return vars(JudgedLink(question.claim, decided.verdict, " ".join(reason.split())))
+        return decided.verdict, " ".join(reason.split()), None
     try:
-        found = prove(*question, timeout=timeout)
+        found = prove(link.claim, link.where, timeout=timeout)
     except InputError as error:
-        return vars(JudgedLink(question[0], "unreadable", str(error).partition("\n")[0]))
+        return "unreadable", str(error).partition("\n")[0], None
     witness = None if found.witness is None else {x: str(y) for x, y in found.witness.items()}
-    return vars(JudgedLink(question[0], found.verdict, found.reason, witness))
+    return found.verdict, found.reason, witness
 
 
-def _concluded(display: AuditedDisplay, links: list[JudgedLink]) -> AuditedDisplay:
-    if not links:
+def _concluded(
+    display: AuditedDisplay, asked: list[LinkQuestion], judged: dict[LinkQuestion, JudgedLink]
+) -> AuditedDisplay:
+    if not (links := [judged[x] for x in asked]):
         return display
     if display.asides:
         doubt = f"but it may rest on “{'”, “'.join(display.asides)}”, which is not read"
@@ -177,7 +174,7 @@ def _concluded(display: AuditedDisplay, links: list[JudgedLink]) -> AuditedDispl
         ]
     failing = {i: x for i, x in enumerate(links, 1) if x.verdict != "proved"}
     if not failing:
-        parents = [x.reason for x in links if x.reason.startswith("it follows from")]
+        parents = [judged[x].reason for x in asked if x.is_bound]
         reason = "; ".join([*parents, *legend(display.claim or "")])
         return replace(display, verdict="proved", reason=reason, links=tuple(links))
     first = min(failing)

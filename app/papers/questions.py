@@ -24,27 +24,36 @@ _SIZE = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?|[,;! ])| ")
 _WORDS = r"\\(?:begin|end|label|text|mbox|mathit)\{[^{}]*\}|\\[A-Za-z]+|\\."
 
 
-class BoundQuestion(NamedTuple):
+class LinkQuestion(NamedTuple):
+    """The arguments for `prove`, or, if it `is_bound`, for `decide`."""
+
     claim: str
     where: tuple[str, ...]
-    uniform: tuple[str, ...]
-    let: tuple[tuple[str, str], ...]
+    is_bound: bool = False
+    uniform: tuple[str, ...] = ()
+    let: tuple[tuple[str, str], ...] = ()
 
 
 class Chain(NamedTuple):
     """A display as it was read, in plain text."""
 
     claim: str
-    links: list[str]
-    where: list[str]
+    where: tuple[str, ...]
+    links: list[LinkQuestion]
     remarks: list[str]
     asides: list[str]
 
 
 def chain_of(display: Display) -> Chain:
-    """The display is read whole, as one link may tell what a name in another is."""
     if display.fault:
         raise InputError(display.fault)
+    chain = _bound(display) if display.is_bound else _inequalities(display)
+    refuse_own(" ".join([chain.claim, *chain.where]), display.own_letters)
+    return chain
+
+
+def _inequalities(display: Display) -> Chain:
+    """The display is read whole, as one link may tell what a name in another is."""
     texts = (display.text, *display.where, *display.context.assumed)
     claim, *given = (_renamed(x, display.context.notation) for x in texts)
     line, asides = line_and_asides(claim)
@@ -62,26 +71,21 @@ def chain_of(display: Display) -> Chain:
     if strays := sorted(_names(*own) - names):
         raise InputError(f"the comment bounds {strays[0]}, which is not in {text(whole)}")
     bearing = ([x for x in part if _names(x) <= names] for part in hypotheses)
-    where = [text(joined("and", part)) for part in bearing if part]
-    refuse_own(" ".join([text(whole), *where]), display.own_letters)
+    where = tuple(text(joined("and", part)) for part in bearing if part)
     unbounded = sorted(_names(whole) - _names(*relations))
     remarks = [f"no hypothesis bounds {', '.join(unbounded)}"] if unbounded else []
     remarks = [*question.remarks, *remarks, *legend(text(whole))]
-    return Chain(text(whole), list(map(text, stated.claim)), where, remarks, asides)
+    links = [LinkQuestion(text(x), where) for x in stated.claim]
+    return Chain(text(whole), where, links, remarks, asides)
 
 
-def bound_of(display: Display) -> tuple[BoundQuestion, Chain]:
-    """The arguments for `decide`, and the whole statement that it reads from them."""
-    if display.fault:
-        raise InputError(display.fault)
+def _bound(display: Display) -> Chain:
+    """It is shown as the whole statement that `decide` reads."""
     line, asides = line_and_asides(display.text)
-    where = (*display.where, *display.context.assumed)
-    question = BoundQuestion(
-        f"${line}$", where, (*display.uniform,), (*display.context.notation.items(),)
-    )
-    read = " ".join(str(unproved(*question[:3], dict(question.let))).split())
-    refuse_own(read, display.own_letters)
-    return question, Chain(read, [read], [], [], asides)
+    claim, where = f"${line}$", (*display.where, *display.context.assumed)
+    uniform, let = tuple(display.uniform), dict(display.context.notation)
+    read = " ".join(str(unproved(claim, where, uniform, let)).split())
+    return Chain(read, (), [LinkQuestion(claim, where, True, uniform, (*let.items(),))], [], asides)
 
 
 def _refuse_surprises(source: Source, named: Collection[str]) -> None:

@@ -1,8 +1,8 @@
 """Reads what people paste, in LaTeX, Unicode or plain text, into the kernel's terms.
 
 `scanning` cuts a text into tokens, `words` and `namesakes` settle what each is, `syntax` parses
-them, and `expressions` and `conditions` build the terms. Nothing is run or simplified, and nothing
-is guessed: a text with two readings is refused with both.
+them, and `expressions`, `conditions` and `forms` build the terms. Nothing is run or simplified, and
+nothing is guessed: a text with two readings is refused with both.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence

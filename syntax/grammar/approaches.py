@@ -10,7 +10,7 @@ from pacmargin.kernel.primitives import FORMS
 from pacmargin.kernel.sorts import REAL, function
 from pacmargin.kernel.terms import INFINITY, Term, call, joined, operands, subterms, variable
 from pacmargin.syntax.grammar.constants import says_nothing
-from pacmargin.syntax.refusals import Ambiguous
+from pacmargin.syntax.refusals import two_readings
 
 # These stand in a term only while it is being read. x → a stands as →(x, a) == 0.
 ARROWS = {sign: variable(sign, function(REAL, REAL, REAL)) for sign in "→↓↑~"}
@@ -73,10 +73,8 @@ def with_ranges(claim: Term, assumed: Sequence[Term]) -> Term:
     joining = [h for h in assumed if x in h.free and not is_arrow(h)]
     for end in claim.args[2:]:
         if tied := {y.name for h in joining for y in h.free - end.free - {x}}:
-            raise Ambiguous(
-                f"the text has two readings, {min(tied)} as fixed or as moving with {x.name}; "
-                "state no hypothesis that has both"
-            )
+            one, other = f"{min(tied)} as fixed", f"as moving with {x.name}"
+            raise two_readings(one, other, "state no hypothesis that has both")
     given = [*operands("and", allowed), *joining]
     given += [call("integer", x)] if any(_counts(x, end) for end in ends) else []
     kept = [h for h in dict.fromkeys(given) if not says_nothing(h)]

@@ -1,4 +1,4 @@
-"""The relations that a parsed condition means: chains, lists, intervals and sets of numbers."""
+"""The relations that a parsed condition means: chains, lists, `or`, intervals and sets."""
 
 import re
 from itertools import groupby, pairwise, product
@@ -43,7 +43,7 @@ class Conditions(Expressions):
         """The conclusions of a claim, and the hypotheses that it states itself."""
         premises: list[Term] = []
         while kind(node) in ("quantified", "implication", "restriction"):
-            parts = node.children[kind(node) == "quantified" :: 2]
+            parts = node.children[1::2] if kind(node) == "quantified" else node.children[::2]
             node = parts.pop(0 if kind(node) == "restriction" else -1)
             bare = [part for part in parts if all(kind(x) == "NAME" for x in members(part))]
             # "for all x" says nothing, but "for n, m large enough" arrives as "for n for m → ∞".

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from pacmargin.syntax.refusals import Ambiguous
+from pacmargin.syntax.refusals import two_readings
 
 _GAP = r"(?:[\s$~]|\\[ ,;]|\\q?quad\b){1,12}"
 _NAME = r"(?!(?:[Ff]or|all|is|enough|sufficiently)\b)\\?[^\W\d_]\w{0,20}(?:_\{\w+\})?(?!\w)"
@@ -50,10 +50,8 @@ def plain_phrases(text: str, is_latex: bool) -> str:
     for pattern, replacement in _ALWAYS:
         text = re.sub(pattern, replacement, text)
     if glued := re.search(r"∫_[^\s^]{1,40}\^((\d)\d+)[A-Za-z\\(/^]", text):
-        raise Ambiguous(
-            f"the text has two readings, an integral up to {glued[2]} or up to {glued[1]}; "
-            "put its limit in braces"
-        )
+        one, other = f"an integral up to {glued[2]}", f"up to {glued[1]}"
+        raise two_readings(one, other, "put its limit in braces")
     if not is_latex:  # where a script may be longer than one character
         text = re.sub(r"∫_([A-Za-z0-9.]+)(?=\^)", r"∫_{\1}", text)
     for pattern, replacement in _IN_INTEGRALS if "∫" in text else ():
@@ -68,9 +66,7 @@ def _arrow(found: re.Match[str]) -> str:
     size, *subject = found.groups()[:4] if found[1] else (found[8], *found.groups()[4:7])
     whole, name, more = subject
     if size == "small" and not re.search(r">\s?0$|\(0$", more or ""):
-        raise Ambiguous(
-            f"the text has two readings, small {name} > 0 or small |{name}|; "
-            f"write “for small {name} > 0”, or “as {name} → 0”"
-        )
+        advice = f"write “for small {name} > 0”, or “as {name} → 0”"
+        raise two_readings(f"small {name} > 0", f"small |{name}|", advice)
     given = (f" and integer({name})" if whole else "") + (f" and {name}{more}" if more else "")
     return f" for {name} {'→ ∞' if size == 'large' else '↓ 0'}{given} "

@@ -10,7 +10,7 @@ from pacmargin.syntax.grammar.phrases import plain_phrases
 from pacmargin.syntax.letters import plain_letters
 from pacmargin.syntax.numbers import shortened
 from pacmargin.syntax.parser import refuse_long
-from pacmargin.syntax.refusals import Ambiguous, OverLimit
+from pacmargin.syntax.refusals import OverLimit, two_readings
 
 _SHOWN = 60  # characters on each side of a caret
 
@@ -43,8 +43,5 @@ class Source(NamedTuple):
         start = max(place - _SHOWN, 0)
         indent = sum(not unicodedata.combining(c) for c in line[start:place])
         first, second = (x if len(x) < 200 else x[:200] + "..." for x in (first, second))
-        return Ambiguous(
-            f"the text has two readings, {first} or {second}; "
-            f"{advice or 'write the one that you mean'}\n"
-            f"  {line[start : place + _SHOWN]}\n  {' ' * indent}^"
-        )
+        pointer = f"\n  {line[start : place + _SHOWN]}\n  {' ' * indent}^"
+        return two_readings(first, second, (advice or "write the one that you mean") + pointer)
