@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pacmargin.kernel.balls.numbers import number
 from pacmargin.numerics.proven.enclosures import enclosure_at
 from pacmargin.numerics.proven.formatting import UpperBound
 from pacmargin.numerics.proven.refinement import NumberPoint, read_point
 from pacmargin.numerics.searches.offers import Offer
-from pacmargin.numerics.searches.optimisation import optimum_at
-from pacmargin.numerics.searches.questions import ends_of, shared_inputs
+from pacmargin.numerics.searches.optimisation import best_parameters, proven_at
+from pacmargin.numerics.searches.questions import ends_of, require_known, shared_inputs
 from pacmargin.numerics.searches.tables import SHOWN_PLACES, as_column
 from pacmargin.runtime.arguments import is_count
-from pacmargin.runtime.errors import InputError, PacMarginError, unknown_name
+from pacmargin.runtime.errors import InputError, PacMarginError
 from pacmargin.runtime.progress import progress
 from pacmargin.syntax.numbers import shortened
 from pacmargin.theory.reading.record import Reading
@@ -130,9 +130,7 @@ def curves(
     readings = [read(source, [*point, name]) for source in listed]
     if not readings or len({x.name for x in readings}) < len(readings):
         raise InputError(f"sources is {shortened(sources)}; expected bounds with different ids")
-    known = set().union(*(x.allowed for x in readings))
-    for stray in sorted({name, *point} - known):
-        raise unknown_name("variable", stray, known)
+    require_known({name, *point}, (x.allowed for x in readings))
     grid = _grid(name, between, points, any(name in x.integers for x in readings))
     found = {}
     with progress("Evaluating", len(readings)) as advance:
@@ -160,16 +158,18 @@ def _grid(name: str, between: Any, points: Any, is_whole: bool) -> Any:
 
 
 def _curve(reading: Reading, name: str, grid: Any, point: NumberPoint) -> Any:
-    searched = set() if reading.risk is None else Offer(reading).searched - {name}
+    is_bound = reading.risk is not None
+    taken = reading.allowed - (Offer(reading).searched - {name} if is_bound else set())
+    points = [point | {name: number(x)} for x in grid.tolist()]
+    points = [{given: here[given] for given in here.keys() & taken} for here in points]
     found, errors = np.full(grid.size, np.nan), []
-    for place, x in enumerate(grid):
-        here = point | read_point({name: Fraction(x)})
-        here = {given: here[given] for given in here.keys() & reading.allowed - searched}
+    best = best_parameters(reading, points)
+    for place, (here, parameters) in enumerate(zip(points, best, strict=True)):
         try:
-            found[place] = (
-                UpperBound.of(enclosure_at(reading, here).upper)
-                if reading.risk is None
-                else optimum_at(reading, here).bound
+            found[place] = UpperBound.of(
+                proven_at(reading, here | read_point(parameters))
+                if is_bound
+                else enclosure_at(reading, here).upper
             )
         except PacMarginError as error:
             errors.append(error)

@@ -1,8 +1,10 @@
 """A bound on margins or on given numbers: proven at some parameters, or at the best found."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -23,9 +25,9 @@ from pacmargin.numerics.proven.refinement import (
     read_point,
 )
 from pacmargin.numerics.proven.rounding import decimal_up, float_up, upper_end
-from pacmargin.numerics.searches.search import search
+from pacmargin.numerics.searches.search import search, search_each
 from pacmargin.numerics.searches.trends import Trend, falls_with_margins, trends_in_means
-from pacmargin.runtime.errors import InputError
+from pacmargin.runtime.errors import InputError, PacMarginError
 from pacmargin.runtime.progress import progress
 from pacmargin.theory.reading.parts import has, names_in
 from pacmargin.theory.reading.record import Reading, needs_quadrature
@@ -139,15 +141,33 @@ def optimise(
 
 def optimum_at(bound: Reading, point: NumberPoint) -> Optimum:
     """From the values of all the inputs."""
-    free = _free_parameters(bound, point, computed=())
-    check_names(bound, [*point, *free])
-    searched, found = checked(bound, point), {}
-    if free:
-        unused = Margins(np.ones(1), np.ones(1))
-        found = search(searched, unused, [_in_floats(point)], free, polish=True).parameters
+    searched, (found,) = checked(bound, point), best_parameters(bound, [point])
     point = point | read_point(found)
-    value = upper_end(narrow(compile_exact(checked(bound, point).capped), point, _LOSS_BITS))
-    return _optimum(searched, value, found, point)
+    return _optimum(searched, proven_at(bound, point), found, point)
+
+
+def best_parameters(bound: Reading, points: Sequence[NumberPoint]) -> Iterator[dict[str, Fraction]]:
+    """At each of the points, which give values to the same names."""
+    free = _free_parameters(bound, points[0], computed=())
+    check_names(bound, [*points[0], *free])
+    if not free:
+        yield from ({} for _ in points)
+        return
+    for searched, alike in groupby(points, partial(_applicable, bound)):
+        yield from search_each(searched, list(map(_in_floats, alike)), free)
+
+
+def _applicable(bound: Reading, point: NumberPoint) -> Reading:
+    try:
+        return checked(bound, point)
+    except PacMarginError:  # the proof will say why
+        return bound
+
+
+def proven_at(bound: Reading, point: NumberPoint, bits: int = _LOSS_BITS) -> Number:
+    """An exact number that is not below the bound. Its conditions are checked."""
+    value = upper_end(narrow(compile_exact(checked(bound, point).capped), point, bits))
+    return min(value, ONE) if bound.is_capped else value
 
 
 def _optimum_on(bound: Reading, sample: Margins, point: NumberPoint) -> Optimum:
@@ -254,9 +274,7 @@ def proven_bound(
             if with_slack and type(mean) is arb:
                 mean += 2 * (side or 0) * mean.rad()
             means[name] = _at_worst(mean, side, low, high)
-    point = point | means
-    value = upper_end(narrow(compile_exact(checked(bound, point).capped), point, _SUM_BITS))
-    return min(value, ONE) if bound.is_capped else value, means
+    return proven_at(bound, point | means, _SUM_BITS), means
 
 
 def _at_worst(mean: Number, side: Trend, low: float, high: float) -> Number:

@@ -1,6 +1,6 @@
 """How large a sample a bound needs, and where one bound overtakes another."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -87,7 +87,8 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
     if chosen.is_capped and not 0 < rough_goal < 1:
         raise InputError(f"target is {shortened(target)}; expected a risk between 0 and 1")
     lattice = [c for c in checkable(chosen, point | {"n": 1}) if is_lattice(c)]
-    chosen = replace(chosen, hypotheses=tuple(c for c in chosen.hypotheses if c not in lattice))
+    if lattice:
+        chosen = replace(chosen, hypotheses=tuple(c for c in chosen.hypotheses if c not in lattice))
     conditions, value = checkable(chosen, point | {"n": 1}), compile_exact(chosen.capped)
 
     def reaches(n: int) -> bool:
@@ -244,9 +245,7 @@ def crossover(
     if name in point:
         raise InputError(f"values has {name}; crossover varies {name}, so leave it out")
     pair = [read(source, [*point, name]) for source in (first, second)]
-    known = pair[0].allowed | pair[1].allowed
-    for stray in sorted({name, *point} - known):
-        raise unknown_name("variable", stray, known)
+    require_known({name, *point}, (f.allowed for f in pair))
     pair = [_varying(f, name, {x: point[x] for x in point.keys() & f.allowed}) for f in pair]
     conditions = [c for f in pair for c in checkable(f, point | {name: 1}) if name in names_in(c)]
     lattice = [c for c in conditions if is_lattice(c)]
@@ -299,6 +298,13 @@ def _order(
     except Undefined:
         return _OUTSIDE
     return _UNDECIDED if found is None else found
+
+
+def require_known(names: Iterable[str], taken: Iterable[Iterable[str]]) -> None:
+    """That some bound takes each of the names."""
+    known = set[str]().union(*taken)
+    if strays := set(names) - known:
+        raise unknown_name("variable", min(strays), known)
 
 
 def shared_inputs(first: Reading, second: Reading) -> Iterator[str]:

@@ -5,8 +5,9 @@ several minima, so each parameter is scanned over its range, and the best places
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,9 @@ from pacmargin.theory.reading.record import Reading
 
 LARGEST = 1e141  # of a parameter that multiplies margins: its square must not overflow
 _LOG_STEP, _MOST_LOG_STEPS = 1 / 3, 150
-_DIPS, _ZOOMS, _ZOOMS_WITH_QUADRATURE = 3, 10, 4
+_DIPS = 3
+_ZOOMS, _ZOOMS_WITH_QUADRATURE, _ZOOMS_WITHOUT_MARGINS = 10, 4, 22
+_NO_MARGINS = Margins(np.ones(1), np.ones(1))
 _STENCIL = np.linspace(-1, 1, 5)
 _DIGITS = 6
 _MOST_FREE, _SCANNED_POINTS = 4, 3000
@@ -94,8 +97,6 @@ def search(
 
     A scan ends at `largest`. To `polish` takes longer, and gains about a millionth of the bound.
     """
-    if len(free) > _MOST_FREE:
-        raise InputError(f"at most {_MOST_FREE} of {', '.join(free)} can be searched; set the rest")
     if bound.threshold in free:
         found = [_search_thresholds(bound, margins, setting, free) for setting in settings]
         place = min(range(len(found)), key=lambda place: found[place][0])
@@ -103,25 +104,56 @@ def search(
     objective = objective_on(margins.sketch, bound, settings)
     if not free:
         return Found(int(objective(np.arange(len(settings)), {}).argmin()), {})
-    # From where the losses are all near ½ to where they stop changing.
-    sizes = np.abs(margins.sketch.finite)
-    low, high = math.log(0.3), math.log(10 / max(sizes[sizes > 0].min(initial=1), 10 / largest))
-    logs = np.linspace(low, high, min(math.ceil((high - low) / _LOG_STEP), _MOST_LOG_STEPS) + 1)
-    axes = [_axis(bound, name, logs, len(free)) for name in free]
+    axes = _axes(bound, free, _scan_per_margin(margins, largest))
     zooms = _ZOOMS_WITH_QUADRATURE if bound.losses_need_quadrature else _ZOOMS
-    places, ends, values = _descend(objective, len(settings), axes, _lowest_dips, zooms)
-    place, end = int(places[values.argmin()]), [x[values.argmin()] for x in ends]
+    (place,), (end,), _ = _descend(objective, np.zeros(len(settings)), axes, _DIPS, zooms)
     if polish:
         end = _polished(bound, margins, settings[place], axes, end)
-    best = _decoded(axes, end)
-    for digits in range(_DIGITS, 16, 3):  # rounding must not cross the edge of a condition
+    return Found(int(place), _written(partial(objective, place), _decoded(axes, end), polish))
+
+
+def search_each(
+    bound: Reading, settings: Sequence[Values], free: Sequence[str]
+) -> Iterator[dict[str, Fraction]]:
+    """The best values of the `free` parameters at each of the `settings`, which give the means."""
+    axes = _axes(bound, free, _scan_per_margin(_NO_MARGINS, LARGEST))
+    for start in range(0, len(settings), 256):
+        block = settings[start : start + 256]
+        objective = objective_on(_NO_MARGINS, bound, block)
+        found = _descend(objective, np.arange(len(block)), axes, _DIPS, _ZOOMS_WITHOUT_MARGINS)
+        for place, end, value in zip(*found, strict=True):
+            # Zooming cannot follow a valley, or go far beyond the scan.
+            is_settled = len(axes) == 1 and axes[0].points.min() < end[0] < axes[0].points.max()
+            if value < np.inf and not is_settled:
+                end = _polished(bound, _NO_MARGINS, block[place], axes, end)
+            yield _written(partial(objective, place), _decoded(axes, end), True)
+
+
+def _written(
+    objective: Callable[[Values], Floats], best: Values, to_nearest: bool
+) -> dict[str, Fraction]:
+    """With few digits, but enough not to cross the edge of a condition."""
+    for digits in range(_DIGITS, 16, 3):
         texts = {
-            name: f"{x:.{digits}g}" if polish else decimal_down(float(x), digits)
+            name: f"{x:.{digits}g}" if to_nearest else decimal_down(float(x), digits)
             for name, x in best.items()
         }
-        if objective(place, {name: float(x) for name, x in texts.items()}) < np.inf:
+        if objective({name: float(x) for name, x in texts.items()}) < np.inf:
             break
-    return Found(place, {name: Fraction(x) for name, x in texts.items()})
+    return {name: Fraction(x) for name, x in texts.items()}
+
+
+def _scan_per_margin(margins: Margins, largest: float) -> Floats:
+    """Logarithms, from where the losses are all near ½ to where they stop changing."""
+    sizes = np.abs(margins.sketch.finite)
+    low, high = math.log(0.3), math.log(10 / max(sizes[sizes > 0].min(initial=1), 10 / largest))
+    return np.linspace(low, high, min(math.ceil((high - low) / _LOG_STEP), _MOST_LOG_STEPS) + 1)
+
+
+def _axes(bound: Reading, free: Sequence[str], logs: Floats) -> list[_Axis]:
+    if len(free) > _MOST_FREE:
+        raise InputError(f"at most {_MOST_FREE} of {', '.join(free)} can be searched; set the rest")
+    return [_axis(bound, name, logs, len(free)) for name in free]
 
 
 def _axis(bound: Reading, name: str, logs: Floats, axes: int) -> _Axis:
@@ -155,13 +187,19 @@ def _decoded(axes: Sequence[_Axis], coordinates: Any) -> dict[str, Any]:
 
 
 def _descend(
-    objective: Objective, count: int, axes: Sequence[_Axis], starts: Callable[..., Any], zooms: int
-) -> tuple[Any, list[Floats], Floats]:
-    """Scan `count` settings. Then, from all `starts` at once, move to the best point of a stencil
-    and halve the stencil. Gives the settings, coordinates and values at which they end."""
-    places, *mesh = np.ix_(np.arange(count), *(axis.points for axis in axes))
+    objective: Objective, contests: Any, axes: Sequence[_Axis], dips: int, zooms: int
+) -> tuple[Any, Floats, Floats]:
+    """The place of the best setting in each contest, its coordinates, and the value there.
+
+    `contests` labels each setting, and those with one label are rivals. All are scanned. From the
+    lowest dips of each contest at once, it moves to the best point of a stencil, and halves that.
+    """
+    places, *mesh = np.ix_(np.arange(len(contests)), *(axis.points for axis in axes))
     scan = objective(places, _decoded(axes, mesh)) + np.zeros(places.shape)
-    places, first = starts(scan.reshape(*scan.shape[:2], -1).min(axis=2))
+    profiles = scan.reshape(*scan.shape[:2], -1).min(axis=2)
+    padded = np.pad(profiles, [(0, 0), (1, 1)], constant_values=np.inf)
+    every = np.argwhere((profiles <= padded[:, :-2]) & (profiles <= padded[:, 2:]))
+    places, first = every[_lowest(profiles[tuple(every.T)], contests[every[:, 0]], dips)].T
     others = scan[places, first].reshape(len(places), -1).argmin(axis=1)
     indices = first, *np.unravel_index(others, (*scan.shape[2:], 1))[:-1]
     ends = [axis.points[index] for axis, index in zip(axes, indices, strict=True)]
@@ -173,17 +211,14 @@ def _descend(
         ]
         values = objective(places[:, None], _decoded(axes, near))
         ends = [x[np.arange(len(places)), values.argmin(axis=1)] for x in near]
-    return places, ends, values.min(axis=1)
+    best = _lowest(values.min(axis=1), contests[places], 1)
+    return places[best], np.transpose(ends)[best], values[best].min(axis=1)
 
 
-def _lowest_dips(profiles: Floats) -> Any:
-    padded = np.pad(profiles, [(0, 0), (1, 1)], constant_values=np.inf)
-    dips = np.argwhere((profiles <= padded[:, :-2]) & (profiles <= padded[:, 2:]))
-    return dips[np.argsort(profiles[tuple(dips.T)], kind="stable")[:_DIPS]].T
-
-
-def _lowest_of_each(profiles: Floats) -> Any:
-    return np.arange(len(profiles)), profiles.argmin(axis=1)
+def _lowest(values: Floats, labels: Any, count: int) -> Any:
+    """The places of so many lowest values for each label, in the order of the labels."""
+    order = np.lexsort((values, labels))
+    return order[np.arange(order.size) - labels[order].searchsorted(labels[order]) < count]
 
 
 def _polished(
@@ -215,7 +250,7 @@ def _search_thresholds(
     below = np.append(margins.values[margins.values > 1e-150], 1.0) * (1 - 1e-12)
     levels = np.unique(np.maximum(np.floor(below * n), 1) / n if on_lattice else below)
     errors = margins.weight_up_to(levels) / n
-    axes = [_axis(bound, x, np.linspace(-5, 4, 28), len(free)) for x in free if x != name]
+    axes = [x for x in _axes(bound, free, np.linspace(-5, 4, 28)) if x.name != name]
     (mean,) = bound.losses
 
     def scaled(searched: Values, level: Floats) -> dict[str, Any]:
@@ -232,8 +267,8 @@ def _search_thresholds(
 
         if not axes:
             return objective(..., {}), {}
-        _, ends, values = _descend(objective, levels.size, axes, _lowest_of_each, _ZOOMS - 1)
-        return values, scaled(_decoded(axes, ends), levels)
+        _, ends, values = _descend(objective, np.arange(levels.size), axes, 1, _ZOOMS - 1)
+        return values, scaled(_decoded(axes, ends.T), levels)
 
     while levels.size > 1024:
         edges = np.linspace(0, levels.size - 1, 1025).astype(int)

@@ -6,18 +6,21 @@ rule compares two points at which the term is defined, so none needs to know its
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from math import prod
 
 from pacmargin.kernel.balls.evaluation import compiled
 from pacmargin.kernel.balls.numbers import Imprecise, Number, Undefined, sign
 from pacmargin.kernel.balls.precision import working_precision
+from pacmargin.kernel.logic.forms import extent
 from pacmargin.kernel.primitives import FUNCTIONS
-from pacmargin.kernel.terms import Term, unfolded
+from pacmargin.kernel.sorts import NONNEGATIVE, REAL
+from pacmargin.kernel.terms import Term, call, unfolded, variable
 from pacmargin.numerics.proven.refinement import NumberPoint, numbers_at
-from pacmargin.theory.reading.parts import names_in
+from pacmargin.theory.reading.parts import names_in, rewritten
 from pacmargin.theory.reading.record import Reading
 
 Trend = int | None  # 1 if it never falls, −1 if it never rises, 0 if it is constant
+
+_SIZE = variable("size", NONNEGATIVE)
 
 # The trend in each argument. A condition counts as 1 where it holds, and else as 0.
 _TRENDS: dict[str, tuple[Trend, ...]] = {
@@ -85,7 +88,7 @@ class _Analysis:
                 return _agreed(map(self.trend, parts))
             case "mul":
                 return _agreed(
-                    _times(self.trend(x), self._sign_of_product(parts[:i] + parts[i + 1 :]))
+                    _times(self.trend(x), self.sign(call("mul", 1, *parts[:i], *parts[i + 1 :])))
                     for i, x in enumerate(parts)
                 )
             case "power" if self._is_constant(parts[1]) and self._is_power_of_size(term):
@@ -98,30 +101,20 @@ class _Analysis:
 
     def sign(self, term: Term) -> Trend:
         """1 if it is never negative, −1 if it is never positive, 0 if it is zero."""
-        if self._is_constant(term):
-            try:
-                return sign(compiled(term)(self.constants))
-            except (Undefined, Imprecise):
-                return None
-        parts = term.args
-        match term.op:
-            case "variable":
-                return 1 if term.name in self.nonnegative else None
-            case "defined":
-                return self.sign(unfolded(term))
-            case "max" if {0, 1} & set(map(self.sign, parts)):
-                return 1
-            case "add" | "min" | "max" | "if":
-                return _agreed(map(self.sign, parts[term.op == "if" :]))
-            case "mul":
-                return self._sign_of_product(parts)
-            case "power":
-                return 1 if self._is_power_of_size(term) else None
-        return 1 if term.op in FUNCTIONS and FUNCTIONS[term.op].value.low >= 0 else None
+        sort = extent(rewritten(term, self._by_its_sign))
+        return _agreed([int(sort.high > 0), -int(sort.low < 0)])
 
-    def _sign_of_product(self, factors: tuple[Term, ...]) -> Trend:
-        signs = [known for x in factors if (known := self.sign(x)) is not None]
-        return prod(signs) if len(signs) == len(factors) else None
+    def _by_its_sign(self, part: Term) -> Term | None:
+        """What stands for a part whose range is not in its form."""
+        if part.op == "lambda" or part.sort != REAL:
+            return part
+        if not self._is_constant(part):
+            return _SIZE if part.op == "variable" and part.name in self.nonnegative else None
+        try:
+            side = sign(compiled(part)(self.constants))
+        except (Undefined, Imprecise):
+            side = None
+        return variable("any") if side is None else side * _SIZE
 
     def _is_constant(self, term: Term) -> bool:
         return all(x.name in self.constants and x.name != self.name for x in term.free)
