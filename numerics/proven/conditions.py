@@ -1,7 +1,7 @@
 """Checks a reading's conditions at a point, and finds the nearest point that would do."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -17,13 +17,20 @@ from pacmargin.numerics.programs import Operation, Program, straight_line
 from pacmargin.numerics.proven.balls import compile_exact
 from pacmargin.numerics.proven.refinement import NumberPoint, as_term, numbers_at, truth
 from pacmargin.numerics.proven.rounding import decimal_up
-from pacmargin.runtime.errors import InputError, UndecidedError
+from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name
 from pacmargin.theory.reading.parts import names_in, term_text, whole_number
 from pacmargin.theory.reading.record import Reading
 
 _PER_DECADE = 9000  # suggestions have four digits,
 _ALL_INTEGERS = 10**18  # but are exact for integers up to here
 _DECADES = 5000
+
+
+def require_known(names: Iterable[str], taken: Iterable[Iterable[str]]) -> None:
+    """That each of the names is among those that some bound takes."""
+    known = set[str]().union(*taken)
+    if strays := set(names) - known:
+        raise unknown_name("variable", min(strays), known)
 
 
 def checked(reading: Reading, point: NumberPoint) -> Reading:

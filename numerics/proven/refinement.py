@@ -54,6 +54,9 @@ def read_value(value: Any, name: str) -> Any:
     kind = type(value)  # the common cases come first, and are much quicker
     if kind is int:
         return fmpq(value)
+    if kind is float and 1e-4 <= abs(value) < 1e16:  # it prints without an exponent
+        whole, places = repr(value).split(".")
+        return fmpq(int(whole + places), 10 ** len(places))
     if (isinstance(value, float) and math.isfinite(value)) or (
         kind is str and _SHORT_DECIMAL.fullmatch(value)
     ):

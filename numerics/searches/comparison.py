@@ -9,7 +9,7 @@ from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.sorts import COUNT, INNER_SHARE, NONNEGATIVE, SHARE
 from pacmargin.kernel.terms import Term, number, variable
 from pacmargin.numerics.proven.balls import compile_exact
-from pacmargin.numerics.proven.conditions import checked, satisfied
+from pacmargin.numerics.proven.conditions import checked, require_known, satisfied
 from pacmargin.numerics.proven.formatting import UpperBound
 from pacmargin.numerics.proven.refinement import NumberPoint, floats_at, numbers_at, read_point
 from pacmargin.numerics.proven.rounding import decimal_up, upper_end
@@ -169,9 +169,7 @@ def compare(
         raise InputError(f"{min(twice)} is given twice; expected one value for each name")
     point |= read_point(named)
     bounds = offers(also)
-    known = {"n", "delta"}.union(*(offer.names for offer in bounds))
-    for stray in sorted(point.keys() - known):
-        raise unknown_name("variable", stray, known)
+    require_known(point, [("n", "delta"), *(offer.names for offer in bounds)])
     if missing := {"n", "delta"} - point.keys():
         raise InputError(f"compare needs a value for {', '.join(sorted(missing))}")
     sizes = point.keys() & set().union(*(offer.sizes for offer in bounds))
@@ -217,7 +215,8 @@ def _optimum(offer: Offer, point: NumberPoint, rows: int) -> Optimum:
     """The bound at an equal share of each chance of failure."""
     bound = offer.bound
     own = {x: point[x] for x in point if x in bound.allowed - offer.searched}
-    pinned = offer.pinned.union(*map(names_in, bound.unchecked(point)))
+    valued = offer.searched.union(point, *map(names_in, offer.chances.values()))
+    pinned = offer.pinned.union(*map(names_in, bound.unchecked(valued)))
     with working_precision(256):
         shares = {x: -upper_end(numbers_at(point)[x] / rows, -1) for x in offer.chances}
     for name, chance in reversed(offer.chances.items()):

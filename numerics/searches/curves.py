@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pacmargin.kernel.balls.numbers import number
+from pacmargin.numerics.proven.conditions import require_known
 from pacmargin.numerics.proven.enclosures import enclosure_at
 from pacmargin.numerics.proven.formatting import UpperBound
 from pacmargin.numerics.proven.refinement import NumberPoint, read_point
 from pacmargin.numerics.searches.offers import Offer
 from pacmargin.numerics.searches.optimisation import best_parameters, proven_at
-from pacmargin.numerics.searches.questions import ends_of, require_known, shared_inputs
+from pacmargin.numerics.searches.questions import ends_of, shared_inputs
 from pacmargin.numerics.searches.tables import SHOWN_PLACES, as_column
 from pacmargin.runtime.arguments import is_count
 from pacmargin.runtime.errors import InputError, PacMarginError
@@ -139,7 +140,7 @@ def curves(
             advance(1)
     offers = {x.name: Offer(x) for x in readings if x.risk is not None}
     assumed = [f"{id}: {note}" for id, offer in offers.items() for note in offer.notes]
-    for reading in readings:
+    for reading in (x.beyond_finite_d if point.get("d") == np.inf else x for x in readings):
         given = [*point, name, *reading.uniform]
         assumed += [f"{reading.name}: {sentence}" for sentence in reading.assumed(given)]
     assumed += [sentence for pair in combinations(readings, 2) for sentence in shared_inputs(*pair)]

@@ -1,5 +1,6 @@
 """A bound on margins or on given numbers: proven at some parameters, or at the best found."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -33,7 +34,7 @@ from pacmargin.theory.reading.parts import has, names_in
 from pacmargin.theory.reading.record import Reading, needs_quadrature
 from pacmargin.theory.reading.sources import check_names, read
 
-_PROVEN_POINTS, _PROVEN_INTEGRALS = 20_000, 300
+_PROVEN_POINTS, _PROVEN_INTEGRALS, _INTEGRAL_CELLS = 20_000, 300, 400
 _LOSS_BITS, _INTEGRAL_BITS, _SUM_BITS = 64, 24, 192
 _LEAST_MEAN = fmpq(1, 2**1074)
 
@@ -177,16 +178,16 @@ def _optimum_on(bound: Reading, sample: Margins, point: NumberPoint) -> Optimum:
         raise InputError(f"{names} and n come from the margins; leave them out of values")
     free = _free_parameters(bound, point, computed=bound.losses)
     check_names(bound, [*point, *free, *bound.losses], also=bound.loss_names)
-    if "d" in bound.loss_names and type(point["d"]) is float:
+    if "d" in bound.loss_names and type(point.get("d")) is float:
         raise InputError(f"d is inf; {bound.name} needs a finite dimension")
     if sample.zero_rows and bound.is_own:
         raise InputError(f"a row is zero, which {bound.name} does not cover")
     searched = checked(bound, point)
     found = search(searched, sample, [_in_floats(point)], free, polish=True).parameters
     point = point | read_point(found)
-    if bound.required.isdisjoint(bound.losses):  # its hypotheses must hold however ties are counted
-        proven_bound(bound, sample, point)
-    value, means = proven_bound(bound, _charged(sample, searched, point), point)
+    may_lower = falls_with_margins(searched, point)
+    sample = _lowered(sample, searched, point) if may_lower else sample
+    value, means = proven_bound(bound, sample, point, are_rounded=not may_lower)
     return _optimum(searched, value, found, point | means, {x: float_up(means[x]) for x in means})
 
 
@@ -232,19 +233,16 @@ def _optimum(
     )
 
 
-def _charged(sample: Margins, bound: Reading, point: NumberPoint) -> Margins:
+def _lowered(sample: Margins, bound: Reading, point: NumberPoint) -> Margins:
     """The margins at which the losses are proven: lower ones, and fewer if there are many."""
-    most = _PROVEN_INTEGRALS if bound.losses_need_quadrature else _PROVEN_POINTS
-    has_jumps, values = any(has(x, "if", "floor") for x in bound.losses.values()), sample.values
-    if not has_jumps and values.size <= most:
-        return sample
-    may_lower = falls_with_margins(bound, point)
-    # The float 0.1 is above 1/10, but must tie with a threshold of 0.1.
-    if has_jumps and (may_lower or bound.required.isdisjoint(bound.losses)):
+    values = sample.values
+    if any(has(x, "if", "floor") for x in bound.losses.values()):
+        # The float 0.1 is above 1/10, but must tie with a threshold of 0.1.
         sample = Margins(np.where(values > -1, np.nextafter(values, -1), values), sample.weights)
-    if not may_lower:
+    elif values.size <= (_PROVEN_INTEGRALS if bound.losses_need_quadrature else _PROVEN_POINTS):
         return sample
-    return sample.lowered(falling_loss(bound, point), lambda means: False, 2 * most)
+    cells = _INTEGRAL_CELLS if bound.losses_need_quadrature else 2 * _PROVEN_POINTS
+    return sample.lowered(falling_loss(bound, point), lambda means: False, cells)
 
 
 def falling_loss(bound: Reading, point: NumberPoint) -> Loss:
@@ -255,19 +253,28 @@ def falling_loss(bound: Reading, point: NumberPoint) -> Loss:
 
 
 def proven_bound(
-    bound: Reading, margins: Margins, point: NumberPoint, *, with_slack: bool = False
+    bound: Reading,
+    margins: Margins,
+    point: NumberPoint,
+    *,
+    with_slack: bool = False,
+    are_rounded: bool = False,
 ) -> tuple[Number, dict[str, Number]]:
     """An exact number that is not below the bound at these margins, and the means that gave it.
 
-    Slack leaves room for another release to enclose the same losses less tightly.
+    Slack leaves room for another release to enclose the same losses less tightly. Margins that
+    `are_rounded` stand for all the numbers near them, so a tie with a threshold counts both ways.
     """
     bound = checked(bound, point)
     counts, means = margins.weights[margins.first_finite :].tolist(), {}
+    places = margins.finite.tolist()
+    if are_rounded:  # but a float as short as 0 or ½ was not
+        places = [arb(x, math.ulp(x)) if x * 2**24 % 1 else x for x in places]
     for name, side in trends_in_means(bound, point).items():
         low, high = bound.limits(name)
         if margins.zero_rows and not (high <= 1 and side in (0, 1)):
             raise InputError(f"a zero row counts as loss 1, which need not be the worst for {name}")
-        losses = _enclosed_losses(bound.losses[name], margins.finite.tolist(), point)
+        losses = _enclosed_losses(bound.losses[name], places, point)
         with working_precision(_SUM_BITS):
             total = sum(int(count) * loss for count, loss in zip(counts, losses, strict=True))
             mean = (total + number(margins.zero_rows)) / margins.n

@@ -1,6 +1,6 @@
 """How large a sample a bound needs, and where one bound overtakes another."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -22,6 +22,7 @@ from pacmargin.numerics.proven.conditions import (
     gallop,
     holds,
     is_lattice,
+    require_known,
 )
 from pacmargin.numerics.proven.enclosures import bits_for
 from pacmargin.numerics.proven.refinement import (
@@ -32,7 +33,7 @@ from pacmargin.numerics.proven.refinement import (
     truth,
 )
 from pacmargin.numerics.proven.rounding import as_mpf, decimal_nearest
-from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name
+from pacmargin.runtime.errors import InputError, UndecidedError
 from pacmargin.syntax.numbers import shortened
 from pacmargin.theory.reading.parts import names_in, term_text
 from pacmargin.theory.reading.record import Reading
@@ -148,9 +149,11 @@ class Crossover:
     value : number or None
         The last of them.
     smaller : str or None
-        The smaller bound from there to the end of the range searched.
+        The smaller bound from there to the end of the range searched, wherever both apply.
     undecided : tuple of float
         The points of the scan at which the two could not be told apart.
+    outside : tuple of float
+        Those at which a condition fails or one of the two is undefined.
     assumed : tuple of str
         What the values could not check.
     unproved : tuple of str
@@ -170,6 +173,7 @@ class Crossover:
     unproved: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
     undecided: tuple[float, ...] = ()
+    outside: tuple[float, ...] = ()
 
     @property
     def value(self) -> Any:
@@ -181,14 +185,13 @@ class Crossover:
         return float(self.value)
 
     def __str__(self) -> str:
-        remarks = [f"assumed: {sentence}" for sentence in self.assumed]
-        if self.undecided:
-            remarks.insert(
-                0,
-                f"they could not be told apart at {len(self.undecided)} points from "
-                f"{self.variable} = {self.undecided[0]:.3g} to {self.undecided[-1]:.3g}",
-            )
-        return "; ".join([self._finding(), *remarks])
+        gaps = {"could not be told apart": self.undecided, "do not both apply": self.outside}
+        remarks = [
+            f"they {why} at {len(at)} points from {self.variable} = {at[0]:.3g} to {at[-1]:.3g}"
+            for why, at in gaps.items()
+            if at
+        ]
+        return "; ".join([self._finding(), *remarks, *(f"assumed: {x}" for x in self.assumed)])
 
     def _finding(self) -> str:
         if not self.points:
@@ -279,6 +282,7 @@ def crossover(
         tuple(f.doubt for f in pair if f.doubt),
         tuple(dict.fromkeys(assumed)),
         tuple(float(x) for x, sign in scan if sign is _UNDECIDED and not _is_among(x, points)),
+        tuple(float(x) for x, sign in scan if sign is _OUTSIDE),
     )
 
 
@@ -298,13 +302,6 @@ def _order(
     except Undefined:
         return _OUTSIDE
     return _UNDECIDED if found is None else found
-
-
-def require_known(names: Iterable[str], taken: Iterable[Iterable[str]]) -> None:
-    """That some bound takes each of the names."""
-    known = set[str]().union(*taken)
-    if strays := set(names) - known:
-        raise unknown_name("variable", min(strays), known)
 
 
 def shared_inputs(first: Reading, second: Reading) -> Iterator[str]:

@@ -198,3 +198,11 @@ def test_pandas_shows_no_bound_too_low():
     figures = large.to_string(header=False, index=False).split()
     for figure, size in zip(figures, (100, 10**4, 10**6), strict=True):
         assert shown(figure) >= size * Fraction("1234567.1") + Fraction(1, 3)
+
+
+def test_a_curve_finds_a_parameter_beyond_its_scan():
+    values = {"er_S": 0.05, "KL": 30, "delta": 0.05}
+    found = pm.curves("pb-lambda", "n", values, between=(1e20, 1e28), points=3)
+    cost = (30 + np.log(2 * np.sqrt(found.points) / 0.05)) / (2 * found.points)
+    gap = 2 * np.sqrt(cost * (0.05 + cost)) + 2 * cost
+    assert found.bounds["pb-lambda"] - 0.05 == pytest.approx(gap, rel=1e-3, abs=0)
