@@ -114,6 +114,7 @@ def test_a_letter_that_is_read_as_our_function_is_explained(paper):
         (r"$\Phi(x) := 2$", r"x < 0 \text{ for } \Phi(x) < 1/2"),
         (r"\def\pot{\Phi} \[\pot\left(x, t\right) \coloneqq x\]", r"\Phi(x) \le 1"),
         (r"\begin{align*} \xi(n) &= n^2 \end{align*}", r"\xi(1) = 2"),
+        (r"\begin{align} &\xi(f(g(n))) \nonumber \\ &\quad = n \end{align}", r"\xi(1) = 2"),
         (r"$\xi(n+1) = 2\xi(n)$", r"\xi(1) = 2"),
         (r"\[ \Gamma(t) \stackrel{\text{def}}{=} t \]", r"\Gamma(1) = 1"),
         (r"$t^2 =: \Gamma(t)$", r"\Gamma(1) = 1"),
@@ -134,6 +135,9 @@ where $\xi(n) = 1$.
 """
     assert "seems to define its own xi" in pm.audit(paper(bound)).claims[0].reason
     assert pm.audit(paper("% pacmargin: let xi = \\xi\n", bound), timeout=120)
+    scaled = r"\[ L(Q) \le \hat L(Q) + \xi/(2n) + \mathrm{KL}(Q\|P) + \delta \]"
+    found = pm.audit(paper(f"$\\xi = 1$\n% pacmargin: decide where \\xi > 0\n{scaled}"), timeout=1)
+    assert found.claims[0].verdict != "unreadable"
 
 
 @pytest.mark.parametrize(
