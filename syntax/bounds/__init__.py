@@ -18,7 +18,7 @@ from pacmargin.syntax.grammar import ParsedQuestion, read_question
 from pacmargin.syntax.grammar.source import Source
 from pacmargin.syntax.parser import MAX_LENGTH
 
-_FACTOR_AFTER_KL = re.compile(r"(?<= KL )(?=\s*[(\[][^()]*[-+*/(\d])")  # KL(Q) is no product
+_FACTOR_AFTER_KL = re.compile(r"(?<= KL )(?=\s*[(\[][^()]*[-+(])")  # KL(Q) is no product
 
 
 class ParsedBound(NamedTuple):
@@ -44,7 +44,7 @@ def read_bound(
         question = _question(texts, uniform)
         own = [x for role in ("er_D", "er_S") for x in SYMBOL.findall(let.get(role, ""))]
         notation.require_one_subject([spelt(x) for x in own])
-        names.require_clear_products(" ; ".join(texts), names_in(question.claim))
+        names.require_one_reading(" ; ".join(texts), names_in(question.claim))
     except InputError as error:
         first, *rest = str(error).split("\n")
         raise InputError("\n".join([f"{first}; {names.ADVICE}", *rest])) from None
@@ -73,13 +73,15 @@ def read_bound(
     late |= {"mu", "mu_let", "w", "w_hat"} if is_margin else set()
     taken = [*notation.posteriors, notation.prior, *notation.losses]
     names.require_fixed(fixed, hypotheses, {"er_D", "er_S", "KL", *late}, taken)
-    quantifiers.require_clear_quantifiers(texts, late, claimed & fixed, names_in(stated))
+    apart = names_in(stated) - names_in(premises)
+    quantifiers.require_clear_quantifiers(texts, late, claimed & fixed, apart)
     return ParsedBound(conclusions, hypotheses, uniform, is_margin)
 
 
 def _plain(typed: str, let: Mapping[str, str], notation: Notation) -> str:
     source = Source.of(typed)
-    text, counts = quantifiers.event_in(names.with_let(without_layout(source.text), let))
+    text = names.with_let(without_layout(source.text), let)
+    text, counts = quantifiers.event_in(text, is_delta_named="delta" in let)
     notation.counts |= counts
     text = _FACTOR_AFTER_KL.sub("*", notation.plain(text)).strip()
     return f"${text}$" if source.is_latex and not Source.of(text).is_latex else text

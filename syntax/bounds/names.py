@@ -6,17 +6,31 @@ from collections.abc import Collection, Iterable, Mapping
 from pacmargin.kernel.terms import Term, subterms, variable
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.syntax.bounds.risks import ROLES
-from pacmargin.syntax.bounds.symbols import MARK, STYLE, without_layout
+from pacmargin.syntax.bounds.symbols import BRACED, MARK, STYLE, SYMBOL, spelt, without_layout
 from pacmargin.syntax.grammar.source import Source
 from pacmargin.syntax.letters import on_paper
 
 ADVICE = r"name any other notation with `let`, as in --let 'er_D = \rho(R)'"
 LET_NAMES = {role: f"{role}_let" for role in ("n", "delta", "mu", "d")}  # until they are renamed
 _SIZES = {"n", "m", "N"}
-_SUM = re.compile(r"[+−-](?![^()]*\))(?![^{}]*\})")
+_FORMULA = re.compile(r"^\s*\d|[-+−*/](?![^()]*\))(?![^{}]*\})")
+_ONE_NUMBER = re.compile(rf"\|?{SYMBOL.pattern}\|?")
 _OPENED, _CLOSED = r"(?:^|[(\[{,<=>≤≥]|\\[lg]eq?)\s*", r"\s*(?:$|[)\]},<=>≤≥]|\\[lg]eq?\b)"
-_APPLIED = re.compile(r"([^\W\d]\w*)\s*[(\[][\s\\{]*[^\W\d]\w*(?:\{\w+\})?[\s\\}]*[)\]]")
-_EXPECTED = re.compile(rf"(?<![A-Za-z_])E(?![A-Za-z])(?:{MARK})*\s*(?:\w|[(\[]|\\(?!cdot|times))")
+# A factor needs its brackets only if it has a sum.
+_APPLIED = re.compile(
+    rf"([^\W\d]\w*)'*(?:\^(?:\d|{BRACED}))?\s*[(\[](?:(?!er_|KL)[^-+−()\[\]])*[)\]]"
+)
+_TWO_READINGS = {
+    rf"(?<![A-Za-z_])E(?![A-Za-z])(?:{MARK})*\s*(?:\w|[(\[]|\\(?!cdot|times))": (
+        "may be an expectation; for Euler's number, write exp(1)"
+    ),
+    r"(?:π|\\pi)\s*[(\[]": "may be a function's value; write the *, or the value",
+    r"[∧∨]|\\(?:wedge|vee)(?![A-Za-z])": "may be min or max, or else “and” or “or”; write that",
+    rf"\\(?:ln|log)\s*(?:{BRACED}|\([^()]*\))(?:\s*\\sqrt\s*(?:\w|{BRACED}))?\s*/[\s{{]*\\delta": (
+        "may be the logarithm of the quotient; write brackets around that, or use \\frac"
+    ),
+    r"\\(?:ln|log)\s*\([^()]*\)\s*\^": "may have its power inside the logarithm or outside",
+}
 # Any other mark, as in V_n, λ* or d_Q, may say that a number depends on the data.
 _PARAMETER = re.compile(r"[^\W_]+(?:_(?:\d+|prime|max|min))*")
 
@@ -40,7 +54,10 @@ def with_let(text: str, let: Mapping[str, str]) -> str:
         if re.search(rf"(?:{STYLE}|_)\{{?{start}{pattern}{end}", text):
             raise InputError(f"{notation} is also part of another symbol")
         whole = re.findall(rf"(?={_OPENED}{pattern}{_CLOSED})", text)
-        if _SUM.search(notation) and len(whole) < len(re.findall(pattern, text)):
+        is_product = role in LET_NAMES and not _ONE_NUMBER.fullmatch(notation.strip())
+        if (is_product or _FORMULA.search(notation)) and len(whole) < len(
+            re.findall(pattern, text)
+        ):
             raise InputError(f"{notation} may not be one term here; put it in brackets")
         patterns.append(f"(?P<{LET_NAMES.get(role, role)}>{start}{pattern}{end})")
     # All at once, as the notation for one may be the name of another.
@@ -54,9 +71,13 @@ def renaming(
     names, renamed = names_in(conclusions), {x: role for role, x in LET_NAMES.items()}
     parts = [names, *(names_in([x]) for x in hypotheses)]
     for role, notation in let.items():
-        if notation in names and notation != role:
-            raise InputError(f"{notation} is also part of a product; put a space beside it")
-        if role in LET_NAMES and any({role, LET_NAMES[role]} <= x for x in parts):
+        letters = {spelt(x) for x in SYMBOL.findall(notation)}
+        others = set().union(*parts) - (set() if role in LET_NAMES else {*ROLES})
+        for name in sorted(x for x in others if on_paper(x) in letters and notation != role):
+            raise InputError(f"let names {notation}, but {name} stands by itself or in a product")
+        if role in LET_NAMES and (
+            role in names or any({role, LET_NAMES[role]} <= x for x in parts)
+        ):
             raise InputError(f"{notation} and {role} cannot both be the {ROLES[role]}")
     allowed = {let["n"].strip()} if "n" in let else _SIZES
     sizes = set() if LET_NAMES["n"] in names else names & _SIZES
@@ -74,11 +95,12 @@ def renaming(
     return {variable(x): variable(role) for x, role in renamed.items()}
 
 
-def require_clear_products(text: str, names: set[str]) -> None:
-    """In a bound, π(λ) is more often a weight of λ than a product, and E L(Q) is a mean."""
-    for found in _EXPECTED.finditer(text):
-        raise InputError(f"{found[0]}… may be an expectation; for Euler's number, write exp(1)")
-    numbers = {"π", *map(on_paper, names)}
+def require_one_reading(text: str, names: set[str]) -> None:
+    """Refuse what has another meaning in bounds than in the grammar, as π(λ) and E L(Q) do."""
+    for pattern, problem in _TWO_READINGS.items():
+        if found := re.search(pattern, text):
+            raise InputError(f"{found[0]}… {problem}")
+    numbers = {"π", *(on_paper(x).removesuffix("_prime") for x in names)}
     for found in _APPLIED.finditer(text):
         if on_paper(found[1]) in numbers:
             raise InputError(f"{found[0]} may be a function's value; write the *, or the value")

@@ -12,38 +12,42 @@ from pacmargin.syntax.letters import on_paper
 
 _PROBABILITY = re.compile(
     rf"[\s$]*(?:\\?Pr|\\math[a-z]+\s*\{{Pr?\}}|\\mathbb P)(_\s*(?:{BRACED}|S))?\s*"
-    r"(?:[(\[]|\\\{)(\s*(?:∀|\\forall)(?:[^:]*(?=:)|[^,]*))[:,](.*)(?:[)\]]|\\\})\s*"
-    r"(?:≥|>=|\\geq?(?:slant)?)\s*1\s*[-−]\s*(?:δ|\\?delta|delta_let)[\s$.,]*",
+    r"(?:[(\[]|\\\{)(\s*(?:∀|\\forall)[^:,]*)([:,].*)(?:[)\]]|\\\})\s*"
+    r"(?:≥|>=|\\geq?(?:slant)?)\s*1\s*[-−]\s*(δ|\\?delta|delta_let)[\s$.,]*",
     re.S,
 )
 _OVER_SAMPLES = re.compile(r"(?:_S(?:~\(?[DP]\)?\^(?:\\otimes)?([nmN]|n_let))?)?")
-_ALL_LAWS = re.compile(  # as in “∀Q on H” and “∀ρ ∈ P(Θ)”
+_ALL_LAWS = re.compile(  # as in “∀Q on H”, “∀Q ≪ P” and “∀ρ ∈ P(Θ)”
     rf"(?<=∀)(\s*{SYMBOL.pattern})\s*(?:\\(?:text|mbox)\{{\s*(?:on|over)\s*\}}\s*{PIECE}"
-    rf"|(?:\\in|∈)\s*\\mathcal\s*\{{?[MP]\}}?(?:[_^]\{{?[+1]\}}?)*\({PIECE}\))"
+    rf"|(?:\\ll|≪)\s*{PIECE}|(?:\\in|∈)\s*\\mathcal\s*\{{?[MP]\}}?(?:[_^]\{{?[+1]\}}?)*\({PIECE}\))"
 )
 _FOR_ALL = re.compile(
     r"(?:∀|forall|\b(?:all|every|any|each)\b)(.*?)(?=[:∀]|\b(?:for|if|when|where|with)|$)", re.S
 )
 
 
-def event_in(text: str) -> tuple[str, set[str]]:
+def event_in(text: str, *, is_delta_named: bool) -> tuple[str, set[str]]:
     """The event of Pr(∀Q: …) ≥ 1 − δ, or else the text; and the letter that counts the sample."""
     counts = set()
     found = _PROBABILITY.fullmatch(text)
     if found and (over := _OVER_SAMPLES.fullmatch(spelt(found[1] or ""))):
-        if re.search("δ|delta", found[2]) or _FOR_ALL.search(found[3]):
+        event = found[3][1:]
+        is_list = found[3][0] == "," and re.search(r"[:⇒⟹]|=>|\\implies|\\\w+arrow", event)
+        if is_list or re.search("δ|delta", found[2]) or _FOR_ALL.search(event):
             raise InputError("inside a probability, only the posterior can follow “for all”")
-        text, counts = f"{found[2]}:{found[3]}", {over[1]} - {None, "n_let"}
+        if is_delta_named != (found[4] == "delta_let"):
+            raise InputError("the chance of failure is not the one that let names")
+        text, counts = f"{found[2]}:{event}", {over[1]} - {None, "n_let"}
     spelt_alike = re.sub(r"\\forall(?![A-Za-z])", "∀", text)
     return _ALL_LAWS.sub(r"\1", spelt_alike), counts
 
 
 def require_clear_quantifiers(
-    texts: list[str], late: Collection[str], fixed: set[str], stated: set[str]
+    texts: list[str], late: Collection[str], fixed: set[str], apart: set[str]
 ) -> None:
     """“For all x” may stand outside the probability or inside it, where it claims more.
 
-    So x must be δ, or be known to be `late`. A `fixed` name needs its range `stated` apart.
+    So x must be δ, or be known to be `late`. A `fixed` name needs its range `apart` from the claim.
     """
     scopes = [x for text in texts for x in _FOR_ALL.findall(text)]
     items = [x for scope in scopes for x in listed(scope, r"(?<!\\),|\band\b")]
@@ -51,7 +55,7 @@ def require_clear_quantifiers(
     known = "|".join([POSTERIOR, "δ|δ_let", *(re.escape(spelt(x)) for x in late)])
     unclear = [x[0] for x in symbols if x and not re.fullmatch(known, x[0])]
     named = {x for item in symbols for x in item}
-    unclear += [x for x in sorted(fixed) if scopes and (on_paper(x) in named or x not in stated)]
+    unclear += [x for x in sorted(fixed) if scopes and (on_paper(x) in named or x not in apart)]
     if "S" in unclear:
         raise InputError("a bound holds with probability 1 − δ, and not for all samples S")
     for name in unclear:

@@ -20,9 +20,9 @@ ROLES = {
     "mu": "length of the posterior's mean",
     "d": "dimension",
 }
-_STEM, _LOSS = "[Ee]rr|error|er|[Rr]isk|[Ll]oss|[LRrelℓ]", r"\^(?:ℓ|0-?1)"
+_STEM, _LOSS = "[Ee]rr|error|er|[Rr]isk|[Ll]oss|[LRrelℓ]", r"\^(?:ℓ|0[-/]?1)"
 _SAMPLE, _TRUTH = "S(?:_[nmN])?|[nmN]|emp|in", "D|true|out"
-_RISK = re.compile(rf"(`?)({_STEM})({_LOSS})?(?:_({_SAMPLE}|{_TRUTH}))?({_LOSS})?(?:_(.+))?")
+_RISK = re.compile(rf"(`?)({_STEM})(?:_({_SAMPLE}|{_TRUTH}))?(?:_(.+))?")
 _LAW = "[QqρPpπνμ]"
 GAUSSIAN = r"Q(?:_|\()(?:μ(?:,`?w)?|`?w,μ)\)?"
 POSTERIOR = r"`?[Qqρ](?:_S)?"
@@ -95,8 +95,9 @@ class Notation:
             first, written = self._symbols.setdefault(role, (look, typed))
             if first != look:
                 raise InputError(f"{written} and {typed} cannot both be the {ROLES[role]}")
-        for piece in re.findall(PIECE, typed):
-            if letter := re.fullmatch(rf"`?({_STEM}|{_LAW})(?:[_^].*)?", spelt(piece)):
+        pieces = re.findall(PIECE, typed) if typed != role else []
+        for piece in pieces[role == "KL" :]:  # the D of D(Q‖P) is not that of L_D
+            if letter := re.fullmatch(rf"`?({_STEM}|{_LAW}|[DS])(?:[_^].*)?", spelt(piece)):
                 font, written = self._fonts.setdefault(letter[1], (font_of(piece), typed))
                 if font != font_of(piece):
                     raise InputError(f"{written} and {typed} have {letter[1]} in two fonts")
@@ -126,6 +127,8 @@ class Notation:
             if not is_marked and not re.fullmatch(POSTERIOR, posterior):
                 return None
         typed = symbol.string[symbol.start() : risk.end]
+        if typed == symbol[0] != risk.role and re.match(r"\s*\^", symbol.string[risk.end :]):
+            raise InputError(f"the superscript on {typed} may be a power or a part of its name")
         if posterior:
             self._arguments.setdefault(risk.subject, typed)
         return self._name_risk(risk, typed, posterior), risk.end
@@ -167,12 +170,15 @@ class Notation:
         text, whole = symbol.string, spelt(symbol[0])
         name, side = (whole[:-2], whole[-1]) if whole.endswith(("_+", "_-")) else (whole, "")
         if name in ("KL", "D_KL", "kl") and (inverse := _INVERSE.match(text, symbol.end())):
-            sides = {side, inverse[1] or ""}
-            functions = {"kl_inv_lower" if x == "-" else "kl_inv" for x in sides - {""} or "+"}
-            return (min(functions), inverse.end()) if len(functions) == 1 else None
+            return self._inverse(ARGUMENTS.match(text, inverse.end()), {side, inverse[1]})
         found = ARGUMENTS.match(text, symbol.end())
         parts = listed(found[1], _BARS) if found else []
-        if found and len(parts) == 1 and len(parts := listed(found[1], ",")) == 2 and name in "Dd":
+        if (
+            found
+            and len(parts) == 1
+            and len(parts := listed(found[1], "[,;]")) == 2
+            and name in "Dd"
+        ):
             raise InputError(f"{symbol[0]}(·, ·) may be any distance; write KL or kl")
         if not found or len(parts) != 2 or name not in (*_DIVERGENCES, "D", "d"):
             is_bare = whole in ("KL", "D_KL")
@@ -188,7 +194,14 @@ class Notation:
         if not are_laws or side or prior == posterior:
             raise InputError(f"{typed} is not known to be from a prior that is fixed in advance")
         self.prior = prior
-        return self._name("KL", (name, prior), typed, posterior), found.end()
+        return self._name("KL", (name, font_of(symbol[0]), prior), typed, posterior), found.end()
+
+    def _inverse(self, found: re.Match[str] | None, sides: set[str]) -> Found:
+        if not found or sides >= {"+", "-"}:
+            return None
+        parts = listed(found[1], _BARS) if len(listed(found[1], ",")) == 1 else []
+        arguments = ", ".join(map(self.plain, parts if len(parts) == 2 else [found[1]]))
+        return f"kl_inv{'_lower' if '-' in sides else ''}({arguments})", found.end()
 
 
 def _risk_after(text: str, start: int) -> _Risk | None:
@@ -197,9 +210,10 @@ def _risk_after(text: str, start: int) -> _Risk | None:
 
 
 def _risk_at(symbol: re.Match[str]) -> _Risk | None:
-    if not (parts := _RISK.fullmatch(spelt(symbol[0]))):
+    name = spelt(symbol[0])
+    if not (parts := _RISK.fullmatch(re.sub(_LOSS, "", name, count=1))):
         return None
-    hat, stem, before, data, after, subscript = (x or "" for x in parts.groups())
+    hat, stem, data, subscript = (x or "" for x in parts.groups())
     found = ARGUMENTS.match(symbol.string, symbol.end())
     if found and symbol[0] in ("er_S", "er_D") and re.search("[-+*/]", found[1]):
         found = None  # a factor, as in er_S(1 + 1/n)
@@ -209,11 +223,11 @@ def _risk_at(symbol: re.Match[str]) -> _Risk | None:
     marks = [x for x in (hat, data, *sources) if x]
     are_true = {bool(re.fullmatch(_TRUTH, x)) for x in marks} or {stem != "r"}  # as Catoni's R, r
     is_formula = any(not re.fullmatch(rf"[\w`'*^]+|{GAUSSIAN}", x) for x in subjects)
-    if len(are_true) > 1 or len(subjects) > 1 or is_formula or (before and after):
+    if len(are_true) > 1 or len(subjects) > 1 or is_formula:
         return None
     return _Risk(
         "er_D" if True in are_true else "er_S",
-        ("R" if stem == "r" else stem) + (before + after).replace("-", ""),
+        ("R" if stem == "r" else stem) + re.sub("[-/]", "", "".join(re.findall(_LOSS, name))),
         f"{hat} {data} {' '.join(sources)} {stem}",
         "".join(subjects),
         (found or symbol).end(),

@@ -8,7 +8,7 @@ BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 STYLE = rf"\\(?:{'|'.join([*FONTS, *ACCENTS])})(?![A-Za-z])\s*"
 _GREEK = rf"\\(?:{'|'.join(LETTERS)})(?![A-Za-z])"
 PIECE = rf"(?:(?:{STYLE})+{BRACED}|(?:{STYLE})*(?:{_GREEK}|(?<![\\A-Za-z])[^\W\d_]+))"
-_RAISED = r"\^(?:\{?(?:\\ell|0-?1)\}|\\ell)"  # any other superscript is a power
+_RAISED = r"\^(?:\{?(?:\\ell|0[-/]?1)\}|\\ell)"  # any other superscript is a power
 MARK = rf"[{''.join(COMBINING)}'′]|_\s*(?:{BRACED}|{PIECE}|[\d+-])|{_RAISED}"
 SYMBOL = re.compile(rf"(?:{PIECE}|∫)(?:{MARK})*")
 ARGUMENTS = re.compile(r"\s*[(\[]((?:[^()\[\]]|[(\[](?:[^()\[\]]|\([^()]*\))*[)\]])*)[)\]]")
@@ -16,6 +16,8 @@ ARGUMENTS = re.compile(r"\s*[(\[]((?:[^()\[\]]|[(\[](?:[^()\[\]]|\([^()]*\))*[)\
 _LAYOUT = (
     (r"\\(?:left|right|middle|[bB]igg?[lrm]?)\s*(?=[()\[\]]|\\[|{}]|\\Vert)", ""),
     (r"\\[,;:! ]", " "),
+    (r"\{\\cal\s+(\w)\}", r"\\mathcal{\1}"),
+    (r"(?<![\w}^])\{(\\hat\s*(?:\w|\{\w\}))\}(?=\()", r"\1"),
     (r"\s*\\(?:no)?limits\s*", ""),
     (rf"\\mathop\s*({BRACED})", lambda x: x[1][1:-1]),
     (rf"\\underset\s*({BRACED})\s*({BRACED})", lambda x: f"{x[2][1:-1]}_{x[1]}"),
@@ -39,8 +41,9 @@ def spelt(typeset: str) -> str:
 
 
 def font_of(piece: str) -> set[str]:
-    """Upright and italic letters count as one."""
-    return {FONTS[x] for x in re.findall(r"\\([a-z]+)", piece) if x in FONTS} - {"", "mathrm"}
+    """A word is often upright, and that adds nothing."""
+    fonts = {FONTS[x] for x in re.findall(r"\\([a-z]+)", piece) if x in FONTS}
+    return fonts - {"", "mathrm" if re.match("`?[A-Za-z]{2}", spelt(piece)) else ""}
 
 
 def listed(arguments: str, separators: str) -> list[str]:

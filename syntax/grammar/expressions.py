@@ -203,7 +203,14 @@ class Expressions:
             tail = f"**{bracketed(self.term(exponent.children[2]))}" if is_braced else "!"
             one, other = f"({bracketed(base)}**{head}){tail}", f"{bracketed(base)}**({head}{tail})"
             raise self.source.ambiguous(place(exponent.children[1]), one, other)
-        return base ** self.term(exponent)
+        return base ** self.exponent(exponent)
+
+    def exponent(self, node: Parsed) -> Term:
+        inner = node.children[1] if brackets(node) == "{}" else node
+        if inner is not node and brackets(inner) == "()" and isinstance(inner.children[1], Token):
+            one, other = f"the power {inner.children[1]}", "an index, an iterate or a derivative"
+            raise self.source.ambiguous(place(node), one, other, "a power needs no brackets")
+        return self.term(node)
 
     def _factorial(self, operand: Parsed, mark: Token) -> Term:
         if kind(operand) == "factorial":
@@ -260,7 +267,7 @@ class Expressions:
             elif mark == "_":
                 arguments.append(self.term(script))
             else:
-                exponent = self.term(script)
+                exponent = self.exponent(script)
         if exponent is number(-1):
             if name != "kl":
                 raise self.source.ambiguous(place(scripts[0]), f"1/{name}(…)", "its inverse")

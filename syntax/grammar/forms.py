@@ -109,11 +109,14 @@ class Forms(Conditions):
 
     def _sum(self, first: Parsed, *rest: Parsed) -> Term:
         """In inf_x a/x + b·x, the x that follows can only be the bound one."""
-        if kind(first) == "series" and first.children[0] != "sum":
-            x = self.term(first).args[0].args[0]
-            if any(x in self.term(node).free for node in rest[1::2]):
-                *head, body = first.children
-                return self.term(Tree("series", [*head, Tree("sum", [body, *rest])]))
+        parts = [first, *rest]
+        for i, node in enumerate(parts[:-1]):
+            if kind(node) == "series" and node.children[0] != "sum":
+                x = self.term(node).args[0].args[0]
+                if any(x in self.term(later).free for later in parts[i + 2 :: 2]):
+                    *head, body = node.children
+                    whole = Tree("series", [*head, Tree("sum", [body, *parts[i + 1 :]])])
+                    return super()._sum(*parts[:i], whole) if i else self.term(whole)
         return super()._sum(first, *rest)
 
     def _integral(self, _: Token, *rest: Parsed) -> Term:

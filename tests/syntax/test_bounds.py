@@ -53,6 +53,10 @@ def read(claim, where=(), **let):
         (r"\int L(h)\,\mathrm{d}Q(h)", r"\int \hat L(h)\,dQ(h)", r"KL(Q\|P)"),
         (r"\mathbb{E}_{\mathbf w\sim Q}[L(f_{\mathbf w})]", r"\mathbb{E}_Q[\hat L(f_w)]", "KL"),
         ("L(Q)", r"\mathbb{E}_{h\sim Q}[\hat L(h)]", r"D(Q\|P)"),
+        (r"L_D^{0/1}(Q)", r"L^{01}_S(Q)", "KL(Q;P)"),
+        (r"L_Q^{01}", r"\hat L_Q^{01}", "KL"),
+        (r"{\cal L}(Q)", r"\hat{\cal L}(Q)", "KL"),
+        ("L(Q)", r"{\hat L}(Q)", "KL"),
         ("l(Q)", r"\hat l(Q, S)", r"D(Q\|P)"),
         (r"L_{\text{out}}(Q)", r"L_{\text{in}}(Q)", r"D(Q\|P)"),
         (r"R_{\hat\rho}", r"\hat R_{\hat\rho}", r"D(\hat\rho\|\pi)"),
@@ -76,6 +80,8 @@ def test_notations_of_one_bound(true, empirical, divergence, size):
         (r"L(Q) \le \mathrm{kl}^{-1}(\hat L(Q) \| KL(Q\|P)/n)", "er_D <= kl_inv(er_S, KL/n)"),
         (r"L(Q) \le \mathrm{kl}^{-1,+}(\hat L(Q), KL/n)", "er_D <= kl_inv(er_S, KL/n)"),
         (r"L(Q) \ge \mathrm{kl}^{-1,-}(\hat L(Q), KL/n)", "er_D >= kl_inv_lower(er_S, KL/n)"),
+        (r"L(Q) \le \mathrm{kl}^{-1}(\hat L(Q) \mid KL/n)", "er_D <= kl_inv(er_S, KL/n)"),
+        (r"\forall Q \ll P: L(Q) \le KL/n", "er_D <= KL/n"),
         (r"L(Q) \ge \mathrm{kl}_-^{-1}(\hat L(Q), KL/n)", "er_D >= kl_inv_lower(er_S, KL/n)"),
         (r"\forall \rho \in \mathcal{M}_+^1(\Theta): R(\rho) \le KL/n", "er_D <= KL/n"),
         (
@@ -203,7 +209,23 @@ def test_let_names_any_other_notation():
         (r"\Pr(L(Q) \le \hat L(Q) + KL/n) \ge 1 - \delta", "--let"),
         (r"\Pr(\forall Q: L(Q) \le \hat L(Q) + KL/n) \ge 1 - 2\delta", "--let"),
         (r"\Pr(\forall Q, \delta: L(Q) \le KL/n) \ge 1 - \delta", "only the posterior"),
-        (r"\Pr(\forall Q, n: L(Q) \le KL/n) \ge 1 - \delta", "each n that is fixed"),
+        (r"\Pr(\forall Q, n: L(Q) \le KL/n) \ge 1 - \delta", "only the posterior"),
+        (r"\Pr(\forall Q, n \ge 1 \implies L(Q) \le KL/n) \ge 1 - \delta", "only the posterior"),
+        (r"R_Q \le \hat R_Q^{(n)} + KL/n", "a power or a part of its name"),
+        (r"L_D \le \hat L_S^{\gamma} + KL/n", "a power or a part of its name"),
+        (r"L(Q) \le \hat L(Q)^{(n)} + KL/n", "an index"),
+        (r"L(Q) \le \hat L(Q) + KL \log^{(2)} n/n", "an index"),
+        (r"L(Q) \le 1 \wedge (\hat L(Q) + KL/n) \le 1", "min or max"),
+        (r"L_{\mathcal D}(Q) \le L_D(Q) + KL/n", "two fonts"),
+        (r"\mathrm{R}(Q) \le \hat R(Q) + KL/n", "two fonts"),
+        (r"L(Q) \le D(Q\|P) + \mathcal{D}(Q\|P)/n", "cannot both be the divergence"),
+        (r"L(Q) \le \hat L(Q) + (KL - \ln(\delta\pi(2)))/n", "a function's value"),
+        (r"L(Q) \le \hat L(Q) + KL/n + \Psi(1/n) + \Psi", "a function's value"),
+        (r"L(Q) \le \hat L(Q) + KL/n + s^2(n) + s", "a function's value"),
+        (r"er_D \le er_S + KL(\rho_1)/(n\delta)", "the function KL"),
+        (r"L(Q) \le \hat L(Q) + (KL + \ln (n+1)/\delta)/n", "logarithm of the quotient"),
+        (r"L(Q) \le \hat L(Q) + (KL + \ln{2}\sqrt{n}/{\delta})/n", "logarithm of the quotient"),
+        (r"L(Q) \le \hat L(Q) + KL + \ln\left(\frac{n}{\delta}\right)^2", "inside the logarithm"),
         (r"\Pr_{S\sim D^m}(\forall Q: L(Q) \le KL/n) \ge 1 - \delta", "over m examples"),
         (r"\Pr_{S, h\sim Q}(\forall Q: L(Q) \le KL/n) \ge 1 - \delta", "--let"),
         (r"\forall Q \in \mathcal{Q}: L(Q) \le \hat L(Q) + KL/n", "--let"),
@@ -282,7 +304,7 @@ def test_let_merges_no_two_names():
         read(r"er_D \le er_S + \delta + (KL - \ln\epsilon)/n", delta=r"\epsilon")
     with pytest.raises(InputError, match="cannot both be the sample size"):
         read(r"er_D \le er_S + \frac{KL}{m} + \frac{1}{2n}", n="m")
-    with pytest.raises(InputError, match="part of a product"):
+    with pytest.raises(InputError, match="or in a product"):
         read(r"er_D \le er_S + \frac{KL}{T} + \frac{1}{CT}", n="T")
 
 
@@ -310,6 +332,7 @@ def test_what_no_statement_can_say_is_refused(claim, cause):
     [
         (r"er_D \le \inf_{t>0} (er_S + t/n + KL/t)", "er_D <= er_S + t/n + KL/t"),
         (r"er_S + \min_{t>0}\{t/n + KL/t\} \ge er_D", "er_S + (t/n + KL/t) >= er_D"),
+        (r"er_D \le er_S + \inf_{t>0} t/n + KL/t", "er_D <= er_S + (t/n + KL/t)"),
         (r"er_D \ge \sup_{t>0} (er_S - t/n - KL/t)", "er_D >= er_S - t/n - KL/t"),
     ],
 )
@@ -325,6 +348,23 @@ def test_let_names_a_sum_only_where_it_is_one_term():
     for size in ("2m - r", "m - r^2", "1 - m - r"):
         with pytest.raises(InputError, match="may not be one term"):
             read(rf"er_D \le er_S + KL/({size})", n="m - r")
+
+
+@pytest.mark.parametrize(
+    ("claim", "let", "cause"),
+    [
+        (r"\Pr(\forall Q: L(Q) \le KL/\delta) \ge 1-\delta^2", {"delta": r"\delta^2"}, "one term"),
+        (r"\Pr(\forall Q: L(Q) \le KL/\delta) \ge 1-\eta", {"delta": r"\eta"}, "cannot both"),
+        (r"\Pr(\forall Q: L(Q) \le KL/\eta) \ge 1-\delta", {"delta": r"\eta"}, "not the one"),
+        (r"L(Q) \le (KL + x - \ln(e^{-x}))/n", {"delta": "e^{-x}"}, "stands by itself"),
+        (r"L(Q) \le KL/(2m^2)", {"n": "2m"}, "one term"),
+        (r"L(Q) \le KL/m/2", {"n": "m/2"}, "one term"),
+        (r"L(Q) \le KL/(n\delta_1) + \delta_{1}", {"delta": r"\delta_1"}, "stands by itself"),
+    ],
+)
+def test_let_loses_no_link_between_names(claim, let, cause):
+    with pytest.raises(InputError, match=cause):
+        read(claim, **let)
 
 
 def test_what_let_says_is_not_overruled():
