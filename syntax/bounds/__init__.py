@@ -16,7 +16,6 @@ from pacmargin.syntax.bounds.risks import GAUSSIAN, ROLES, Notation
 from pacmargin.syntax.bounds.symbols import SYMBOL, spelt, without_layout
 from pacmargin.syntax.grammar import ParsedQuestion, read_question
 from pacmargin.syntax.grammar.source import Source
-from pacmargin.syntax.parser import MAX_LENGTH
 
 _FACTOR_AFTER_KL = re.compile(r"(?<= KL )(?=\s*[(\[][^()]*[-+(])")  # KL(Q) is no product
 
@@ -34,8 +33,6 @@ def read_bound(
     claim: str, where: Sequence[str], let: Mapping[str, str], uniform: Collection[str] = ()
 ) -> ParsedBound:
     """`let` gives the notation for some roles. The `uniform` names may depend on the sample."""
-    if max(map(len, (claim, *where))) > MAX_LENGTH:
-        raise InputError(f"a text is over the limit of {MAX_LENGTH:,} characters")
     notation = Notation()
     try:
         texts = [_plain(claim, let, notation)]
