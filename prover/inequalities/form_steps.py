@@ -4,9 +4,15 @@ from pacmargin.kernel.algebra.goals import Goal
 from pacmargin.kernel.forms import EXTREMA, RULES, Question, forms_in, rank
 from pacmargin.kernel.inequalities.replay import ProofTree, details_of
 from pacmargin.kernel.terms import INFINITY, Term, call, subterms
-from pacmargin.prover.inequalities.steps import ProofWriter, Sentence, Typesetter, cited
+from pacmargin.prover.inequalities.steps import (
+    ProofWriter,
+    Sentence,
+    Typesetter,
+    Wording,
+    cited,
+    joined,
+)
 from pacmargin.prover.inequalities.trees import with_goals
-from pacmargin.syntax.notation.prose import Phrase, listed
 from pacmargin.syntax.printing import text
 
 _REASONS = {
@@ -36,18 +42,9 @@ def remarks(question: Question, step: ProofTree) -> list[str]:
         return [f"it {'holds' if form is question.claim else 'fails'} for {text(near)}"]
     if step["rule"] == "unattained":
         return ["it fails for each value that is attained"]
-    if step["rule"] not in ("squeeze", "extremum", "integral"):
-        return []
-    if len(
-        {
-            rank(x) * side
-            for piece in step.get("pieces", [])
-            for side, x in zip((-1, 1), piece[1:], strict=True)
-        }
-        - {0}
-    ):
+    if any(rank(end) for _, *ends in step.get("pieces", []) for end in ends):
         return ["the integral diverges"]
-    if step["rule"] == "integral":
+    if step["rule"] not in ("squeeze", "extremum"):
         return []
     low, high = (step[x] for x in (("low", "high") if "low" in step else ("bound", "value")))
     is_exact = low is high and question.claim.op == "not"
@@ -68,41 +65,35 @@ def _numbers(
     used = [i for pair in parts for i in _numbers(writer, *pair)]
     if step["rule"] in ("plain", "both") and not is_last:
         return used
-    reason = [*_reason(writer.math, part, step), *([f"; see {cited(used)}"] if used else [])]
+    reason = writer.math.phrase([*_reason(part, step), f"; see {cited(used)}" if used else ""])
     claim = writer.math(part.claim, is_displayed=True)
     writer.steps.append(Sentence([], list(map(writer.math, part.where)), claim, reason))
     return [len(writer.steps)]
 
 
-def _reason(math: Typesetter, q: Question, step: ProofTree) -> Phrase:
-    def between(low: Term, high: Term) -> Phrase:
-        return [math(low)] if low is high else ["between ", math(low), " and ", math(high)]
+def _reason(q: Question, step: ProofTree) -> Wording:
+    def between(low: Term, high: Term) -> Wording:
+        return [low] if low is high else ["between ", low, " and ", high]
 
     match step["rule"]:
         case "cases":
-            return [
-                f"By cases on whether {step['variable']} is below, above or at ",
-                math(step["at"]),
-            ]
+            return [f"By cases on whether {step['variable']} is below, above or at ", step["at"]]
         case "constant":
-            return ["The constant ", math(step["value"]), " will do"]
+            return ["The constant ", step["value"], " will do"]
         case "threshold":
-            return ["A threshold is ", math(step["start"])]
+            return ["A threshold is ", step["start"]]
         case "squeeze":
+            limit = ["the limit is ", *between(step["low"], step["high"])]
+            if not step["between"]:
+                return ["By Taylor's theorem, ", *limit]
             what = "partial sums" if forms_in(q.claim)[0].op == "sum" else "values"
-            how = (
-                ["The ", what, " are ", *between(*step["between"]), ", so t"]
-                if step["between"]
-                else ["By Taylor's theorem, t"]
-            )
-            return [*how, "he limit is ", *between(step["low"], step["high"])]
+            return [f"The {what} are ", *between(*step["between"]), ", so ", *limit]
         case "extremum":
             sign = EXTREMA[forms_in(q.claim)[0].op]
             way = ", approached along " if step["is_path"] else ", by the value at "
-            place: Phrase = [] if rank(step["value"]) == sign else [way, math(step["at"])]
+            place = [] if rank(step["value"]) == sign else [way, step["at"]]
             bounds = between(*(step["bound"], step["value"])[::sign])
             return [f"The {'infimum' if sign > 0 else 'supremum'} is ", *bounds, *place]
         case "integral" if step["pieces"]:
-            primitives = listed([math(piece[0]) for piece in step["pieces"]], ", then ")
-            return ["An antiderivative is ", *primitives]
+            return ["An antiderivative is ", *joined((x[0] for x in step["pieces"]), ", then ")]
     return [_REASONS.get(step["rule"], "The range is one point")]

@@ -42,8 +42,7 @@ def _confirmed(claim: Term, where: Sequence[Term], found: Finding) -> Judgement:
     tree, witness, path, obstacle = found
     if witness is not None:
         verdicts.confirm_witness(claim, where, witness)
-        place = f" at {point_text(witness)}" if witness else ""
-        return Judgement("refuted", f"the claim is false{place}", witness=witness)
+        return Judgement("refuted", _false_at(witness), witness=witness)
     if tree is None:
         return Judgement("unknown", obstacle)
     if verdicts.has_forms(claim, *where):
@@ -69,10 +68,12 @@ def _of_forms(claim: Term, where: Sequence[Term], tree: ProofTree) -> Judgement:
     if truth == "true":
         reason = ", and ".join([*found, "the kernel accepted every step"])
         return Judgement("proved", reason, axioms, None, tree, steps)
-    reason = ": ".join(
-        ["the claim is false" + (f" at {point_text(point)}" if point else ""), *found]
-    )
+    reason = ": ".join([_false_at(point), *found])
     return Judgement("refuted", reason, axioms, point, tree, steps)
+
+
+def _false_at(point: Mapping[str, Term]) -> str:
+    return f"the claim is false at {point_text(point)}" if point else "the claim is false"
 
 
 def _can_be_saved(step: ProofTree) -> bool:

@@ -12,7 +12,7 @@ from pacmargin.kernel.terms import Term
 from pacmargin.kernel.verdicts import has_forms
 from pacmargin.prover.inequalities import saved
 from pacmargin.prover.inequalities.judging import Judgement, judge
-from pacmargin.prover.inequalities.steps import Sentence, Typesetter, equation
+from pacmargin.prover.inequalities.steps import Sentence, Typesetter, equations
 from pacmargin.prover.search.finding import warm_up
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike
@@ -59,8 +59,7 @@ class Decision:
         lines = [rf"\textbf{{{self.verdict.capitalize()}:}} {as_latex(self._asked())}."]
         if self._point:
             math = Typesetter(*_terms(self.claim, self.where))
-            point = (math(equation(*pair)) for pair in self._point.items())
-            lines.append(f"It fails at {as_latex(joined(point, ', '))}.")
+            lines.append(f"It fails at {as_latex(math.phrase(equations(self._point)))}.")
         items = [rf"\item[({i})] {as_latex(x.phrase())}" for i, x in enumerate(self._steps, 1)]
         lines += [r"\begin{enumerate}", *items, r"\end{enumerate}"] if items else []
         return "\n".join([*lines, *self._assumed()])
@@ -219,9 +218,8 @@ def _decided(question: Asked, seconds: float) -> Decision:
     verdict, reason, axioms, point, tree, steps = result
     witness = None if point is None else {x: _exact(value) for x, value in point.items()}
     reason = "; ".join([reason, *(remarks if verdict != "proved" else ())])
-    if tree and not has_forms(
-        claim, *where
-    ):  # the last step repeats the question as it was read, or a rate with its constant
+    if tree and not has_forms(claim, *where):
+        # The last step repeats the question as it was read, or a rate with its constant.
         last = steps[-1]
         facts = [x._replace(text=read) for x, read in zip(last.facts, hypotheses, strict=True)]
         shown = last.claim if "constant" in tree else last.claim._replace(text=text)

@@ -1,8 +1,8 @@
 """An accepted proof of an inequality as numbered steps. A step follows those that it uses."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import chain, count
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, count, starmap
 from typing import Any, NamedTuple
 
 from pacmargin.kernel.algebra.facts import Fact
@@ -25,9 +25,10 @@ from pacmargin.syntax.parser import MAX_LENGTH
 
 _FUNCTIONS = {"log": "take logs of", "exp": "exponentiate", "square": "square"}
 _CALCULUS = {"monotone": 1, "concave": 2}  # how often each differentiates
+_MAIN_PARTS = {"have": 2, "bound": 2, "induction": 2, "monotone": 2, "concave": 3}  # others have 1
 _WORTH_A_NAME = 24  # characters
 _MOST_MONOMIALS = 100  # past which an instance of a lemma is not multiplied out
-Slot = Callable[[Term], str]  # keeps a formula, and gives the mark for its place
+Wording = list[str | Term]  # a phrase whose formulas are yet to be set
 
 
 class Typesetter:
@@ -41,6 +42,9 @@ class Typesetter:
         math = (displayed if is_displayed else inline)(arranged(term), self.letters)
         is_long = len(math.text) > MAX_LENGTH
         return math._replace(latex=r"\text{(a formula too long to typeset)}") if is_long else math
+
+    def phrase(self, words: Wording) -> Phrase:
+        return [part if isinstance(part, str) else self(part) for part in words]
 
 
 class Sentence(NamedTuple):
@@ -113,16 +117,7 @@ class ProofWriter:
                 0 if _is_evident(checked, i) else self.number(part)
                 for i, part in enumerate(checked.parts)
             ]
-            formulas: list[Math] = []
-
-            def slot(term: Term) -> str:
-                formulas.append(self.math(term))
-                return "\0"
-
-            first, *others = _reason(checked, used, slot).split("\0")
-            reason: Phrase = [first]
-            for math, words in zip(formulas, others, strict=True):
-                reason += [math, words]
+            reason = self.math.phrase(_reason(checked, used))
             facts = list(map(self.math, _conditions(goal.region.facts)))
             claim = self._claim(checked)
             said = [(step.facts, step.claim) for step in self.steps]
@@ -203,10 +198,8 @@ def _is_evident(checked: Checked, i: int) -> bool:
         return i == len(checked.parts) - 1 and checked.parts[i].goal.term.is_zero
     if checked.rule not in _CALCULUS:
         return checked.rule == "cases" and checked.parts[i].rule == "algebra"
-    ends = range(
-        len(checked.parts) - (2 if checked.rule == "monotone" else 3), len(checked.parts) - 1
-    )
-    return i in ends and checked.parts[i].goal.term.is_zero
+    is_end = 1 < len(checked.parts) - i <= _MAIN_PARTS[checked.rule]
+    return is_end and checked.parts[i].goal.term.is_zero
 
 
 def cited(numbers: Sequence[int]) -> str:
@@ -214,81 +207,86 @@ def cited(numbers: Sequence[int]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def _reason(checked: Checked, used: list[int], f: Slot) -> str:
+def _reason(checked: Checked, used: list[int]) -> Wording:
+    """`used` has the line of each part, or 0. Those before the main ones are side conditions."""
+    is_split = checked.rule in ("sign", "cases", "integers")
+    sides = [] if is_split else used[: -_MAIN_PARTS.get(checked.rule, 1)]
+    return [*_step(checked, used), *([f"; this needs {cited(sides)}"] if sides else [])]
+
+
+def _step(checked: Checked, used: list[int]) -> Wording:
     step, last = checked.details, cited(used[-1:] or [0])
-    main = 1
     match checked.rule:
         case "algebra":
-            main, term = 0, checked.goal.term
-            reason = "By algebra" if term.variables or not term.atoms else "By an enclosure"
+            term = checked.goal.term
+            return ["By algebra" if term.variables or not term.atoms else "By an enclosure"]
         case "intervals":
-            main, reason = 0, "By interval arithmetic on boxes that cover the range"
-        case "sign":
-            main, reason = len(used), f"From {cited(used)}"
+            return ["By interval arithmetic on boxes that cover the range"]
+        case "sign" | "have":
+            return [f"From {cited(used[-2:])}"]
         case "cases":
-            main, hard = len(used), [number for number in used if number]
-            reason = f"By cases on the sign of {' and of '.join(map(f, step['splits']))}: "
-            ways = [cited(hard)] if hard else []
+            ways = [cited([number for number in used if number])] if any(used) else []
             if 0 in used:
-                ways.append("algebra for the rest" if hard else "algebra")
-            reason += ", and ".join(ways) or "none can occur"
+                ways.append("algebra for the rest" if ways else "algebra")
+            outcome = ", and ".join(ways) or "none can occur"
+            return ["By cases on the sign of ", *joined(step["splits"], " and of "), ": ", outcome]
         case "integers":
-            main, reason = len(used), f"By cases on the integer {f(step['of'])}: "
-            reason += cited(used) if used else "none can occur"
+            outcome = cited(used) if used else "none can occur"
+            return ["By cases on the integer ", step["of"], f": {outcome}"]
         case "substitute":
-            reason = f"Put {f(equation(step['variable'], step['value']))} to get {last}"
-        case "have":
-            main, reason = 2, f"From {cited(used[-2:])}"
+            return ["Put ", equation(step["variable"], step["value"]), f" to get {last}"]
         case "change" | "invert" | "name" | "unfold":
             meaning = step["meaning" if "meaning" in step else "value"]
-            reason = f"Write {f(equation(step['new'], meaning))} to get {last}"
+            return ["Write ", equation(step["new"], meaning), f" to get {last}"]
         case "contrapose":
-            reason = f"If not, {last} would contradict a hypothesis"
+            return [f"If not, {last} would contradict a hypothesis"]
         case "divide":
             sign = "is not negative" if step.get("weak") else "is positive"
             by = arranged(step["by"])
             is_reciprocal = by.op == "power" and by.args[1] is -ONE
             action, by = ("Divide", by.args[0]) if is_reciprocal else ("Multiply", by)
-            reason = f"{action} {last} by {f(by)}, which {sign}"
+            return [f"{action} {last} by ", by, f", which {sign}"]
         case "bound":
-            main, reason = 2, f"Add {cited(used[-2:])}"
+            return [f"Add {cited(used[-2:])}"]
         case "compare":
-            reason = f"With {f(step['left'])} on one side, {_FUNCTIONS[step['by']]} both: {last}"
+            return ["With ", step["left"], f" on one side, {_FUNCTIONS[step['by']]} both: {last}"]
         case "lemma":
-            values = ", ".join(f(equation(*pair)) for pair in step["values"].items())
-            reason = f"This is the lemma {last} at {values}"
+            return [f"This is the lemma {last} at ", *equations(step["values"])]
         case "classical":
-            values = ", ".join(f(equation(*pair)) for pair in step["values"].items())
-            times = "" if step["times"] is ONE else f", times {f(step['times'])},"
-            reason = f"Add {step['fact']} at {values}{times} to {last}"
+            times = [] if step["times"] is ONE else [", times ", step["times"], ","]
+            return [f"Add {step['fact']} at ", *equations(step["values"]), *times, f" to {last}"]
         case "induction":
-            low, k, high = step["low"], variable(step["new"]), step["high"]
-            main, span = 2, call("and", low < k, k <= high)
-            reason = f"Add {cited(used[-2:-1])} for each integer {f(span)}"
-            reason += f" to {last}; " if used[-1] else "; "
-            reason += (
-                "this compares term by term" if step["total"] is number(0) else "the sum telescopes"
-            )
+            k, is_termwise = variable(step["new"]), step["total"] is number(0)
+            span = call("and", step["low"] < k, k <= step["high"])
+            how = "this compares term by term" if is_termwise else "the sum telescopes"
+            start = f" to {last}" if used[-1] else ""
+            return [f"Add {cited(used[-2:-1])} for each integer ", span, f"{start}; {how}"]
         case "monotone":
-            main, x, start = 2, variable(step["variable"]), step["start"]
-            way = "rises" if start["side"] > 0 else "falls"
-            reason = f"By the derivative in {last}, the left side grows as {f(x)} {way}, from "
-            reason += _end(x, start, used[-2], f)
-        case _:
-            main, x = 3, variable(step["variable"])
-            reason = f"By the second derivative in {last}, the left side is concave in {f(x)} "
-            reason += f"between {_end(x, step['low'], used[-3], f)} "
-            reason += f"and {_end(x, step['high'], used[-2], f)}"
-    sides = used[: len(used) - main]
-    return reason + (f"; this needs {cited(sides)}" if sides else "")
+            x, way = variable(step["variable"]), "rises" if step["start"]["side"] > 0 else "falls"
+            because = f"By the derivative in {last}, the left side grows as "
+            return [because, x, f" {way}, from ", *_end(x, step["start"], used[-2])]
+    x = variable(step["variable"])
+    because = f"By the second derivative in {last}, the left side is concave in "
+    low, high = _end(x, step["low"], used[-3]), _end(x, step["high"], used[-2])
+    return [because, x, " between ", *low, " and ", *high]
+
+
+def joined(terms: Iterable[Term], between: str) -> Wording:
+    return [part for term in terms for part in (between, term)][1:]
+
+
+def equations(values: Mapping[str, Term]) -> Wording:
+    return joined(starmap(equation, values.items()), ", ")
 
 
 def equation(name: str, value: Term) -> Term:
     return variable(name).equals(value)
 
 
-def _end(x: Term, end: dict[str, Any], step: int, f: Slot) -> str:
+def _end(x: Term, end: dict[str, Any], step: int) -> Wording:
     is_finite, far = end["at"] is not None, -INFINITY if end["side"] > 0 else INFINITY
-    place = x.equals(end["at"]) if is_finite else far
     kind = "value" if is_finite and not end["limit"] else "limit"
-    return f"its {kind} {f'({step})' if step else '0'} at {f(place)}"
+    return [
+        f"its {kind} {f'({step})' if step else '0'} at ",
+        x.equals(end["at"]) if is_finite else far,
+    ]

@@ -51,11 +51,10 @@ def _read(step: Mapping[str, Any]) -> ProofTree:
                 return {name: expression(source) for name, source in value.items()}
             case "start" | "bound" if isinstance(value, str):
                 return expression(value)
-            case "between" | "cuts" | "pieces":
-                return [
-                    detail(key, x) if key == "pieces" and type(x) is list else expression(x)
-                    for x in value
-                ]
+            case "between" | "cuts":
+                return list(map(expression, value))
+            case "pieces":
+                return [list(map(expression, piece)) for piece in value]
             case "claim" | "where":
                 return condition(value) if key == "claim" else [condition(x) for x in value]
             case "then" | "defined" | "true" if isinstance(value, list):

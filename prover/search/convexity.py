@@ -14,7 +14,7 @@ from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.inequalities.replay import apply_step
 from pacmargin.prover.search.lemmas import LOG_TANGENT
 from pacmargin.prover.search.plans import StepPlan, groups, hard_atoms, plan, total
-from pacmargin.prover.search.points import atom_of, looks_false, survey
+from pacmargin.prover.search.points import atom_of, larger_side, looks_false, survey
 from pacmargin.prover.search.tidying import opening
 
 MAX_LOGS = 14
@@ -35,12 +35,10 @@ def _after_logs(goal: Goal) -> Iterator[StepPlan]:
     powers = [a for a in term.atoms if a.variables and (a.kind == "exp" or a.index > 2)]
     parts = [part for part in map(term.coefficients, powers) if len(part) == 2]
     if len(powers) > 2 and len(parts) == len(powers):
-        one_side = parts[0][0] / term.denominator
-        left = one_side if survey(goal).sign(one_side) > 0 else term - one_side
         if not all(goal.region.sign(atom.term) for atom in powers):
             yield from islice(opening(goal, goal.variables), 1)
             return
-        logs = plan("compare", left=left, by="log")
+        logs = plan("compare", left=larger_side(goal, parts[0][0] / term.denominator), by="log")
         for then in _by_tangents(apply_step(goal, logs.step)[-1]):
             yield logs._replace(follow={-1: then})
 
@@ -72,9 +70,7 @@ def _by_tangents(goal: Goal) -> Iterator[StepPlan]:
 
 def _chained(goal: Goal, steps: list[tuple[Quotient, Quotient, Quotient]]) -> StepPlan:
     (weight, x, rest), *later = steps
-    use = LOG_TANGENT.at({"x": x})
-    if weight != fn.ONE:
-        use = plan("divide", {-1: use}, by=weight, weak=not goal.region.sign(weight))
+    use = LOG_TANGENT.at({"x": x}, weight, goal.region)
     return plan("bound", {-2: use, **({-1: _chained(goal, later)} if later else {})}, below=rest)
 
 

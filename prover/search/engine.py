@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain, count, islice
+from itertools import chain, takewhile, tee
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -63,7 +63,7 @@ class Engine:
         self.deadline = 0.0
         self.proved: dict[Goal, ProofTree] = {}
         self.failed: dict[Goal, int] = {}
-        self.choices: dict[Goal, tuple[list[_Choice], Iterator[_Choice]]] = {}
+        self.choices: dict[Goal, Iterator[_Choice]] = {}
         self.path: list[Goal] = []
 
     def prove(self, goal: Goal, slack: int) -> ProofTree | None:
@@ -72,12 +72,16 @@ class Engine:
             return self.proved[goal]
         if self.failed.get(goal, -1) >= slack or goal in self.path or len(self.path) > MAX_DEPTH:
             return None
+        self._check_time()
+        # The attempts are worked out one at a time, and only once.
+        self.choices[goal], choices = tee(self.choices.get(goal) or _attempts(goal))
         self.path.append(goal)
         try:
-            for cost, attempt in self._choices(goal, slack):
-                if proof := self._finish(attempt, slack - cost):
+            for _, cost, attempt in takewhile(lambda choice: choice.least <= slack, choices):
+                if attempt and cost <= slack and (proof := self._finish(attempt, slack - cost)):
                     self.proved[goal] = proof
                     return proof
+                self._check_time()
         finally:
             self.path.pop()
         self.failed[goal] = slack
@@ -89,6 +93,10 @@ class Engine:
             return next(filter(None, (self.prove(goal, i) for i in range(MAX_SLACK + 1))), None)
         return None
 
+    def _check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+
     def _finish(self, attempt: _Attempt, slack: int) -> ProofTree | None:
         proofs = []
         for part in attempt.parts:
@@ -98,20 +106,6 @@ class Engine:
             proofs.append(proof)
         step = {**attempt.step, "then": proofs} if proofs else attempt.step
         return step if not self.accepts or self.accepts(attempt.goal, step) else None
-
-    def _choices(self, goal: Goal, slack: int) -> Iterator[tuple[int, _Attempt]]:
-        """The attempts within the slack. They are worked out one at a time, and only once."""
-        known, more = self.choices.setdefault(goal, ([], _attempts(goal)))
-        for i in count():
-            if time.monotonic() > self.deadline:
-                raise OutOfTime
-            if i == len(known):
-                known.extend(islice(more, 1))
-            if i == len(known) or known[i].least > slack:
-                return
-            _, cost, attempt = known[i]
-            if attempt and cost <= slack:
-                yield cost, attempt
 
 
 def _attempts(goal: Goal) -> Iterator[_Choice]:
@@ -146,11 +140,10 @@ def _plans(goal: Goal) -> Iterator[StepPlan | int]:
         yield from by_naming(goal)
         yield from directly(goal)
         yield from by_factors(goal)
-        sample = survey(goal)
         if goal.relation in ("==", "!="):
-            yield from (
-                plan("sign", of=side) for side in ((1,) if goal.relation == "==" else (1, -1))
-            )
+            yield plan("sign", of=1)
+            if goal.relation == "!=":
+                yield plan("sign", of=-1)
             yield from by_contraposition(goal)
             yield from by_turning(goal)
             return
@@ -161,7 +154,7 @@ def _plans(goal: Goal) -> Iterator[StepPlan | int]:
         if has(goal.term, "rgamma") and len(goal.variables) == 1:
             yield from _by_intervals(goal, 300)
         yield from by_factorials(goal)
-        if not sample.points or any(relation == "==" for _, relation in goal.region.facts):
+        if not survey(goal).points or any(relation == "==" for _, relation in goal.region.facts):
             yield from by_contraposition(goal)
         yield from by_integers(goal)
         single = len(goal.term.variables) == 1
@@ -194,11 +187,8 @@ def _attempt(goal: Goal, choice: StepPlan) -> _Attempt | None:
     """The plan applied, unless the checker refuses it or one of its goals looks false."""
     if choice.step["rule"] == "algebra":
         is_hard = any(hard_atoms(term) for term, _ in (goal.fact, *goal.region.facts))
-        return (
-            _Attempt(goal, choice.step, [])
-            if _by_algebra(goal, EFFORT_WITHOUT if is_hard else LAST_EFFORT)
-            else None
-        )
+        is_shown = _by_algebra(goal, EFFORT_WITHOUT if is_hard else LAST_EFFORT)
+        return _Attempt(goal, choice.step, []) if is_shown else None
     try:
         goals = apply_step(goal, choice.step)
     except Rejected:
@@ -230,12 +220,8 @@ def _by_algebra(goal: Goal, effort: int) -> bool:
 
 
 def _by_intervals(goal: Goal, boxes: int) -> Iterator[StepPlan]:
-    names = goal.term.variables
-    if len(goal.variables) == 1 and not all(
-        is_safe_end(goal, x, s) for x in names for s in (1, -1)
-    ):
-        return
-    if 0 not in survey(goal).signs(goal.term):
+    ends = (is_safe_end(goal, x, side) for x in goal.term.variables for side in (1, -1))
+    if (len(goal.variables) != 1 or all(ends)) and 0 not in survey(goal).signs(goal.term):
         with suppress(Rejected):
             count_boxes(goal, boxes)
             yield plan("intervals")

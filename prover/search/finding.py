@@ -14,6 +14,7 @@ from pacmargin.kernel.algebra.quotients import Quotient, variable
 from pacmargin.kernel.algebra.reading import Reader
 from pacmargin.kernel.algebra.regions import SIGN_EFFORT, Region
 from pacmargin.kernel.errors import Meaningless, Rejected
+from pacmargin.kernel.forms import NEVER
 from pacmargin.kernel.inequalities import claims
 from pacmargin.kernel.inequalities.replay import ProofTree, apply_step
 from pacmargin.kernel.rates import Path, Rate, rate_of
@@ -21,15 +22,14 @@ from pacmargin.kernel.terms import Term, call, number, operands
 from pacmargin.kernel.verdicts import has_forms
 from pacmargin.prover.inequalities.writing import expanded
 from pacmargin.prover.search.engine import MAX_SLACK, Engine, OutOfTime, StepTest
-from pacmargin.prover.search.forms import FormSearch, TermPoint
+from pacmargin.prover.search.forms import FormSearch
 from pacmargin.prover.search.paths import Ratio, constants
 from pacmargin.prover.search.points import looks_false
 from pacmargin.prover.search.powers import generalised
-from pacmargin.prover.search.refuting import failures
+from pacmargin.prover.search.refuting import TermPoint, failures
 from pacmargin.syntax.printing import text
 
 _NOTHING = "neither a proof nor a counterexample was found"
-_FALSE = call(">", 0, 1)
 
 
 class Finding(NamedTuple):
@@ -69,7 +69,7 @@ def _rate_finding(
     def share(part: float) -> float:
         return time.monotonic() + (deadline - time.monotonic()) * part
 
-    ratio = Ratio(rate, claims.read_claim(_FALSE, where)[1][0].region)
+    ratio = Ratio(rate, claims.read_claim(NEVER, where)[1][0].region)
     until = share(0.5)
     for path in takewhile(lambda _: time.monotonic() < until, ratio.paths()):
         with suppress(Rejected):
@@ -103,7 +103,7 @@ class _Search:
         self.engine = Engine(accepts)
 
     def finding(self) -> Finding:
-        _, (empty,) = claims.read_claim(_FALSE, self.where)
+        _, (empty,) = claims.read_claim(NEVER, self.where)
         proofs, example = self._race([empty], lambda point: True)
         if example is None:
             if proofs:
@@ -200,8 +200,7 @@ class _Search:
         self, goal: Goal, confirm: Callable[[dict[str, Quotient]], bool]
     ) -> Iterator[TermPoint | None]:
         seen = []
-        for exact in failures(goal, self.names | goal.variables):  # with the index of a sum
-            values = None if exact is None else {x: expanded(exact[x]) for x in sorted(self.names)}
+        for values in failures(goal, self.names):
             if values is not None and values not in seen:
                 seen.append(values)
                 with suppress(Rejected):

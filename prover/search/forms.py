@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, count, islice
+from itertools import chain, islice, takewhile, tee
+from operator import not_
 
 from pacmargin.kernel.algebra.facts import Fact
 from pacmargin.kernel.algebra.goals import Goal, region_of
@@ -18,9 +19,8 @@ from pacmargin.prover.inequalities.writing import expanded
 from pacmargin.prover.search.engine import Engine, OutOfTime, StepTest
 from pacmargin.prover.search.hints import hints
 from pacmargin.prover.search.points import looks_false, survey
-from pacmargin.prover.search.refuting import failures
+from pacmargin.prover.search.refuting import TermPoint, failures
 
-TermPoint = dict[str, Term]
 Reduction = tuple[ProofTree, Sequence[Question | Goal]]
 
 
@@ -32,7 +32,7 @@ class FormSearch:
         self.whole = Question(claim).asking(claim, *where)
         self.names = frozenset(x.name for x in self.whole.free)
         self.engine = Engine(accepts)
-        self.attempts: dict[Question, tuple[list[Reduction], Iterator[Reduction | None]]] = {}
+        self.attempts: dict[Question, Iterator[Reduction | None]] = {}
         self.hunts: dict[Goal, Iterator[TermPoint | None]] = {}
         self.deadline = self.share = self.pause = 0.0
 
@@ -71,11 +71,7 @@ class FormSearch:
 
     def _suspect(self, goal: Goal | Question) -> None:
         if isinstance(goal, Goal) and goal not in self.hunts and (self.names or not self.hunts):
-            exact = failures(goal, self.names | goal.variables)
-            self.hunts[goal] = (
-                None if x is None else {name: expanded(x[name]) for name in sorted(self.names)}
-                for x in exact
-            )
+            self.hunts[goal] = failures(goal, self.names)
 
     def _proof(self, q: Question | Goal) -> ProofTree | None:
         if isinstance(q, Goal):
@@ -83,47 +79,33 @@ class FormSearch:
             if proof is None:
                 self._suspect(q)
             return proof
-        for step, parts in self._attempts(q):
-            proofs = []
-            for part in parts:
-                if (proof := self._proof(part)) is None:
-                    break
-                proofs.append(proof)
-            else:
-                return {**step, "then": proofs}
+        for attempt in self._attempts(q):
+            if attempt:
+                step, parts = attempt
+                proofs = list(takewhile(bool, map(self._proof, parts)))
+                if len(proofs) == len(parts):
+                    return {**step, "then": proofs}
             if time.monotonic() > self.pause:
                 raise OutOfTime
         return None
 
-    def _attempts(self, q: Question) -> Iterator[Reduction]:
-        """The steps that the kernel takes, and that leave nothing that looks false.
-
-        The search for the next one stops at the pause, and goes on from there in a later turn.
-        """
-        for i in count():
-            for _ in self._extending(q, i + 1):
-                if time.monotonic() > self.pause:
-                    raise OutOfTime
-            if i == len(known := self.attempts[q][0]):
-                return
-            yield known[i]
-
-    def _extending(self, q: Question, wanted: int) -> Iterator[None]:
-        """Looks for so many attempts, and gives way after each step that it tries in vain."""
-        known, more = self.attempts.setdefault(q, ([], self._viable(q)))
-        while len(known) < wanted and (tried := list(islice(more, 1))):
-            known.extend(filter(None, tried))
-            if len(known) < wanted:
-                yield None
+    def _attempts(self, q: Question) -> Iterator[Reduction | None]:
+        """They are worked out only once, so a later turn goes on from where the pause came."""
+        self.attempts[q], attempts = tee(self.attempts.get(q) or self._viable(q))
+        return attempts
 
     def _viable(self, q: Question) -> Iterator[Reduction | None]:
+        """The steps that the kernel takes, and that leave nothing that looks false.
+
+        A None, for each step that is tried in vain, lets the caller look at the clock.
+        """
         for step in _steps(q):
             found = None
             with suppress(Rejected):
                 parts = RULES[step["rule"]](q, **details_of(step))
                 for part in parts:
                     if isinstance(part, Question):
-                        yield from self._extending(part, 1)
+                        yield from takewhile(not_, self._attempts(part))
                     if not self._is_likely(part):
                         break
                 else:
@@ -132,7 +114,7 @@ class FormSearch:
 
     def _is_likely(self, part: Question | Goal) -> bool:
         if isinstance(part, Question):
-            return bool(self.attempts[part][0])
+            return any(self._attempts(part))
         if is_false := not part.region.shows(part.fact) and looks_false(part):
             self._suspect(part)
         return not is_false
@@ -180,8 +162,6 @@ def _splits(q: Question, anywhere: Goal) -> Iterator[ProofTree]:
         ends = [end.term for end in region.bounds(x.name) if not end.strict]
         for at in chain(map(expanded, ends), [number(0)]):
             gap = q.goal(x - at).term
-            if (
-                not region.sign(gap)
-                and survey(Goal(region_of(*region.facts, Fact(gap, "==")), gap, ">")).points
-            ):
+            there = Goal(region_of(*region.facts, Fact(gap, "==")), gap, ">")
+            if not region.sign(gap) and survey(there).points:
                 yield {"rule": "cases", "variable": x.name, "at": at}

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain, combinations, islice, pairwise, product
+from itertools import chain, combinations, pairwise, product
 
 from pacmargin.kernel import forms
 from pacmargin.kernel.algebra import functions as fn
@@ -17,13 +17,23 @@ from pacmargin.kernel.forms import EXTREMA, Question, approach, forms_in, rank, 
 from pacmargin.kernel.inequalities.claims import read_claim
 from pacmargin.kernel.inequalities.replay import ProofTree
 from pacmargin.kernel.primitives import RELATIONS
-from pacmargin.kernel.terms import INFINITY, Term, call, number, operands, substitute, subterms
+from pacmargin.kernel.terms import (
+    INFINITY,
+    TRUE,
+    Term,
+    call,
+    number,
+    operands,
+    substitute,
+    subterms,
+)
 from pacmargin.prover.inequalities.writing import expanded
 from pacmargin.prover.search.points import BITS, atom_of, estimate, looks_false, survey
 from pacmargin.prover.search.solving import special_values, zeros
 from pacmargin.runtime.errors import InputError
 
 _STARTS = (1, 10, 1_000, 10**6, 10**12, 10**30, 10**100)
+_HALF = Fraction(1, 2)
 Bounds = tuple[Term, Term]
 
 
@@ -203,18 +213,17 @@ def _partial_sums(near: Question, total: Term, start: Term) -> Iterator[tuple[Te
         if (exact := _accumulated(inside, each(k), k, is_sum=True)) is not None:
             yield start, (each(first) + rise(exact, first, last),) * 2
     with suppress(Rejected):
-        area, half = _accumulated(inside, each(k), k), Fraction(1, 2)
-        for size in sizes if area is not None else ():
-            assert area is not None
-            cut, later = first + size, start + size
-            after, before = (head(size) + rise(area, cut - i, last + 1 - i) for i in (0, 1))
-            yield later, (after, before)
-            trapezoids = after + (each(cut) - each(last + 1)) / 2
-            yield later, (trapezoids, head(size) + rise(area, cut - half, last + half))
+        if (area := _accumulated(inside, each(k), k)) is not None:
+            for size in sizes:
+                cut, later = first + size, start + size
+                after, before = (head(size) + rise(area, cut - i, last + 1 - i) for i in (0, 1))
+                yield later, (after, before)
+                trapezoids = after + (each(cut) - each(last + 1)) / 2
+                yield later, (trapezoids, head(size) + rise(area, cut - _HALF, last + _HALF))
     with suppress(Rejected):  # against a harmonic or a geometric series
         for scale in (1, 10, 1_000):
             yield start, (call("log", last - first + 1) / scale, (last + 1) ** 9)
-        for size, ratio in product(sizes[1:], (Fraction(1, 2), Fraction(9, 10))):
+        for size, ratio in product(sizes[1:], (_HALF, Fraction(9, 10))):
             most = head(size) + each(first + size) / (1 - ratio)
             yield start + size, (head(size), most)
 
@@ -297,19 +306,15 @@ def _integrals(q: Question, form: Term) -> Iterator[ProofTree]:
 
     low, high = (first, last)[::sign]
     cuts = _breaks(stretch(low, high), body(x), x)
-    options = []
+    pieces = []
     for a, b in pairwise([low, *cuts, high]):
-        inside = stretch(a, b)
-        integrand = _closed(inside, body(x))
-        found = []
-        for primitive in _primitives(inside, integrand, x):
-            ends = ((a, x > a), (b, x < b))
-            fences = [(end, call("and") if rank(end) else fence) for end, fence in ends]
-            limits = (forms.binder("limit", x, primitive, fence, end) for end, fence in fences)
-            found.append([primitive, *(_limit_of(q, each) for each in limits)])
-        options.append([piece for piece in found if not any(map(forms_in, piece))])
-    for pieces in islice(product(*options), 4):
-        yield {"rule": "integral", "sign": sign, "cuts": cuts[::sign], "pieces": list(pieces)}
+        if (primitive := _primitive(stretch(a, b), body(x), x)) is None:
+            return
+        fences = [(end, TRUE if rank(end) else fence) for end, fence in ((a, x > a), (b, x < b))]
+        limits = (forms.binder("limit", x, primitive, fence, end) for end, fence in fences)
+        pieces.append([primitive, *(_limit_of(q, each) for each in limits)])
+    if not any(map(forms_in, chain(*pieces))):
+        yield {"rule": "integral", "sign": sign, "cuts": cuts[::sign], "pieces": pieces}
 
 
 def _breaks(inside: Question, term: Term, x: Term) -> list[Term]:
@@ -322,12 +327,12 @@ def _breaks(inside: Question, term: Term, x: Term) -> list[Term]:
     return [expanded(u) for u in sorted(cuts, key=lambda u: sum(sample.sign(u - v) for v in cuts))]
 
 
-def _primitives(inside: Question, term: Term, x: Term) -> Iterator[Term]:
+def _primitive(inside: Question, term: Term, x: Term) -> Term | None:
     """SymPy's antiderivative, with each log's argument of the sign that it has here."""
-    if (found := _accumulated(inside, term, x)) is None:
-        return
+    if (found := _accumulated(inside, _closed(inside, term), x)) is None:
+        return None
     for part in (u for u in subterms(found) if u.op == "log" and x in u.free):
         goal = inside.goal(part.args[0])
         if survey(goal).sign(goal.term) < 0:
             found = replaced(found, part, call("log", -part.args[0]))
-    yield found
+    return found

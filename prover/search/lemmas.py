@@ -23,9 +23,13 @@ class Lemma(NamedTuple):
     claim: str
     where: tuple[str, ...]
 
-    def at(self, values: dict[str, Quotient]) -> StepPlan:
+    def at(self, values: dict[str, Quotient], weight: Quotient, region: Region) -> StepPlan:
+        """The plan for a multiple of the lemma's instance, by a weight that is not negative."""
         where = list(map(condition, self.where))
-        return plan("lemma", claim=condition(self.claim), where=where, values=values)
+        use = plan("lemma", claim=condition(self.claim), where=where, values=values)
+        if weight == fn.ONE:
+            return use
+        return plan("divide", {-1: use}, by=weight, weak=not region.sign(weight))
 
 
 _DENSITY = "exp(-x**2/2)/sqrt(2*pi)"
@@ -79,8 +83,8 @@ def by_growth(goal: Goal) -> Iterator[StepPlan]:
         lemma = _GROWTH if low.args[0] != high.args[0] else _GROWTH_IN_BUDGET
         weight, gap = goal.term.partial(high), high.term - low.term
         if any(not u.atom or u.atom.args for u in values.values()) and weight.rational:
-            use = lemma.at({x: u for x, u in values.items() if x != "p" or lemma is _GROWTH})
-            shown = plan("divide", {-1: use}, by=weight) if weight != fn.ONE else use
+            values = {x: u for x, u in values.items() if x != "p" or lemma is _GROWTH}
+            shown = lemma.at(values, weight, goal.region)
             yield plan("bound", {-2: shown}, below=goal.term - weight * gap)
 
 
@@ -173,14 +177,9 @@ def _multiple(
     if any(looks_false(Goal(goal.region, *hypothesis)) for hypothesis in hypotheses):
         return
     instance = reader.fact(condition(lemma.claim)).term
-    key = next(
-        (a for a in hard_atoms(instance) if a.kind in (lemma.about, "log") and a in term.atoms),
-        None,
-    )
-    if key is None or key not in instance.atoms:
+    keys = [a for a in hard_atoms(instance) if a.kind in (lemma.about, "log") and a in term.atoms]
+    if not keys or (key := keys[0]) not in instance.atoms:
         return
     weight = term.partial(key) / instance.partial(key)
     if key not in (term - weight * instance).atoms and survey(goal).sign(weight) > 0:
-        use, weak = lemma.at(values), not goal.region.sign(weight)
-        scaled = use if weight == fn.ONE else plan("divide", {-1: use}, by=weight, weak=weak)
-        yield weight * instance, scaled
+        yield weight * instance, lemma.at(values, weight, goal.region)

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
+from itertools import pairwise
 
 from flint import arb, fmpq
 
@@ -19,7 +20,6 @@ from pacmargin.kernel.errors import Rejected
 BITS = 384
 FEW_TERMS = 60
 BallPoint = dict[Atom, arb]
-BallRange = tuple[arb | None, arb | None]
 
 
 def atom_of(name: str) -> Atom:
@@ -104,16 +104,14 @@ class Space:
                     return atom_of(name), -line[1] / line[0]
         return None
 
-    def limits(self, x: Atom, region: Region, point: BallPoint) -> BallRange:
-        values, low, high = dict(point), None, None
-        placed = {y.name for y in point}
-        for term, side, _ in (b for b in region.bounds(x.name) if b.term.variables <= placed):
-            end = enclosure(term, values)
-            if end.is_finite() and side > 0 and (low is None or end > low):
-                low = end
-            if end.is_finite() and side < 0 and (high is None or end < high):
-                high = end
-        return low, high
+    def limits(self, x: Atom, region: Region, point: BallPoint) -> tuple[arb, arb]:
+        """The range of x, as far as the point's variables bound it. An end may be infinite."""
+        values, placed = dict(point), {y.name for y in point}
+        ends = {1: [arb.neg_inf()], -1: [arb.pos_inf()]}
+        for term, side, _ in region.bounds(x.name):
+            if term.variables <= placed and (end := enclosure(term, values)).is_finite():
+                ends[side].append(end)
+        return max(ends[1]), min(ends[-1])
 
     def completed(self, point: BallPoint) -> AtomValues | None:
         """The point with its integers rounded and its equations solved, if it is in the region."""
@@ -158,63 +156,47 @@ def _curved_count(region: Region, name: str) -> int:
     return sum(name in term.variables and not linear(term, name) for term, _ in region.facts)
 
 
-def landmarks(low: arb | None, high: arb | None, point: BallPoint) -> list[arb]:
+def landmarks(low: arb, high: arb, point: BallPoint) -> list[arb]:
     """Where equality tends to hold: the ends, 0, 1, 1/2 and the other variables' values."""
     usual = [arb(0), arb(1), arb(0.5), arb(-1), *point.values(), *(1 - v for v in point.values())]
-    inner = [v for v in usual if (low is None or v > low) and (high is None or v < high)]
-    return [end for end in (low, high) if end is not None] + inner
+    return [end for end in (low, high) if end.is_finite()] + [v for v in usual if low < v < high]
 
 
 def _pick(
-    rng: random.Random,
-    low: arb | None,
-    high: arb | None,
-    marks: list[arb],
-    reach: float,
-    shared: arb,
+    rng: random.Random, low: arb, high: arb, marks: list[arb], reach: float, shared: arb
 ) -> arb:
-    chance, mark = rng.random(), rng.choice(marks)
+    chance, mark, width = rng.random(), rng.choice(marks), high - low
     if chance < 0.15:
         return mark
     if chance < 0.5:
-        if low is not None and high is not None:
-            return (low + (high - low) * rng.random()).mid()
-        size = arb(10) ** rng.uniform(-1, 1.2)
-        mark = low if low is not None else high if high is not None else arb(0)
+        if width.is_finite():
+            return (low + width * rng.random()).mid()
+        size, mark = arb(10) ** rng.uniform(-1, 1.2), marks[0]
     else:
         size = (
             shared * 10 ** rng.uniform(-1, 1) if chance < 0.7 else arb(10) ** -rng.uniform(0, reach)
         )
-        if low is not None and high is not None:
-            size *= abs(mark) if rng.random() < 0.3 and abs(mark) > 0 else high - low
+        if width.is_finite():
+            size *= abs(mark) if rng.random() < 0.3 and abs(mark) > 0 else width
         elif rng.random() < 0.4:
             size = 1 / size
         elif abs(mark) > 0:
             size *= abs(mark)
     both = [(mark + side * size).mid() for side in rng.sample((1, -1), 2)]
-    inside = (v for v in both if (low is None or v > low) and (high is None or v < high))
-    return next(inside, both[0])
+    return next((v for v in both if low < v < high), both[0])
 
 
-def grid(low: arb | None, high: arb | None, marks: list[arb], powers: Sequence[float]) -> list[arb]:
+def grid(low: arb, high: arb, marks: list[arb], powers: Sequence[float]) -> list[arb]:
     """Sorted values: the landmarks, those 10**power away from them, and an even spread."""
-    sizes = [arb(10) ** power for power in powers]
-    values = list(marks)
-    if low is not None and high is not None:
-        sizes += [size * (high - low) for size in sizes] if not 0.1 < high - low < 10 else []
-        values += [(low + (high - low) * k / len(powers)).mid() for k in range(1, len(powers))]
+    sizes, values = [arb(10) ** power for power in powers], list(marks)
+    if (width := high - low).is_finite():
+        sizes += [size * width for size in sizes] if not 0.1 < width < 10 else []
+        values += [(low + width * k / len(powers)).mid() for k in range(1, len(powers))]
     for i, mark in enumerate(marks):
         near = sizes if i == 0 else [size for size in sizes if size < abs(mark) + 1]
         values += [(mark + side * size).mid() for size in near for side in (1, -1)]
-    inside = [
-        v for v in values if not ((low is not None and v < low) or (high is not None and v > high))
-    ]
-    inside.sort(key=arb.mid)
-    return [
-        v
-        for v, before in zip(inside, [None, *inside], strict=False)
-        if before is None or v > before
-    ]
+    inside = sorted((v for v in values if not (v < low or v > high)), key=arb.mid)
+    return inside[:1] + [v for before, v in pairwise(inside) if v > before]
 
 
 _POWERS = [-20, -12, -8, -5, -4, *(k / 4 for k in range(-12, 13)), 4, 6, 9, 12, 20, 50]
@@ -229,56 +211,49 @@ class Survey:
 
     @cached_property
     def points(self) -> list[AtomValues]:
+        space, rng, found = self.space, random.Random(0), list[AtomValues]()
         with working_precision(BITS):
-            return list(self._points())
-
-    def _points(self) -> Iterator[AtomValues]:
-        space = self.space
-        if len(space.free) == 1:
-            x, region = space.stages[0]
-            low, high = space.limits(x, region, {})
-            values = grid(low, high, landmarks(low, high, {})[:3], _POWERS)
-            yield from filter(None, (space.completed({x: value}) for value in values))
-            return
-        rng, found = random.Random(0), 0
-        for _ in range(600 if space.free else 1):
-            point = space.draw(rng, 2 if found < 50 else 8)
-            if point is not None and found < 90:
-                found += 1
-                yield point
-            if found == 90:
-                return
+            if len(space.free) == 1:
+                x, region = space.stages[0]
+                low, high = space.limits(x, region, {})
+                values = grid(low, high, landmarks(low, high, {})[:3], _POWERS)
+                return [point for value in values if (point := space.completed({x: value}))]
+            for _ in range(600 if space.free else 1):
+                reach = 2 if len(found) < 50 else 8
+                if len(found) < 90 and (point := space.draw(rng, reach)) is not None:
+                    found.append(point)
+        return found
 
     def signs(self, term: Quotient) -> list[int | None]:
         """The sign at each point. 0 is a likely zero, and None is no information."""
         if term not in self._signs and -term in self._signs:
             self._signs[term] = [sign and -sign for sign in self._signs[-term]]
         if term not in self._signs:
-            points = self.points
-            with working_precision(BITS):
-                self._signs[term] = [_sign(estimate(term, point), point) for point in points]
+            self._signs[term] = _signs(term, self.points)
         return self._signs[term]
 
     def sign(self, term: Quotient) -> int:
         """1 or -1 if no point shows the other sign, and else 0."""
         if not self.points:
             return self.space.region.weak_sign(term)
-        if term not in self._signs:  # most terms show both signs early
-            with working_precision(BITS):
-                early = {_sign(estimate(term, point), point) for point in self.points[::9]}
-            if early >= {1, -1}:
-                return 0
+        if term not in self._signs and {1, -1} <= set(_signs(term, self.points[::9])):
+            return 0  # most terms show both signs early
         signs = self.signs(term)
         return 1 if -1 not in signs else -1 if 1 not in signs else 0
 
     def vanishes_at(self, term: Quotient, x: Atom, value: Quotient) -> bool:
         """Whether the term seems to be 0 wherever the variable takes that value."""
-        signs = set()
         with working_precision(BITS):
-            for point in self.points[:: len(self.points) // 8 + 1]:
-                moved = {y: v for y, v in point.items() if y.name} | {x: enclosure(value, point)}
-                signs.add(_sign(estimate(term, moved), moved))
-        return signs - {None} == {0}
+            moved = [
+                {y: v for y, v in point.items() if y.name} | {x: enclosure(value, point)}
+                for point in self.points[:: len(self.points) // 8 + 1]
+            ]
+        return set(_signs(term, moved)) - {None} == {0}
+
+
+def _signs(term: Quotient, points: list[AtomValues]) -> list[int | None]:
+    with working_precision(BITS):
+        return [_sign(estimate(term, point), point) for point in points]
 
 
 def _sign(ball: arb, point: AtomValues) -> int | None:
@@ -289,9 +264,7 @@ def _sign(ball: arb, point: AtomValues) -> int | None:
     return 0 if ball == 0 or (tame and ball.rad() < 1e-80) else None
 
 
-@lru_cache(maxsize=2_000)
-def _survey(region: Region, names: frozenset[str]) -> Survey:
-    return Survey(region, names)
+_survey = lru_cache(maxsize=2_000)(Survey)
 
 
 def survey(goal: Goal) -> Survey:
@@ -300,5 +273,9 @@ def survey(goal: Goal) -> Survey:
 
 def looks_false(goal: Goal) -> bool:
     wrong = {">": (0, -1), ">=": (-1,), "==": (1, -1), "!=": (0,)}[goal.relation]
-    signs = survey(goal).signs(goal.term)
-    return any(sign in wrong for sign in signs)
+    return any(sign in wrong for sign in survey(goal).signs(goal.term))
+
+
+def larger_side(goal: Goal, part: Quotient) -> Quotient:
+    """Of a part of the term and the rest of it, the one that stands on the left of the >."""
+    return part if survey(goal).sign(part) > 0 else goal.term - part

@@ -16,6 +16,8 @@ from pacmargin.kernel.algebra.quotients import Atom, Quotient, number
 from pacmargin.kernel.algebra.regions import Region
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.errors import Rejected
+from pacmargin.kernel.terms import Term
+from pacmargin.prover.inequalities.writing import expanded
 from pacmargin.prover.search.closed_forms import ExactPoint, closed_forms
 from pacmargin.prover.search.plans import is_awkward
 from pacmargin.prover.search.points import (
@@ -40,10 +42,12 @@ _DENSE = [k / 40 for k in range(-200, 201)]
 _COARSE = [-30, -20, -12, -8, -5, -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3, 5, 8, 12, 20]
 _DIGITS = (0, 1, 2, 3, 4, 6, 9, 12, 16, 22, 30, 45, 70, 110, 170, 300, 600, 1100, 1950)
 _GOLDEN = 0.3819660112501051
+TermPoint = dict[str, Term]
 
 
-def failures(goal: Goal, names: frozenset[str]) -> Iterator[ExactPoint | None]:
-    """Likely counterexamples. None only lets the caller look at the clock."""
+def failures(goal: Goal, names: frozenset[str]) -> Iterator[TermPoint | None]:
+    """Likely counterexamples, in these variables. None only lets the caller look at the clock."""
+    given, names = sorted(names), names | goal.variables  # the goal may have the index of a sum
     main = _Hunt(goal, names)
     exact = closed_forms(goal.region, goal.term, sorted(names), {})
     # Rationals will do, unless the goal can fail at single points.
@@ -68,7 +72,8 @@ def failures(goal: Goal, names: frozenset[str]) -> Iterator[ExactPoint | None]:
                 return
             if pinpoint and (turn > 3 or not main.space.free) and (turn < 60 or turn % 5 == 0):
                 found += [point for point in islice(exact, 1) if main.may_fail_at(point)]
-        yield from sorted(found, key=lambda point: sum(len(u.key) for u in point.values()))
+        for point in sorted(found, key=lambda point: sum(len(u.key) for u in point.values())):
+            yield {name: expanded(point[name]) for name in given}
         yield None
 
 
@@ -158,9 +163,8 @@ class _Hunt:
 
     def value(self, point: BallPoint) -> tuple[arb, AtomValues | None]:
         values = self.space.completed(point)
-        return (
-            arb.nan() if values is None else estimate(self.goal.term, values, self.longest)
-        ), values
+        value = arb.nan() if values is None else estimate(self.goal.term, values, self.longest)
+        return value, values
 
     def gap(self, point: BallPoint) -> arb:
         """In [-1, 1], or 2 where nothing is known. The goal fails where it is negative."""

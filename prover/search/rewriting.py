@@ -20,7 +20,7 @@ from pacmargin.prover.search.plans import (
     plan,
     total,
 )
-from pacmargin.prover.search.points import survey
+from pacmargin.prover.search.points import larger_side, survey
 from pacmargin.prover.search.solving import zeros
 from pacmargin.prover.search.tidying import opening
 
@@ -36,13 +36,12 @@ def by_comparing(goal: Goal) -> Iterator[tuple[float, Iterator[StepPlan]]]:
                 if sample.sign(left) < 1 or sample.sign(right) < 1:
                     continue
                 score = hardness(fn.log(goal.region, left) - fn.log(goal.region, right))
-                score -= (
-                    20 if len(goal.term.top) == 2 else 8
-                )  # two products: logs nearly always help
+                # Between two products, logs nearly always help.
+                score -= 20 if len(goal.term.top) == 2 else 8
+            elif function == "square":
+                score = hardness(left**2 - right**2)
             else:
-                score = hardness(
-                    left**2 - right**2 if function == "square" else fn.exp(goal.region, left) - 1
-                )
+                score = hardness(fn.exp(goal.region, left) - 1)
             plans = _comparisons(goal, function, left)
             detour = function != "square" and score >= hardness(goal.term)
             yield score, as_detours(plans) if detour else plans
@@ -66,9 +65,7 @@ def by_freeing_logs(goal: Goal) -> Iterator[StepPlan]:
     roots = [a for a in term.atoms if a.kind == "root" and a.index == 2 and hard_atoms(a.term)]
     if len(roots) == 1:
         part = term.partial(roots[0]) * roots[0].term
-        yield plan(
-            "compare", left=part if survey(goal).sign(part) > 0 else term - part, by="square"
-        )
+        yield plan("compare", left=larger_side(goal, part), by="square")
     elif not roots and len(groups(term)) == 2 and not has(term, "abs"):
         yield from islice(by_logs(goal), 1)
 
@@ -79,13 +76,12 @@ def _sides(goal: Goal) -> Iterator[tuple[str, Quotient]]:
     growing = [k * v for k, v in parts.items() if any(a.kind == "exp" for a in k.atoms)]
     if growing:
         for part in growing[:3]:
-            yield "log", part if sample.sign(part) > 0 else term - part
+            yield "log", larger_side(goal, part)
         if len(parts) > 2:
             yield "log", total([k * v for k, v in parts.items() if sample.sign(k * v) > 0])
     for atom in term.atoms:
         if atom.kind == "root" and atom.index == 2 and hard_atoms(atom.term):
-            part = term.coefficients(atom)[1] * atom.term
-            yield "square", part if sample.sign(part) > 0 else term - part
+            yield "square", larger_side(goal, term.coefficients(atom)[1] * atom.term)
     logs = hard_atoms(term)
     if logs and all(a.kind == "log" and a in term.atoms for a in logs):
         rest = term - total([term.partial(a) * a.term for a in logs])

@@ -250,4 +250,4 @@ def is_safe_end(goal: Goal, name: str, side: int) -> bool:
     """Whether the only variable's range ends on this side, with the term positive there."""
     with working_precision(BITS):
         end = survey(goal).space.limits(atom_of(name), goal.region, {})[side < 0]
-        return end is not None and bool(enclosure(goal.term, {atom_of(name): end}) > 0)
+        return end.is_finite() and bool(enclosure(goal.term, {atom_of(name): end}) > 0)
