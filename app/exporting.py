@@ -1,7 +1,6 @@
 """`export_coq`: writes a result as a theorem for Coq, and has Coq check it."""
 
 import shlex
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -13,11 +12,10 @@ from pacmargin.kernel.terms import Term, number
 from pacmargin.prover.coq import folders, inequalities, numbers, running
 from pacmargin.prover.coq.syntax import NotExportable
 from pacmargin.prover.inequalities.trees import read_tree
-from pacmargin.runtime.arguments import is_real
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike
 from pacmargin.runtime.timeout import TimedOut, run_with_timeout
-from pacmargin.syntax.numbers import exact_number, shortened
+from pacmargin.syntax.numbers import check_timeout, exact_number, shortened
 
 if TYPE_CHECKING:
     from pacmargin.classifiers.evidence import Evidence
@@ -102,8 +100,7 @@ def export_document(document: Mapping[str, Any], folder: PathLike, timeout: floa
 
 
 def require_usable(folder: PathLike, timeout: float) -> None:
-    if not is_real(timeout) or not 0 < timeout <= sys.float_info.max:
-        raise InputError(f"timeout is {shortened(timeout)}; expected a positive number of seconds")
+    check_timeout(timeout)
     folders.require_free(folder)
 
 

@@ -1,134 +1,117 @@
 """The export of a proved inequality, and of a counterexample."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from itertools import count
-from json import dumps, loads
+from itertools import chain
 
-from pacmargin.kernel.algebra.facts import Fact
 from pacmargin.kernel.algebra.goals import Goal
-from pacmargin.kernel.algebra.reading import Reader
-from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.inequalities.claims import read_claim
-from pacmargin.kernel.inequalities.replay import ProofTree, apply_step, details_of
+from pacmargin.kernel.inequalities.replay import ProofTree
 from pacmargin.kernel.terms import Term
 from pacmargin.prover.coq import statements
 from pacmargin.prover.coq.folders import Export
 from pacmargin.prover.coq.lemmas import StepLemma, lemma_text
-from pacmargin.prover.coq.statements import Translation, internal, readable
+from pacmargin.prover.coq.statements import Namer, Translation, internal, readable
 from pacmargin.prover.coq.syntax import All, Compared, NotExportable, brief, refusing
 from pacmargin.prover.coq.tactics.contexts import ProofContext, proved
 from pacmargin.prover.coq.tactics.scripts import binder, cite, conjoined
-from pacmargin.prover.inequalities.trees import written_tree
+from pacmargin.prover.inequalities.trees import goals_left, written_tree
 from pacmargin.prover.inequalities.writing import balanced
-from pacmargin.syntax import printing
-from pacmargin.syntax.parser import condition, expression
+from pacmargin.syntax.parser import condition
+from pacmargin.syntax.printing import text
 
 SEARCH_SECONDS = 45
 
 
 def of_claim(claim: str, where: Sequence[str], tree: ProofTree) -> Export:
-    """From this proof, or else from another that the search finds with exportable steps alone."""
-    terms = condition(claim), [condition(text) for text in where]
-    statements.theorem(*terms, readable)
+    """From this accepted proof, or else from another that has exportable steps alone."""
+    terms, steps = (condition(claim), list(map(condition, where))), _StepTexts()
+    shown, names = statements.theorem(*terms, readable), _names(*terms)
     try:
-        return of_proof(claim, where, tree)
+        proof = steps.of_proof(*terms, tree)
     except NotExportable as refusal:
         from pacmargin.prover.search.finding import search
 
-        other = search(*terms, SEARCH_SECONDS, _is_exportable).tree
+        other = search(*terms, SEARCH_SECONDS, steps.is_exportable).tree
         if other is None:
             raise NotExportable(f"{refusal}; and no other proof was found") from None
-    return of_proof(claim, where, other)
+        proof = steps.of_proof(*terms, other)
+    return Export(
+        _typed("Proved", claim, where), binder("forall", map(readable, names)), shown, proof
+    )
 
 
-def _is_exportable(goal: Goal, step: ProofTree) -> bool:
-    try:
-        step_text(goal, step, apply_step(goal, step) if step.get("then") else [])
-    except NotExportable:
-        return False
-    return True
+class _StepTexts:
+    """A goal's lemma has one name in every proof, so each step is written only once."""
 
+    def __init__(self) -> None:
+        self.numbers: dict[Goal, int] = {}
+        self.texts: dict[tuple[Goal, str], str | NotExportable] = {}
 
-def of_proof(claim: str, where: Sequence[str], tree: ProofTree) -> Export:
-    """`tree` is a proof that the kernel has accepted."""
-    terms = condition(claim), [condition(text) for text in where]
-    shown, names = statements.theorem(*terms, readable), _names(*terms)
-    texts: list[str] = []
-    numbers = count(1)
+    def of_proof(self, claim: Term, where: Sequence[Term], tree: ProofTree) -> str:
+        texts: dict[Goal, str] = {}
 
-    def lemma(goal: Goal, step: ProofTree) -> StepLemma:
-        goals = apply_step(goal, step) if step.get("then") else []
-        parts = [lemma(*pair) for pair in zip(goals, step.get("then", []), strict=True)]
-        name = f"step_{next(numbers)}"
-        text = step_text(goal, step, goals).replace("step_self ", f"{name} ")
-        for i, part in enumerate(parts):
-            text = text.replace(f"(step_part{i} ", f"({part.name} ")
-        texts.append(text)
-        return StepLemma.of(goal, name)
+        def write(goals: list[Goal], steps: list[ProofTree]) -> None:
+            for goal, step in zip(goals, steps, strict=True):
+                write(goals_left(goal, step), step.get("then", []))
+                if isinstance(lemma := self._text(goal, step), NotExportable):
+                    raise lemma
+                texts.setdefault(goal, lemma)
 
-    defined, true = read_claim(*terms)
-    steps = [*tree["defined"], *tree["true"]]
-    lemmas = [lemma(*pair) for pair in zip(defined + true, steps, strict=True)]
-    statement = statements.theorem(*terms, internal)
+        goals, statement = (
+            [*chain(*read_claim(claim, where))],
+            statements.theorem(claim, where, internal),
+        )
+        write(goals, [*tree["defined"], *tree["true"]])
 
-    def proof(context: ProofContext) -> str:
-        for each in lemmas:
-            context.add(*each.instance({}))
-        return context.prove(statement)
+        def proof(context: ProofContext) -> str:
+            for goal in goals:
+                context.add(*self._lemma(goal).instance({}))
+            return context.prove(statement)
 
-    with refusing("the step to the claim as typed"):
-        texts.append(proved("claim", list(map(internal, names)), statement, proof))
-    bound = binder("forall", map(readable, names))
-    return Export(_typed("Proved", claim, where), bound, shown, "\n".join(texts))
+        with refusing("the step to the claim as typed"):
+            last = proved("claim", list(map(internal, _names(claim, where))), statement, proof)
+        return "\n".join([*texts.values(), last])
 
+    def is_exportable(self, goal: Goal, step: ProofTree) -> bool:
+        return isinstance(self._text(goal, step), str)
 
-def step_text(goal: Goal, step: ProofTree, goals: Sequence[Goal]) -> str:
-    """The lemma `step_self`, from the lemmas `step_part0`, … of the goals that the step leaves."""
-    text = _step_text(goal, step["rule"], dumps(written_tree(details_of(step))), tuple(goals))
-    if isinstance(text, NotExportable):
-        raise text
-    return text
+    def _lemma(self, goal: Goal) -> StepLemma:
+        return StepLemma.of(goal, f"step_{self.numbers.setdefault(goal, len(self.numbers) + 1)}")
 
-
-@lru_cache(maxsize=2_000)
-def _step_text(goal: Goal, rule: str, given: str, goals: tuple[Goal, ...]) -> str | NotExportable:
-    details, region = loads(given), goal.region
-    # These rules leave out the cases that the region excludes.
-    if rule == "cases":
-        details["signs"] = sorted(region.signs(Reader(region).term(expression(details["on"]))))
-    if rule == "integers":
-        u = Reader(region).term(expression(details["of"])) - details["after"]
-        details["possible"] = [not region.shows(Fact(v, ">")) for v in (u, 1 - u)]
-    try:
-        parts = [StepLemma.of(part, f"step_part{i}") for i, part in enumerate(goals)]
-        return lemma_text(StepLemma.of(goal, "step_self"), rule, details, parts)
-    except (NotExportable, Rejected) as error:
-        wanted = brief(printing.text(balanced(*goal.fact)))
-        return NotExportable(f"the step {rule!r} for {wanted} cannot be exported: {brief(error)}")
+    def _text(self, goal: Goal, step: ProofTree) -> str | NotExportable:
+        key = goal, str(written_tree(step | {"then": []}))
+        if key not in self.texts:
+            try:
+                with refusing(f"the step {step['rule']!r} for {brief(text(balanced(*goal.fact)))}"):
+                    parts = list(map(self._lemma, goals_left(goal, step)))
+                    self.texts[key] = lemma_text(self._lemma(goal), goal.region, step, parts)
+            except NotExportable as refusal:
+                self.texts[key] = refusal
+        return self.texts[key]
 
 
 def of_witness(claim: str, where: Sequence[str], witness: Mapping[str, Term]) -> Export:
-    terms = condition(claim), [condition(text) for text in where]
-    names, stated = _names(*terms), statements.counterexample(*terms, readable)
-    point = {name: Translation(readable).expr(witness[name]) for name in names}
+    terms = condition(claim), list(map(condition, where))
+    point = {name: Translation(readable).expr(witness[name]) for name in _names(*terms)}
+
+    def stated(naming: Namer) -> All:
+        equations = [Compared(naming(name), "==", value) for name, value in point.items()]
+        return All((*equations, *statements.counterexample(*terms, naming)))
+
+    shown, statement = stated(readable), stated(internal)
     values = {internal(name).text: value for name, value in point.items()}
-    failure = [prop.at(values) for prop in statements.counterexample(*terms, internal)]
-    equations = [Compared(readable(name), "==", value) for name, value in point.items()]
-    shown = All((*equations, *stated))
 
     def proof(context: ProofContext) -> str:
-        found = conjoined(["eq_refl"] * len(point) + list(map(context.prove, failure)))
+        failure = [context.prove(part.at(values)) for part in statement.parts[len(point) :]]
+        found = conjoined(["eq_refl"] * len(point) + failure)
         for value in reversed(point.values()):
             found = cite("ex_intro _", value, found)
         return found
 
-    equal = [Compared(internal(name), "==", value) for name, value in point.items()]
-    statement = All((*equal, *statements.counterexample(*terms, internal)))
     with refusing("the counterexample"):
-        text = proved("claim", [], f"{binder('exists', values)} {statement}".lstrip(), proof)
-    bound = binder("exists", map(readable, names))
-    return Export(_typed("Refuted", claim, where), bound, shown, text)
+        lemma = proved("claim", [], f"{binder('exists', values)} {statement}".lstrip(), proof)
+    bound = binder("exists", map(readable, point))
+    return Export(_typed("Refuted", claim, where), bound, shown, lemma)
 
 
 def _names(claim: Term, where: Sequence[Term]) -> list[str]:

@@ -1,14 +1,19 @@
 """One Coq lemma for each step of a proof tree: it follows from the lemmas of the step's goals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from pacmargin.kernel.algebra.facts import Fact
 from pacmargin.kernel.algebra.goals import Goal
 from pacmargin.kernel.algebra.quotients import Atom, Quotient
+from pacmargin.kernel.algebra.reading import Reader
+from pacmargin.kernel.algebra.regions import Region
 from pacmargin.kernel.errors import Rejected
 from pacmargin.kernel.inequalities.claims import read_claim
+from pacmargin.kernel.inequalities.replay import ProofTree, details_of
+from pacmargin.kernel.terms import Term
 from pacmargin.prover.coq.functions import COQ_NAMES, domain, exp, ln
 from pacmargin.prover.coq.statements import Translation, internal
 from pacmargin.prover.coq.syntax import (
@@ -36,7 +41,6 @@ from pacmargin.prover.coq.tactics.scripts import (
 )
 from pacmargin.prover.coq.tactics.signs import strictness
 from pacmargin.prover.coq.tactics.unknowns import written
-from pacmargin.syntax.parser import condition, expression
 
 MOST_BOXES = 4_000
 _T = symbol("t")
@@ -64,7 +68,7 @@ class StepLemma(NamedTuple):
         statement = implication(self.hypotheses, self.conclusion).at(values)
         return statement, cite(self.name, *(x.at(values) for x in self.variables))
 
-    def applied(self, context: ProofContext, values: Mapping[str, Expr]) -> Known:
+    def applied(self, context: ProofContext, values: Mapping[str, Expr] = {}) -> Known:
         proofs = [context.prove(hypothesis.at(values)) for hypothesis in self.hypotheses]
         proof = cite(self.instance(values)[1], *proofs)
         return context.block.known(self.conclusion.at(values), proof)
@@ -86,22 +90,18 @@ def _atom(atom: Atom) -> Expr:
     return Expr(COQ_NAMES[atom.kind], *map(_expr, atom.args), index=index)
 
 
-def _read(text: str) -> Expr:
-    return Translation(internal).expr(expression(text))
+def _read(term: Term) -> Expr:
+    return Translation(internal).expr(term)
 
 
-def lemma_text(
-    lemma: StepLemma, rule: str, details: Mapping[str, Any], parts: Sequence[StepLemma]
-) -> str:
+def lemma_text(lemma: StepLemma, region: Region, step: ProofTree, parts: list[StepLemma]) -> str:
     """The lemma with its proof, or NotExportable."""
+    if (rule := getattr(_RuleProofs, f"by_{step['rule']}", None)) is None:
+        raise NotExportable("the export does not know this rule")
 
     def proof(context: ProofContext) -> str:
         context.assume(*lemma.hypotheses)
-        step = _RuleProofs(context, lemma.conclusion, list(parts))
-        if not hasattr(step, f"by_{rule}"):
-            raise NotExportable("the export does not know this rule")
-        found: str = getattr(step, f"by_{rule}")(**details)
-        return found
+        return str(rule(_RuleProofs(context, lemma.conclusion, region, parts), **details_of(step)))
 
     return proved(lemma.name, lemma.variables, lemma.conclusion, proof)
 
@@ -132,8 +132,10 @@ class _RangeEnd(NamedTuple):
 class _RuleProofs:
     """Each `by_…` proves the goal by the kernel's rule of that name, and returns the proof."""
 
-    def __init__(self, context: ProofContext, goal: Sign, parts: list[StepLemma]) -> None:
-        self.context, self.goal, self.parts = context, goal, parts
+    def __init__(
+        self, context: ProofContext, goal: Sign, region: Region, parts: list[StepLemma]
+    ) -> None:
+        self.context, self.goal, self.region, self.parts = context, goal, region, parts
         self.side_conditions: list[StepLemma] = []
 
     def _last(self, count: int) -> list[StepLemma]:
@@ -144,15 +146,18 @@ class _RuleProofs:
             self.context.add(*lemma.instance({}))
         return self.parts[cut:]
 
-    def _from(
-        self, lemma: StepLemma, context: ProofContext, values: Mapping[str, Expr] = {}
-    ) -> str:
-        return context.conclude(self.goal, lemma.applied(context, values)).proof
+    def _from(self, lemma: StepLemma, values: Mapping[str, Expr] = {}) -> str:
+        return self._concluded(lemma.applied(self.context, values))
 
-    def _case(self, context: ProofContext, given: Prop, lemma: StepLemma | None) -> str:
-        inner = context.inner(given)
-        proof = self._from(lemma, inner) if lemma else cite("False_ind _", inner.absurd())
-        return inner.block.discharge(self.goal, proof)
+    def _concluded(self, known: Known) -> str:
+        return self.context.conclude(self.goal, known).proof
+
+    def _case(self, given: Prop, lemma: StepLemma | None) -> str:
+        inner = self.context.inner(given)
+        if lemma is None:
+            return inner.block.discharge(self.goal, cite("False_ind _", inner.absurd()))
+        known = inner.conclude(self.goal, lemma.applied(inner))
+        return inner.block.discharge(self.goal, known.proof)
 
     def by_algebra(self) -> str:
         return self.context.prove_anyhow(self.goal)
@@ -171,36 +176,39 @@ class _RuleProofs:
             proofs = [self._signed(lemma, v, ">=").proof for lemma, v in ((above, u), (below, -u))]
             return cite("both_signs", *proofs)
         known = self._signed(self.parts[0], u if of > 0 else -u, ">").weakened("!=")
-        return self.context.conclude(self.goal, known if of > 0 else known.opposite()).proof
+        return self._concluded(known if of > 0 else known.opposite())
 
-    def _signed(self, lemma: StepLemma, u: Expr, relation: str, **values: Expr) -> Known:
-        return self.context.conclude(Sign(u, relation), lemma.applied(self.context, values))
+    def _signed(self, lemma: StepLemma, u: Expr, relation: str) -> Known:
+        return self.context.conclude(Sign(u, relation), lemma.applied(self.context))
 
-    def by_cases(self, on: str, signs: list[int]) -> str:
+    def by_cases(self, on: Term) -> str:
+        signs = sorted(self.region.signs(Reader(self.region).term(on)))  # the others have no goal
         u, lemmas = _read(on), dict(zip(signs, self._last(len(signs)), strict=True))
         given = {-1: Sign(-u, ">"), 0: Sign(u, "=="), 1: Sign(u, ">")}
-        proofs = [self._case(self.context, case, lemmas.get(s)) for s, case in given.items()]
+        proofs = [self._case(case, lemmas.get(s)) for s, case in given.items()]
         return cite("by_sign", u, *proofs)
 
-    def by_integers(self, of: str, after: int, possible: list[bool]) -> str:
+    def by_integers(self, of: Term, after: int) -> str:
+        gap = Reader(self.region).term(of) - after
+        possible = [not self.region.shows(Fact(v, ">")) for v in (gap, 1 - gap)]
         u, lemmas = _read(of) - literal(after), iter(self._last(sum(possible)))
         proofs = [
-            self._case(self.context, Sign(v, ">="), next(lemmas) if occurs else None)
+            self._case(Sign(v, ">="), next(lemmas) if occurs else None)
             for v, occurs in zip((-u, u - 1), possible, strict=True)
         ]
         return either(cite("integer_gap", self.context.prove(Sign(u, "integer"))), *proofs)
 
-    def by_substitute(self, variable: str, value: str) -> str:
+    def by_substitute(self, variable: str, value: Term) -> str:
         (lemma,), x, u = self._last(1), internal(variable), _read(value)
         self.context.replace(x, u, self.context.equal(x, u))
-        return self._from(lemma, self.context)
+        return self._from(lemma)
 
-    def by_name(self, new: str, meaning: str, **_: str) -> str:
-        return self._from(self._last(1)[0], self.context, {internal(new).text: _read(meaning)})
+    def by_name(self, new: str, meaning: Term, **_: Term) -> str:
+        return self._from(self._last(1)[0], {internal(new).text: _read(meaning)})
 
     by_change = by_name
 
-    def by_invert(self, value: str, new: str) -> str:
+    def by_invert(self, value: Term, new: str) -> str:
         (lemma,), y = self._last(1), _read(value)
         if y.op != "kl_inv":
             y = self.context.rewriter.normal(y).expr
@@ -208,17 +216,17 @@ class _RuleProofs:
         needs = Sign(q, ">="), Sign(1 - q, ">"), Sign(c, ">=")
         facts = Sign(y - q, ">="), Sign(1 - y, ">"), Sign(Expr("kl", q, y) - c, "==")
         self.context.add(All(facts), cite("kl_inv_solves", *map(self.context.prove, needs)))
-        return self._from(lemma, self.context, {internal(new).text: y})
+        return self._from(lemma, {internal(new).text: y})
 
-    def by_have(self, nonnegative: str) -> str:
+    def by_have(self, nonnegative: Term) -> str:
         first, second = self._last(2)
-        known = first.applied(self.context, {})
+        known = first.applied(self.context)
         self.context.add(known.sign, known.proof)
-        return self._from(second, self.context)
+        return self._from(second)
 
     def by_contrapose(self, fact: int) -> str:
         inner, same = self.context.inner(self.goal.negated()), self.context.inner(self.goal)
-        known = self.parts[0].applied(inner, {})
+        known = self.parts[0].applied(inner)
         inner.add(known.sign, known.proof)
         return either(
             excluded_middle(self.goal),
@@ -226,16 +234,16 @@ class _RuleProofs:
             inner.block.discharge(self.goal, cite("False_ind _", inner.absurd())),
         )
 
-    def by_divide(self, by: str, weak: bool = False) -> str:
-        rest = self._last(1)[0].applied(self.context, {})
+    def by_divide(self, by: Term, weak: bool = False) -> str:
+        rest = self._last(1)[0].applied(self.context)
         factor = self.context.known(_read(by), ">=" if weak else ">")
-        return self.context.conclude(self.goal, rest.times(factor)).proof
+        return self._concluded(rest.times(factor))
 
-    def by_bound(self, below: str) -> str:
-        gap, rest = (lemma.applied(self.context, {}) for lemma in self._last(2))
-        return self.context.conclude(self.goal, gap.plus(rest)).proof
+    def by_bound(self, below: Term) -> str:
+        gap, rest = (lemma.applied(self.context) for lemma in self._last(2))
+        return self._concluded(gap.plus(rest))
 
-    def by_compare(self, left: str, by: str) -> str:
+    def by_compare(self, left: Term, by: str) -> str:
         (lemma,), a, relation = self._last(1), _read(left), self.goal.relation
         b, strict = a - self.goal.expr, strictness(relation)
         if by == "square":
@@ -246,16 +254,15 @@ class _RuleProofs:
             order = cite("ln_order", *(self.context.prove(Sign(u, ">")) for u in (a, b)))
             gap, rule = ln(a) - ln(b), cite("follows_back", order, strict)
         proof = cite(rule, self._signed(lemma, gap, relation).proof)
-        known = self.context.block.known(Sign(a - b, relation), proof)
-        return self.context.conclude(self.goal, known).proof
+        return self._concluded(self.context.block.known(Sign(a - b, relation), proof))
 
-    def by_lemma(self, claim: str, where: list[str], values: dict[str, str]) -> str:
-        defined, true = read_claim(condition(claim), list(map(condition, where)))
+    def by_lemma(self, claim: Term, where: list[Term], values: dict[str, Term]) -> str:
+        defined, true = read_claim(claim, where)
         own = self._last(len(defined) + len(true))
         at = {internal(name).text: _read(value) for name, value in values.items()}
         for lemma in own[: len(defined)]:
             self.context.add(*lemma.instance(at))
-        return self._from(own[len(defined)], self.context, at)
+        return self._from(own[len(defined)], at)
 
     def by_monotone(self, variable: str, start: dict[str, Any], strict: bool = False) -> str:
         x, end, (at_end, shape) = internal(variable), _end(**start), self._last(2)
@@ -355,5 +362,5 @@ class _RuleProofs:
         raise failure
 
 
-def _end(side: int, at: str | None, limit: bool) -> _RangeEnd:
+def _end(side: int, at: Term | None, limit: bool) -> _RangeEnd:
     return _RangeEnd(side, None if at is None else _read(at), limit)

@@ -60,7 +60,7 @@ def _numbers(
     """The lines that show it. What is evident gets none."""
     if isinstance(part, Goal):
         is_evident = step["rule"] == "algebra" and (part.term.is_zero or not part.term.atoms)
-        return [] if is_evident else [writer.number(*with_goals([part], [step]))]
+        return [] if is_evident else [writer.number(with_goals(part, step))]
     parts = zip(RULES[step["rule"]](part, **details_of(step)), step["then"], strict=True)
     used = [i for pair in parts for i in _numbers(writer, *pair)]
     if step["rule"] in ("plain", "both") and not is_last:

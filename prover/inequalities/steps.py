@@ -67,7 +67,10 @@ class Sentence(NamedTuple):
 
 
 def numbered_steps(claim: Term, where: Sequence[Term], tree: ProofTree) -> tuple[Sentence, ...]:
-    defined, true = map(with_goals, read_claim(claim, where), (tree["defined"], tree["true"]))
+    defined, true = (
+        list(map(with_goals, goals, tree[part]))
+        for goals, part in zip(read_claim(claim, where), ("defined", "true"), strict=True)
+    )
     names = {x.name for x in subterms(claim) if x.op == "variable"} | _names(defined + true)
     math = Typesetter(claim, where)
     writer = ProofWriter(math, set(re.findall(r"[A-Za-z]+[0-9]*", " ".join(names))))

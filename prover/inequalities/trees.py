@@ -64,10 +64,12 @@ def _read(step: Mapping[str, Any]) -> ProofTree:
     return {key: detail(key, value) for key, value in step.items()}
 
 
-def with_goals(goals: list[Goal], steps: list[ProofTree]) -> list[Checked]:
-    """The steps of an accepted tree, for wording it."""
-    checked = []
-    for goal, step in zip(goals, steps, strict=True):
-        parts = with_goals(apply_step(goal, step), step["then"]) if step.get("then") else []
-        checked.append(Checked(goal, step["rule"], details_of(step), parts))
-    return checked
+def goals_left(goal: Goal, step: ProofTree) -> list[Goal]:
+    """By an accepted step. One that leaves none is not worked through again."""
+    return apply_step(goal, step) if step.get("then") else []
+
+
+def with_goals(goal: Goal, step: ProofTree) -> Checked:
+    """A step of an accepted tree, for wording it."""
+    parts = map(with_goals, goals_left(goal, step), step.get("then", []))
+    return Checked(goal, step["rule"], details_of(step), list(parts))

@@ -203,11 +203,9 @@ def test_only_results_are_exported(tmp_path):
 def test_the_search_avoids_a_step_that_cannot_be_exported(monkeypatch):
     decision = prove("exp(-x) <= 1 - x/2", ["0 <= x <= 1"], timeout=60)
     parts = decision.claim, decision.where, decision._tree
+    assert "monotone" in inequalities.of_claim(*parts).proof
     monkeypatch.delattr(lemmas._RuleProofs, "by_monotone")
-    inequalities._step_text.cache_clear()
-    try:
-        with pytest.raises(NotExportable, match="monotone"):
-            inequalities.of_proof(*parts)
-        assert "monotone" not in inequalities.of_claim(*parts).proof
-    finally:
-        inequalities._step_text.cache_clear()
+    assert "monotone" not in inequalities.of_claim(*parts).proof
+    monkeypatch.setattr(inequalities, "SEARCH_SECONDS", 0)
+    with pytest.raises(NotExportable, match="monotone"):
+        inequalities.of_claim(*parts)

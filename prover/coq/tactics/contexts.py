@@ -93,8 +93,7 @@ class ProofContext:
             if degree(u, x) == 1 and not unknowns.moving(slope) and signs.side(slope, "!="):
                 variable, value = unknowns.expr(x), unknowns.show(x.term - u / slope)
                 scaled = zero.scaled(unknowns.show(slope**-1))
-                gap = variable - value
-                solved = scaled.restated(self.block, gap, signs.identity(gap, scaled.expr))
+                solved = signs.restate(variable - value, scaled)
                 self._replaced[variable] = value, cite("proj2 eq_gap", solved.proof)
                 return True
         return False

@@ -63,13 +63,14 @@ class Signs(Adviser):
 
     def prove_expr(self, expr: Expr, relation: str) -> Known:
         """The same for arithmetic on unknowns."""
-        known = self.prove(self.unknowns.read(expr), relation)
-        return known.restated(self.block, expr, self.identity(expr, known.expr))
+        return self.restate(expr, self.prove(self.unknowns.read(expr), relation))
 
     def settle(self, u: Quotient, known: Known) -> Known:
         """The sign of u, from that of another way to write it."""
-        shown = self.unknowns.show(u)
-        return known.restated(self.block, shown, self.identity(shown, known.expr))
+        return self.restate(self.unknowns.show(u), known)
+
+    def restate(self, expr: Expr, known: Known) -> Known:
+        return known.restated(self.block, expr, self.identity(expr, known.expr))
 
     def identity(self, left: Expr, right: Expr) -> str | None:
         if left == right:
@@ -95,9 +96,7 @@ class Signs(Adviser):
         for factor, k in factors if is_product and known.relation in (">", "!=") else ():
             if k > 0:
                 split = self.unknowns.show(factor) * self.unknowns.show(u / factor)
-                whole = known.weakened("!=").restated(
-                    self.block, split, self.identity(split, known.expr)
-                )
+                whole = self.restate(split, known.weakened("!="))
                 self.learn(factor, Known(split.args[0], "!=", cite("factor_nonzero", whole.proof)))
         multipliers = [(number(abs(constant)), -1)] if abs(constant) not in (0, 1) else []
         for factor, k in factors if is_product else ():
@@ -345,7 +344,7 @@ class Signs(Adviser):
             first, second = self.unknowns.show(a), self.unknowns.show(u - a)
             proofs = self.prove(a, ">="), self.prove_expr(first**2 - second**2, relation)
             proof = cite("dominant", strictness(relation), *(known.proof for known in proofs))
-            return Known(first + second, relation, proof).restated(self.block, first + second, None)
+            return self.block.known(Sign(first + second, relation), proof)
 
         for x in self.unknowns.moving(u):
             if self.unknowns.expr(x).head == "sqrt" and degree(u, x) == 1:
