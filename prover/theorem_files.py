@@ -1,7 +1,4 @@
-"""Saved theorems, as every call of a kernel rule that led to one, and saved counterexamples.
-
-Reading them needs no SymPy.
-"""
+"""Saved theorems, as every call of a kernel rule that led to one. Reading them needs no SymPy."""
 
 import json
 from collections.abc import Mapping
@@ -10,12 +7,9 @@ from typing import Any
 
 from pacmargin.kernel.errors import NotShown, OutOfEffort, Rejected, require
 from pacmargin.kernel.theorems import RULES, Theorem, derivation
-from pacmargin.prover.calculus.evidence import Witness, evidence
-from pacmargin.prover.checking import COUNTEREXAMPLE, THEOREM, VERSIONS
+from pacmargin.prover.checking import THEOREM, VERSIONS
 from pacmargin.runtime.files import Check, PathLike, save_document
 from pacmargin.syntax.entries import EntryReader, EntryWriter
-from pacmargin.syntax.notation.prose import as_text
-from pacmargin.syntax.numbers import exact_number
 from pacmargin.syntax.printing import claim_lines, text
 
 _RULE_NAMES_IN_VERSION_1 = {"detach": "modus_ponens"}
@@ -27,16 +21,10 @@ def save_theorem(path: PathLike, name: str, theorem: Theorem) -> None:
     writer = EntryWriter()
     for step in derivation(theorem):
         writer.add(step)
-    _save(path, THEOREM, name, writer, steps=[entry for _, entry in writer.steps.values()])
+    save_entries(path, THEOREM, name, writer, steps=[entry for _, entry in writer.steps.values()])
 
 
-def save_counterexample(path: PathLike, name: str, witness: Witness) -> None:
-    writer, values = EntryWriter(), {x: str(exact_number(v, x)) for x, v in witness.values.items()}
-    fields = {x: writer.value(v) for x, v in witness._replace(values=values)._asdict().items()}
-    _save(path, COUNTEREXAMPLE, name, writer, **fields)
-
-
-def _save(path: PathLike, kind: str, name: str, writer: EntryWriter, **fields: Any) -> None:
+def save_entries(path: PathLike, kind: str, name: str, writer: EntryWriter, **fields: Any) -> None:
     body = {"id": name, "terms": [entry for _, entry in writer.terms.values()], **fields}
     save_document(path, kind, VERSIONS[kind], body, indent=None)
 
@@ -61,8 +49,6 @@ def replay(document: Mapping[str, Any]) -> Theorem:
 
 
 def report(document: Mapping[str, Any]) -> Check:
-    if document["format"] == COUNTEREXAMPLE:
-        return _report_counterexample(document)
     theorem = replay(document)
     assert theorem.claim is not None
     statement, axioms = claim_lines(theorem.claim), sorted(theorem.axioms)
@@ -73,13 +59,4 @@ def report(document: Mapping[str, Any]) -> Check:
         lines += [f"    {line}" for line in assumed]
     results = [{"id": name, "statement": assumed} for name, assumed in cited]
     details = {"statement": statement, "axioms": axioms, "cited": results}
-    return Check(True, "\n".join(lines), details)
-
-
-def _report_counterexample(document: Mapping[str, Any]) -> Check:
-    witness = Witness(*EntryReader(document["terms"]).value([document[x] for x in Witness._fields]))
-    (blocks, axioms), claim = evidence(witness), claim_lines(witness.claim)
-    lines = ["the counterexample holds, so this is FALSE:", *claim, as_text(blocks)]
-    lines.append(f"Axioms: {', '.join(sorted(axioms)) or 'none'}.")
-    details = {"verdict": "refuted", "statement": claim, "axioms": sorted(axioms)}
     return Check(True, "\n".join(lines), details)

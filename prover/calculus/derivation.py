@@ -26,13 +26,15 @@ from pacmargin.theory.terms import variable_of
 class Line:
     """One checked step: `formula` holds, except with probability `failure`.
 
-    It follows by `step` from the lines with the numbers `given`.
+    It follows by `step` from the lines with the numbers `given`, and `why` explains it.
     """
 
     formula: Term
     failure: Term
     step: Step
     given: tuple[int, ...]
+    why: str
+    then_arithmetic: bool = False  # whether a later line has been merged into it
 
 
 class Derivation:
@@ -81,7 +83,7 @@ class Derivation:
                 why = explained(error, self.claim, established)
                 raise Rejected(f"{self._name(step)}: {why}") from error
             spent, numbers = cost(self.account.behind(theorem)), tuple(i for i, _ in earlier)
-            self.lines.append(Line(theorem.conclusion, spent, step, numbers))
+            self.lines.append(Line(theorem.conclusion, spent, step, numbers, step.why))
             self._done[step, scope] = len(self.lines), theorem
         return self._done[step, scope]
 

@@ -26,7 +26,6 @@ from pacmargin.syntax.notation.prose import (
     inline,
     let,
     listed,
-    plain,
 )
 from pacmargin.theory.conversion import name_of, to_term
 from pacmargin.theory.statements import Statement
@@ -68,52 +67,38 @@ def inequality_blocks(lemma: Statement, tree: dict[str, Any]) -> list[Block]:
     """The steps of the inequality prover. The last only says which of them is the claim."""
     from pacmargin.prover.inequalities.steps import numbered_steps  # the search is slow to load
 
-    *steps, last = numbered_steps(*question(lemma), tree)
-    closing = plain(last.reason).replace("This", "The claim")
-    return [*(x for i, step in enumerate(steps, 1) for x in step.blocks(i)), Block([closing + "."])]
+    *steps, last = numbered_steps(*question(lemma), tree, subject="The claim")
+    return [
+        *(x for i, step in enumerate(steps, 1) for x in step.blocks(i)),
+        Block([*last.reason, "."]),
+    ]
 
 
-@dataclass(frozen=True)
-class _Merged:
-    line: Line  # with its formula tidied, and the numbers of merged lines
-    why: str
-    then_arithmetic: bool = False
-
-
-def _merged(lines: Sequence[Line]) -> list[_Merged]:
-    kept: dict[int, _Merged] = {}
+def _merged(lines: Sequence[Line]) -> list[Line]:
+    kept: dict[int, Line] = {}
     stands_for: dict[int, tuple[int, ...]] = {}
     uses = Counter(i for line in lines for i in set(line.given))
     for i, checked in enumerate(lines, 1):
         given = tuple(dict.fromkeys(j for k in checked.given for j in stands_for[k]))
         line = replace(checked, formula=tidied(checked.formula), given=given)
-        facts = {(x.line.formula, x.line.failure): j for j, x in kept.items()}
+        facts = {(x.formula, x.failure): j for j, x in kept.items()}
         twin, is_last = facts.get((line.formula, line.failure)), i == len(lines)
+        is_trivial = line.formula.op in ("==", "<=", ">=") and len(set(line.formula.args)) == 1
         if twin is not None and (not is_last or twin == max(kept)):
             stands_for[i] = (twin,)
             uses[twin] += uses[i]
-            kept[twin] = replace(kept[twin], why=kept[twin].why or line.step.why)
-        elif (
-            line.formula.op in ("==", "<=", ">=")
-            and len(set(line.formula.args)) == 1
-            and not is_last
-        ):
+            kept[twin] = replace(kept[twin], why=kept[twin].why or line.why)
+        elif is_trivial and not is_last:
             stands_for[i] = given
         else:
-            stands_for[i], kept[i] = (i,), _Merged(line, line.step.why)
-            source = kept[given[0]] if len(given) == 1 and uses[given[0]] == 1 else None
-            if (
-                isinstance(line.step, Arith)
-                and source
-                and isinstance(source.line.step, Use | Arith)
-            ):
-                why = f"{source.why} {line.step.why}".strip()
-                kept[i] = _Merged(replace(kept.pop(given[0]).line, formula=line.formula), why, True)
+            stands_for[i], kept[i] = (i,), line
+            is_sequel = isinstance(line.step, Arith) and len(given) == 1 and uses[given[0]] == 1
+            if is_sequel and isinstance(kept[given[0]].step, Use | Arith):
+                source = kept.pop(given[0])
+                why = f"{source.why} {line.why}".strip()
+                kept[i] = replace(source, formula=line.formula, why=why, then_arithmetic=True)
     numbers = {i: number for number, i in enumerate(kept, 1)}
-    return [
-        replace(x, line=replace(x.line, given=tuple(numbers[i] for i in x.line.given)))
-        for x in kept.values()
-    ]
+    return [replace(x, given=tuple(numbers[i] for i in x.given)) for x in kept.values()]
 
 
 def _tidied(formula: Basic | Term) -> Term:
@@ -149,25 +134,21 @@ def _after(words: str, items: Sequence[Part | Phrase]) -> Phrase:
     return [words, *listed(items)] if items else []
 
 
-def _reason(merged: _Merged, earlier: list[Line], show: Show) -> Phrase:
-    step, given = merged.line.step, merged.line.given
+def _reason(line: Line, earlier: list[Line], show: Show) -> Phrase:
+    step, given = line.step, line.given
     cited: list[Phrase] = [[f"({number})"] for number in sorted(given)]
     using = _after(", using ", cited)
     match step:
         case Use():
-            evident = {x for line in (merged.line, *earlier) for x in subterms(line.formula)}
+            evident = {x for each in (line, *earlier) for x in subterms(each.formula)}
             values = _instance(step, evident, show)
-            tail = [", and by arithmetic"] if merged.then_arithmetic else []
+            tail = [", and by arithmetic"] if line.then_arithmetic else []
             return ["By ", Link(step.statement.id), *values, *using, *tail]
         case Average():
-            over: Phrase = [
-                " over ",
-                show(step.over or variable_of(step.law)),
-                " in ",
-                show(step.law),
-            ]
-            verb = "Integrating " if merged.line.formula.args[0].op == "integral" else "Averaging "
-            if [line.formula for line in earlier] == [_tidied(step.pointwise)]:
+            bound = step.over or variable_of(step.law)
+            over: Phrase = [" over ", show(bound), " in ", show(step.law)]
+            verb = "Integrating " if line.formula.args[0].op == "integral" else "Averaging "
+            if [each.formula for each in earlier] == [_tidied(step.pointwise)]:
                 return [verb, *cited[0], *over]
             if len(set(_tidied(step.pointwise).args)) == 1:
                 return ["By the linearity of the mean", *over, *using]
@@ -188,9 +169,7 @@ def _reason(merged: _Merged, earlier: list[Line], show: Show) -> Phrase:
             return ["With the antiderivative ", show(step.antiderivative), *using]
         case TakeLimit():
             return ["By the leading term of each part", *using]
-        case Arith():
-            return ["By arithmetic", *_after(" from ", cited)]
-    return [f"By the rule {type(step).__name__}", *using]
+    return ["By arithmetic", *_after(" from ", cited)]
 
 
 def narrate(statement: Statement, lines: Sequence[Line]) -> list[Told]:
@@ -201,25 +180,22 @@ def narrate(statement: Statement, lines: Sequence[Line]) -> list[Told]:
         mentioned[-1].append(_tidied(tree))
         return inline(mentioned[-1][-1], BLANK)
 
-    def reason(merged: _Merged, show: Show) -> Phrase:
-        earlier = [steps[number - 1].line for number in merged.line.given]
-        failure = merged.line.failure
-        if failure is ZERO or (failure in (x.failure for x in earlier) and merged is not steps[-1]):
-            return _reason(merged, earlier, show)
-        return [
-            *_reason(merged, earlier, show),
-            ", except with probability ",
-            show(failure),
-        ]
+    def reason(line: Line, show: Show) -> Phrase:
+        earlier = [steps[number - 1] for number in line.given]
+        words = _reason(line, earlier, show)
+        is_said = line.failure in (x.failure for x in earlier) and line is not steps[-1]
+        if line.failure is ZERO or is_said:
+            return words
+        return [*words, ", except with probability ", show(line.failure)]
 
-    for merged in steps:  # a first wording, to learn which terms it shows
-        mentioned.append([merged.line.formula])
-        reason(merged, note)
+    for line in steps:  # a first wording, to learn which terms it shows
+        mentioned.append([line.formula])
+        reason(line, note)
     chosen = [
         pair
-        for merged in reversed(steps)
-        if isinstance(merged.line.step, Use)
-        for pair in _values(merged.line.step).items()
+        for line in reversed(steps)
+        if isinstance(line.step, Use)
+        for pair in _values(line.step).items()
     ]
     hints = {
         _tidied(-value if value.is_Mul and value.args[0].is_negative else value): x.name
@@ -228,9 +204,9 @@ def narrate(statement: Statement, lines: Sequence[Line]) -> list[Told]:
     }
     names = Abbreviations(
         [term for terms in mentioned for term in terms],
-        worded(statement)[1].letters.beside(x for one in steps for x in one.line.formula.free),
+        worded(statement)[1].letters.beside(x for one in steps for x in one.formula.free),
         hints,
-        familiar=subterms(steps[-1].line.formula) if steps else (),
+        familiar=subterms(steps[-1].formula) if steps else (),
         taken=(x.name for x, _ in chosen),
     )
 
@@ -239,14 +215,14 @@ def narrate(statement: Statement, lines: Sequence[Line]) -> list[Told]:
 
     told: list[Told] = []
     known: list[Term] = []
-    for merged, terms in zip(steps, mentioned, strict=True):
+    for line, terms in zip(steps, mentioned, strict=True):
         needed = dict.fromkeys(x for term in terms for x in names.needed(names.shown[term]))
         new = [name for name in needed if name not in known]
         known += new
-        why = "" if any(merged.why == x.why for x in told) else merged.why
+        why = "" if any(line.why == x.why for x in told) else line.why
         letters = names.letters.beside(x for term in terms for x in term.free)
-        words = reason(merged, partial(named, letters))
-        fact = merged.line.formula
+        words = reason(line, partial(named, letters))
+        fact = line.formula
         lets = let(names, new)
         told.append(Told(len(told) + 1, fact, names.shown[fact], lets, why, words, names.letters))
     return told

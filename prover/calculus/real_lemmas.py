@@ -47,11 +47,7 @@ def prove_real_lemma(lemma: Statement) -> tuple[Theorem, ProofTree]:
         raise Rejected("the inequality prover takes statements about real numbers alone")
     if proof := stored_proof(lemma):
         return proof
-    if (tree := _search(lemma)) is None:
-        raise Rejected(
-            f"the inequality prover found no proof in {_seconds(lemma):g} s: give RealInequality "
-            "a longer timeout, or let `prove` look for a counterexample"
-        )
+    tree = _search(lemma)
     return _theorem(lemma, tree), tree
 
 
@@ -74,19 +70,18 @@ def _theorem(lemma: Statement, tree: ProofTree) -> Theorem:
     return rules.state(claim, rules.discharge(call("and", *claim.hypotheses), theorem, []))
 
 
-def _seconds(lemma: Statement) -> float:
-    assert isinstance(lemma.proof, RealInequality)
-    return lemma.proof.timeout
-
-
-def _search(lemma: Statement) -> ProofTree | None:
+def _search(lemma: Statement) -> ProofTree:
     from pacmargin.prover.search.finding import search
 
-    seconds = _seconds(lemma)
-    try:
-        return run_with_timeout(search, *question(lemma), seconds, seconds=seconds + 1).tree
-    except TimedOut:
-        return None
+    assert isinstance(lemma.proof, RealInequality)
+    seconds = lemma.proof.timeout
+    with suppress(TimedOut):
+        if tree := run_with_timeout(search, *question(lemma), seconds, seconds=seconds + 1).tree:
+            return tree
+    raise Rejected(
+        f"the inequality prover found no proof in {seconds:g} s: give RealInequality "
+        "a longer timeout, or let `prove` look for a counterexample"
+    )
 
 
 def store_proofs() -> None:

@@ -7,9 +7,9 @@ from typing import Any, Literal
 from pacmargin.kernel.theorems import Theorem
 from pacmargin.prover.calculus.appendix import Entry, document
 from pacmargin.prover.calculus.derivation import Line
-from pacmargin.prover.calculus.evidence import Witness
+from pacmargin.prover.calculus.evidence import Witness, save_counterexample
 from pacmargin.prover.calculus.narration import Told, blocks, inequality_blocks, narrate
-from pacmargin.prover.theorem_files import save_counterexample, save_theorem
+from pacmargin.prover.theorem_files import save_theorem
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike
 from pacmargin.syntax.notation.prose import Block, as_markdown, as_text, escaped
@@ -98,9 +98,8 @@ class Verification:
         return steps or list(self._evidence) or [Block([x]) for x in self.reason.splitlines()]
 
     def _caveat(self) -> list[str]:
-        return (
-            [TRANSCRIPTION] if self.verdict == "refuted" and self.id in catalogue.CATALOGUE else []
-        )
+        is_erratum = self.verdict == "refuted" and self.id in catalogue.CATALOGUE
+        return [TRANSCRIPTION] if is_erratum else []
 
     def _blocks(self) -> list[Block]:
         lists = {"Uses": self.depends_on, "Rests on": self.axioms}

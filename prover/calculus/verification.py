@@ -19,7 +19,6 @@ from pacmargin.prover.calculus.refutation import witness
 from pacmargin.prover.calculus.remedies import explained
 from pacmargin.prover.calculus.verdicts import Verdict, Verification
 from pacmargin.runtime.errors import PacMarginError
-from pacmargin.runtime.progress import progress
 from pacmargin.syntax.notation.prose import plain
 from pacmargin.theory import catalogue
 from pacmargin.theory.catalogue.axioms import axiom
@@ -79,6 +78,10 @@ def _verified(statement: Statement) -> Verification:
 
 
 def verify_each(statements: Sequence[Statement]) -> list[Verification]:
+    if len(statements) == 1:
+        return [verify(*statements)]
+    from pacmargin.runtime.progress import progress  # slow to load
+
     results = []
     with progress("Verifying", len(statements)) as advance:
         for statement in statements:

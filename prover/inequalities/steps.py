@@ -66,7 +66,9 @@ class Sentence(NamedTuple):
         return [*lets, Block([*self.reason, *given, ":"]), Block([self.claim], True, number)]
 
 
-def numbered_steps(claim: Term, where: Sequence[Term], tree: ProofTree) -> tuple[Sentence, ...]:
+def numbered_steps(
+    claim: Term, where: Sequence[Term], tree: ProofTree, subject: str = "This"
+) -> tuple[Sentence, ...]:
     defined, true = (
         list(map(with_goals, goals, tree[part]))
         for goals, part in zip(read_claim(claim, where), ("defined", "true"), strict=True)
@@ -77,7 +79,7 @@ def numbered_steps(claim: Term, where: Sequence[Term], tree: ProofTree) -> tuple
     needs, parts = ([writer.number(part) for part in group] for group in (defined, true))
     because = f"by {cited(needs)}" if needs else "throughout"
     claimed = math(claim, is_displayed=True)._replace(text=printing.text(claim))
-    closing = f"This is {cited(parts)}; it is defined {because}"
+    closing = f"{subject} is {cited(parts)}; it is defined {because}"
     return (*writer.steps, Sentence([], list(map(math, where)), claimed, [closing]))
 
 
