@@ -1,5 +1,6 @@
 """Real expressions and propositions as Coq writes them. Building one never simplifies it."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,13 +30,12 @@ def refusing(subject: str) -> Iterator[None]:
     try:
         yield
     except (NotExportable, Rejected) as error:
-        raise NotExportable(f"{subject} cannot be exported: {brief(error)}") from error
+        why = re.sub(r"\bv_", "", str(error))  # the variables under their own names
+        raise NotExportable(f"{subject} cannot be exported: {brief(why)}") from error
 
 
-def brief(text: object) -> str:
-    """For a message: short, and with the variables' own names."""
-    whole = str(text).replace("v_", "")
-    return whole if len(whole) <= 160 else f"{whole[:160]}…"
+def brief(text: str) -> str:
+    return text if len(text) <= 160 else f"{text[:160]}…"
 
 
 def _operator(op: str) -> Callable[["Expr", "Expr | int"], "Expr"]:

@@ -209,3 +209,11 @@ def test_the_search_avoids_a_step_that_cannot_be_exported(monkeypatch):
     monkeypatch.setattr(inequalities, "SEARCH_SECONDS", 0)
     with pytest.raises(NotExportable, match="monotone"):
         inequalities.of_claim(*parts)
+
+
+def test_a_refusal_names_a_variable_as_it_was_typed(monkeypatch):
+    decision = prove("exp(v_0) >= 1 + v_0", timeout=60)
+    monkeypatch.delattr(lemmas._RuleProofs, "by_monotone")
+    monkeypatch.setattr(inequalities, "SEARCH_SECONDS", 0)
+    with pytest.raises(NotExportable, match=r"exp\(v_0\)"):
+        inequalities.of_claim(decision.claim, decision.where, decision._tree)
