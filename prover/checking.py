@@ -17,7 +17,7 @@ REPLAY_SECONDS = 120
 _READERS = {
     PROOF: ("inequalities.saved", "claim where proof"),
     THEOREM: ("theorem_files", "id terms steps"),
-    COUNTEREXAMPLE: ("calculus.evidence", "id terms claim values choices scenario"),
+    COUNTEREXAMPLE: ("counterexample_files", "id terms claim values choices scenario"),
 }
 
 

@@ -1,7 +1,7 @@
-"""Has the kernel judge a counterexample, new or saved, and words what it found, without SymPy."""
+"""Hands a counterexample to the kernel, and words what it found. It needs no SymPy."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from math import floor
@@ -20,15 +20,10 @@ from pacmargin.kernel.scenarios import Laws
 from pacmargin.kernel.sorts import REAL
 from pacmargin.kernel.terms import Term, operands, substitute, subterms
 from pacmargin.numerics.proven.rounding import decimal_down, decimal_nearest
-from pacmargin.prover.checking import COUNTEREXAMPLE
-from pacmargin.prover.theorem_files import save_entries
-from pacmargin.runtime.files import Check, PathLike
-from pacmargin.syntax.entries import EntryReader, EntryWriter
 from pacmargin.syntax.notation.formulas import LATEX
 from pacmargin.syntax.notation.lettering import Spelling, lettering
-from pacmargin.syntax.notation.prose import Block, Math, Phrase, as_text, listed
+from pacmargin.syntax.notation.prose import Block, Math, Phrase, listed
 from pacmargin.syntax.numbers import exact_number
-from pacmargin.syntax.printing import claim_lines
 
 
 class Witness(NamedTuple):
@@ -109,21 +104,6 @@ def _margins(kind: str, outcomes: Sequence[Laws], size: Fraction | int, given: A
         f"half of the time. ŵ is each coordinate's majority label over √{given}. It makes "
         f"{errors} errors on the sample."
     )
-
-
-def save_counterexample(path: PathLike, name: str, witness: Witness) -> None:
-    writer, values = EntryWriter(), {x: str(exact_number(v, x)) for x, v in witness.values.items()}
-    fields = {x: writer.value(v) for x, v in witness._replace(values=values)._asdict().items()}
-    save_entries(path, COUNTEREXAMPLE, name, writer, **fields)
-
-
-def report(document: Mapping[str, Any]) -> Check:
-    witness = Witness(*EntryReader(document["terms"]).value([document[x] for x in Witness._fields]))
-    (blocks, axioms), claim = evidence(witness), claim_lines(witness.claim)
-    lines = ["the counterexample holds, so this is FALSE:", *claim, as_text(blocks)]
-    lines.append(f"Axioms: {', '.join(sorted(axioms)) or 'none'}.")
-    details = {"verdict": "refuted", "statement": claim, "axioms": sorted(axioms)}
-    return Check(True, "\n".join(lines), details)
 
 
 def _coins(

@@ -7,8 +7,9 @@ from typing import Any, Literal
 from pacmargin.kernel.theorems import Theorem
 from pacmargin.prover.calculus.appendix import Entry, document
 from pacmargin.prover.calculus.derivation import Line
-from pacmargin.prover.calculus.evidence import Witness, save_counterexample
+from pacmargin.prover.calculus.evidence import Witness
 from pacmargin.prover.calculus.narration import Told, blocks, inequality_blocks, narrate
+from pacmargin.prover.counterexample_files import save_counterexample
 from pacmargin.prover.theorem_files import save_theorem
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike

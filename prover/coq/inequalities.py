@@ -52,6 +52,8 @@ class _StepTexts:
 
         def write(goals: list[Goal], steps: list[ProofTree]) -> None:
             for goal, step in zip(goals, steps, strict=True):
+                if goal in texts:
+                    continue
                 write(goals_left(goal, step), step.get("then", []))
                 if isinstance(lemma := self._text(goal, step), NotExportable):
                     raise lemma
