@@ -65,6 +65,8 @@ _CONTENTS = (
     "literature: pb-vote pb-tandem",
     "moments: pb-convex",
     "gaussians: kl-diagonal-gaussian",
+    "lemmas:",
+    "bernoulli:",
     "zero_rows:",
     "relaxations:",
     "catoni:",

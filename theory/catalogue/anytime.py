@@ -7,33 +7,18 @@ from sympy import Basic, Expr, Lambda, Max, exp, log, sqrt
 from pacmargin.theory.catalogue import moments
 from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.lemmas import bound, exp_of_sum, finite, lemma
-from pacmargin.theory.catalogue.literature import inverted, risk
-from pacmargin.theory.catalogue.moments import cost
+from pacmargin.theory.catalogue.literature import inverted
+from pacmargin.theory.catalogue.losses import cost, divergence, loss, risk
 from pacmargin.theory.catalogue.variables import B, C, X, i
 from pacmargin.theory.functions import kl_inv
 from pacmargin.theory.risks import equal, gibbs_loss, integrable
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Arith, Average, Step, Union
+from pacmargin.theory.steps import Average, Step, Union
 from pacmargin.theory.symbols import delta, lambda_, m, n
-from pacmargin.theory.terms import (
-    Appended,
-    D,
-    Divergence,
-    Expect,
-    ForAll,
-    Head,
-    P,
-    Q,
-    S,
-    Size,
-    W,
-    ell,
-    w,
-    z,
-)
+from pacmargin.theory.terms import Appended, D, Expect, ForAll, Head, P, Q, S, Size, W, w, z
 
 _first, _gain = Head(S, m), X(w, z)
-_seen = gibbs_loss(_first, Q, ell(w, z))
+_seen = gibbs_loss(_first, Q, loss)
 _each = {"X": Lambda(z, _gain)}
 _plus, _minus = Max(0, X(z)), Max(0, -X(z))
 
@@ -78,13 +63,7 @@ def _ville_proof() -> list[Step]:
     process = Lambda((i, W), Expect(P, _wealth(i, W)))
     start = _one_more(0, 0, "The first example starts a product.")
     step = _one_more(i, _wealth(i, W).exp, "Each further example adds a factor of mean at most 1.")
-    fair = [
-        Arith(Expect(D, process(1, Appended(W, 0, z))) <= 1, given=start),
-        Arith(
-            Expect(D, process(i + 1, Appended(W, i, z))) <= process(i, Head(W, i)),
-            given=[*step, _head_of_head(i, W)],
-        ),
-    ]
+    fair = [*start, *step, _head_of_head(i, W)]
     return [axiom["ville"].at(Y=process, b=1, given=fair), _head_of_head(m, S)]
 
 
@@ -135,7 +114,7 @@ catoni = _anytime(
 )
 kl_form = _anytime(
     "pb-kl-anytime",
-    risk <= kl_inv(_seen, (Divergence(Q, P) + log(2 * sqrt(m) * m * (m + 1) / delta)) / m),
+    risk <= kl_inv(_seen, (divergence + log(2 * sqrt(m) * m * (m + 1) / delta)) / m),
     finite,
     title="The kl bound at any time, by a union over the sample sizes",
     source="Maurer (2004), with the share δ/(m(m + 1)) for the first m examples",

@@ -3,10 +3,9 @@
 from sympy import And, Expr, Min, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.lemmas import lemma, real
+from pacmargin.theory.catalogue.lemmas import lemma, real, shares
 from pacmargin.theory.catalogue.variables import a, b, c, p, q, r, x, y
 from pacmargin.theory.functions import kl, kl_inv, kl_plus
-from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith
 
 kl_inv_attained, kl_inv_largest = axiom["def-kl-inv"], axiom["def-kl-inv-largest"]
@@ -17,15 +16,13 @@ def explicit(loss: Expr, budget: Expr) -> Expr:
     return loss + sqrt(2) * sqrt(loss * budget) + 2 * budget
 
 
-_shares = (q >= 0, q <= 1, p >= 0, p <= 1)
 _inside = And(p > 0, p < 1)
 
 pinsker = real(
     "pinsker",
     "Pinsker's inequality: kl(q‖p) is at least 2(p − q)²",
     kl(q, p) >= 2 * (p - q) ** 2,
-    q >= 0,
-    q <= 1,
+    *shares(q),
     p > 0,
     p < 1,
 )
@@ -61,7 +58,7 @@ kl_gives_root = lemma(
     "kl-gives-root",
     "A bound c on kl(q‖p) puts p within √(c/2) above q",
     p <= q + sqrt(c / 2),
-    *_shares,
+    *shares(q, p),
     kl(q, p) <= c,
     by=[pinsker.at(when=_inside)],
 )
@@ -69,7 +66,7 @@ kl_plus_from_kl = lemma(
     "kl-plus-from-kl",
     "A bound on kl(q‖p) bounds the one-sided kl at any smaller p",
     kl_plus(q, r) <= c,
-    *_shares,
+    *shares(q, p),
     r <= p,
     kl(q, p) <= c,
     by=[kl_rises_with_p.at(when=And(q < r, p < 1))],
@@ -78,60 +75,42 @@ kl_plus_inverted = lemma(
     "kl-plus-inverted",
     "A bound c on the one-sided kl puts p below the kl inverse at c",
     p <= kl_inv(q, c),
-    q >= 0,
-    q <= 1,
+    *shares(q),
     p <= 1,
     kl_plus(q, p) <= c,
     by=[kl_inv_attained.at(), kl_inv_largest.at(when=q < p)],
 )
 
+_inverse, _clipped = kl_inv(q, c), Min(1, r)
+_falls = kl_falls_with_q.at(p=_inverse, when=And(r < _inverse, _inverse < 1))
 
-def _kl_inv_increasing() -> Statement:
-    low, clipped = kl_inv(q, c), Min(1, r)
-    attained = kl_inv_attained.at()
-    beyond = And(r < low, low < 1)
-    falls = kl_falls_with_q.at(p=low, when=beyond)
-    return lemma(
-        "kl-inv-increasing",
-        "The kl inverse increases with both arguments",
-        low <= kl_inv(clipped, b),
-        q >= 0,
-        q <= 1,
-        q <= r,
-        c >= 0,
-        c <= b,
-        by=[
-            kl_inv_attained.at(q=clipped, c=b),
-            kl_inv_largest.at(q=clipped, p=low, c=b, when=r < low, given=[attained, falls]),
-        ],
-    )
+kl_inv_increasing = lemma(
+    "kl-inv-increasing",
+    "The kl inverse increases with both arguments",
+    _inverse <= kl_inv(_clipped, b),
+    *shares(q),
+    q <= r,
+    c >= 0,
+    c <= b,
+    by=kl_inv_largest.at(
+        q=_clipped, p=_inverse, c=b, when=r < _inverse, given=[kl_inv_attained.at(), _falls]
+    ),
+)
 
+_share = Min(1, q)
+_top, _attained = kl_inv(_share, c), kl_inv_attained.at(q=_share)
 
-def _kl_inv_explicit() -> Statement:
-    top, clipped = kl_inv(Min(1, q), c), Min(1, q)
-    solved = lemma(
-        "quadratic-solved",
-        "(p − q)² ≤ 2cp gives p ≤ q + √(2qc) + 2c",
-        p <= explicit(q, c),
-        q >= 0,
-        c >= 0,
-        (p - q) ** 2 <= 2 * p * c,
-    )
-    attained = kl_inv_attained.at(q=clipped)
-    relative = kl_above_relative.at(q=clipped, p=top, when=And(top > 0, top < 1), given=[attained])
-    return lemma(
-        "kl-inv-explicit",
-        "The kl inverse is at most q + √(2qc) + 2c",
-        top <= explicit(q, c),
-        q >= 0,
-        c >= 0,
-        by=[solved.at(p=top, when=q <= 1, given=[attained, relative])],
-    )
-
-
-kl_inv_increasing = _kl_inv_increasing()
-kl_inv_explicit = _kl_inv_explicit()
-
+kl_inv_explicit = lemma(
+    "kl-inv-explicit",
+    "The kl inverse is at most q + √(2qc) + 2c",
+    _top <= explicit(q, c),
+    q >= 0,
+    c >= 0,
+    by=[
+        _attained,
+        kl_above_relative.at(q=_share, p=_top, when=And(_top > 0, _top < 1), given=[_attained]),
+    ],
+)
 root_subadditive = lemma(
     "root-subadditive",
     "The root of a sum is at most the sum of the roots",
@@ -149,5 +128,5 @@ explicit_increasing = lemma(
     q <= r,
     c >= 0,
     c <= b,
-    by=[Arith(sqrt(2) * sqrt(q * c) <= sqrt(2) * sqrt(r * b), given=[Arith(q * c <= r * b)])],
+    by=Arith(sqrt(2) * sqrt(q * c) <= sqrt(2) * sqrt(r * b), given=[Arith(q * c <= r * b)]),
 )

@@ -12,7 +12,7 @@ from pacmargin.theory.catalogue.gaussians import (
     shifted_kl,
     wrong_vote,
 )
-from pacmargin.theory.catalogue.lemmas import bound, tail_reflected
+from pacmargin.theory.catalogue.lemmas import bound
 from pacmargin.theory.catalogue.pac_bayes import maurer
 from pacmargin.theory.catalogue.variables import a, b, c, t, x
 from pacmargin.theory.functions import Phi, kl_inv, xi
@@ -60,13 +60,11 @@ def _lifted_loss_proof() -> list[Step]:
     projected = (a * unit_margin - b + sqrt(c**2 + t**2) * u).xreplace(
         {symbol: _parts(c)[symbol.name] for symbol in (a, b, t)}
     )
-    spread = Arith(equal(sqrt(c**2 + c**2 * s**2), c * _stretch))
-    factored = Arith(equal(projected, c * _stretch * (gap + u)), given=[spread])
+    factored = Arith(equal(projected, c * _stretch * (gap + u)))
     return [
         axiom["lifted-projection"].at(F=Lambda(x, at_most(x, 0)), **_parts(c)),
         Average(standard_normal, equal(at_most(projected, 0), at_most(u, -gap)), given=[factored]),
         axiom["def-normal-law"].at(t=-gap),
-        tail_reflected.at(x=gap),
         gaussian_loss.at(),
     ]
 

@@ -5,9 +5,18 @@ from sympy import Abs, And, Expr, Lambda, Symbol, exp, log
 from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.chernoff import lemma_6
 from pacmargin.theory.catalogue.lemmas import bound, exp_of_sum, finite, lemma, real
-from pacmargin.theory.catalogue.literature import empirical, risk
+from pacmargin.theory.catalogue.losses import (
+    cost,
+    divergence,
+    empirical,
+    loss,
+    risk,
+    sample_loss,
+    swapped,
+    true_loss,
+)
 from pacmargin.theory.catalogue.measures import change_of_measure
-from pacmargin.theory.catalogue.moments import alquier, catoni, cost, exp_above_tangent, swapped
+from pacmargin.theory.catalogue.moments import alquier, catoni, exp_above_tangent
 from pacmargin.theory.catalogue.pac_bayes import likely_under_prior
 from pacmargin.theory.catalogue.variables import a, b, c, p, x
 from pacmargin.theory.derived import Linearity
@@ -15,7 +24,7 @@ from pacmargin.theory.functions import kl
 from pacmargin.theory.risks import at_most, equal, gibbs_loss
 from pacmargin.theory.steps import Arith, Average, Step
 from pacmargin.theory.symbols import delta, lambda_, n
-from pacmargin.theory.terms import Above, D, Divergence, Expect, P, Q, S, ell, samples, u, w, z
+from pacmargin.theory.terms import Above, D, Expect, P, Q, S, samples, u, w, z
 
 _cost = cost / n
 
@@ -27,7 +36,7 @@ linear = bound(
     proof=[catoni.at(), exp_above_tangent.at(x=-lambda_ * empirical - _cost)],
 )
 
-_flipped = 1 - ell(w, z)
+_flipped = 1 - loss
 
 two_sided = bound(
     "pb-alquier-two-sided",
@@ -35,7 +44,7 @@ two_sided = bound(
     finite,
     title="The linear bound on both sides, for a fixed λ",
     proof=[
-        *(alquier.at(ell=Lambda((w, z), x), delta=delta / 2) for x in (ell(w, z), _flipped)),
+        *(alquier.at(ell=Lambda((w, z), x), delta=delta / 2) for x in (loss, _flipped)),
         *(Linearity(gibbs_loss(data, Q, _flipped)) for data in (S, D)),
     ],
 )
@@ -45,15 +54,14 @@ def _from_zero(share: Expr) -> Expr:
     return kl(0, share, evaluate=False)  # as a logarithm it would be undefined at 1, not infinite
 
 
-_seen, _true = Expect(S, ell(w, z)), Expect(D, ell(w, z))
-_clean = at_most(_seen, 0)
-_surprise = n * _from_zero(_clean * _true)
+_clean = at_most(sample_loss, 0)
+_surprise = n * _from_zero(_clean * true_loss)
 _moment = _clean * exp(_surprise)
 
 
 def _moment_proof() -> list[Step]:
-    tail, rate = lemma_6.at(g=Lambda(z, ell(w, z)), epsilon=0), n * _from_zero(_true)
-    finite_rate, certain = _true < 1, equal(_true, 1)
+    tail, rate = lemma_6.at(g=Lambda(z, loss), epsilon=0), n * _from_zero(true_loss)
+    finite_rate, certain = true_loss < 1, equal(true_loss, 1)
     layer = Average(samples, at_most(u, _moment) <= _clean, when=u > 1)
     return [
         tail,
@@ -75,22 +83,29 @@ _rarely_clean = lemma(
 
 _slack = Symbol("epsilon", positive=True)
 _premises = (b > 0, Expect(P, _moment) <= b, empirical <= 0, finite)
-_reached = x + Divergence(Q, P) <= n * _from_zero(risk)
+_reached = x + divergence <= n * _from_zero(risk)
 
 
 def _nearly_proof() -> list[Step]:
     reward = log(1 + 1 / _slack)
-    gain, kept = reward * _clean + _surprise, _clean * _true
-    means = swapped(S)
+    gain, kept = reward * _clean + _surprise, _clean * true_loss
+    means = swapped(S, D)
     clean = axiom["jensen-convex"].at(
         Delta=Lambda((a, c), at_most(a, 0)),
-        f=Lambda(w, _seen),
-        g=Lambda(w, _true),
+        f=Lambda(w, sample_loss),
+        g=Lambda(w, true_loss),
         why="A mean loss of 0 puts all of Q on classifiers with no loss.",
     )
     whole = Arith(Expect(Q, _clean) >= 1, given=[clean, *means])
-    same = [Average(Q, _true + _clean <= kept + 1), Average(Q, kept <= _true), whole, *means]
-    product = exp_of_sum.at(c=gain, x=reward, y=_surprise, when=And(_seen <= 0, _true < 1))
+    same = [
+        Average(Q, true_loss + _clean <= kept + 1),
+        Average(Q, kept <= true_loss),
+        whole,
+        *means,
+    ]
+    product = exp_of_sum.at(
+        c=gain, x=reward, y=_surprise, when=And(sample_loss <= 0, true_loss < 1)
+    )
     return [
         change_of_measure.at(
             Y=Lambda(w, gain),
@@ -140,7 +155,7 @@ _exactly = lemma(
 
 def _realisable_proof() -> Step:
     likely = likely_under_prior(_moment, 1, _rarely_clean.at())
-    excess, beyond = n * _from_zero(risk) - Divergence(Q, P), log(1 / delta) + 1
+    excess, beyond = n * _from_zero(risk) - divergence, log(1 / delta) + 1
     steps = [
         _exactly.at(b=1 / delta, x=beyond, when=excess >= beyond, given=[likely]),
         _exactly.at(b=1 / delta, x=excess, when=risk < 1, given=[likely]),

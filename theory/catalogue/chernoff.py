@@ -1,28 +1,28 @@
 """Bounds for one classifier at a time: Chernoff's, the hold-out bound and Occam's razor."""
 
-from collections.abc import Sequence
-
 from sympy import And, Basic, Expr, Lambda, Max, Min, exp, log, oo
 
 from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.bernoulli import kl_inv_increasing, kl_plus_inverted
 from pacmargin.theory.catalogue.lemmas import (
+    below,
     bound,
     exp_increasing,
-    exp_of_sum,
     lemma,
     log_increasing,
     log_strictly_increasing,
     real,
+    shares,
 )
-from pacmargin.theory.catalogue.measures import moment_of_mean, tonelli_samples
+from pacmargin.theory.catalogue.losses import loss, sample_loss, true_loss
+from pacmargin.theory.catalogue.measures import sample_moment, tonelli_samples
 from pacmargin.theory.catalogue.sources import MCALLESTER
 from pacmargin.theory.catalogue.variables import F, a, epsilon, g, p, q, r, t, x, y
 from pacmargin.theory.derived import Linearity
 from pacmargin.theory.functions import clopper_pearson, indicator, kl, kl_inv, kl_plus
 from pacmargin.theory.risks import at_most, equal, error
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Arith, Average, Likely, Step
+from pacmargin.theory.steps import Average, Likely, Step
 from pacmargin.theory.symbols import delta, er_D, n, s
 from pacmargin.theory.terms import (
     BinomialCdf,
@@ -48,13 +48,20 @@ _low = Expect(samples, at_most(F(S), epsilon))
 _moment = Expect(samples, exp(n * log(s) * F(S))) <= exp(n * log(1 - r + r * s))
 _like_coins = (r >= 0, r <= 1, ForAll(s, _moment))
 
-exp_below_chord = real(
+_exp_below_chord = real(
     "exp-below-chord",
     "The exponential lies below its chord",
     exp(a * x) <= 1 - x + x * exp(a),
-    x >= 0,
-    x <= 1,
+    *shares(x),
 )
+
+
+def chord(law: Basic, rate: Expr, share: Expr) -> Step:
+    """E exp(rate·share) is at most that of a coin with the same mean."""
+    each, line = _exp_below_chord.at(a=rate, x=share), 1 - share + exp(rate) * share
+    return Average(
+        law, below(exp(rate * share), line), given=[each], why="exp lies below its chord."
+    )
 
 
 _tilted = lemma(
@@ -63,26 +70,15 @@ _tilted = lemma(
     _low <= exp(n * (log(1 - r + r * s) - epsilon * log(s))),
     *_like_coins,
     s <= 1,
-    by=[
-        Average(
-            samples,
-            at_most(F(S), epsilon) <= exp(-n * epsilon * log(s)) * exp(n * log(s) * F(S)),
-            given=[exp_increasing.at(x=0, y=n * log(s) * (F(S) - epsilon), when=F(S) <= epsilon)],
-            why="Markov's inequality for the exponential moment.",
-        )
-    ],
+    by=Average(
+        samples,
+        at_most(F(S), epsilon) <= exp(-n * epsilon * log(s)) * exp(n * log(s) * F(S)),
+        why="Markov's inequality for the exponential moment.",
+    ),
 )
-
 
 # At the edges no parameter is best, but one that depends on the chance itself is good enough.
 _rate = log(_low) / n
-
-
-def _tilted_rate(parameter: Expr, when: Basic, given: Sequence[Step] = ()) -> Step:
-    exponent = log(1 - r + r * parameter) - epsilon * log(parameter)
-    bound = _tilted.at(s=parameter, when=when, given=given)
-    logarithms = log_increasing.at(x=_low, y=exp(n * exponent), when=when, given=[bound, *given])
-    return Arith(_rate <= exponent, when=when, given=[logarithms, *given])
 
 
 def _no_errors_proof() -> list[Step]:
@@ -95,10 +91,13 @@ def _no_errors_proof() -> list[Step]:
         p < 1,
         y > log(1 - p),
     )
-    logarithms = log_strictly_increasing.at(x=exp(n * log(1 - r)), y=_low, when=too_likely)
-    above = Arith(_rate > log(1 - r), when=too_likely, given=[logarithms])
+    above = log_strictly_increasing.at(x=exp(n * log(1 - r)), y=_low, when=too_likely)
     better = gains.at(p=r, y=_rate, when=too_likely, given=[above])
-    return [better, _tilted_rate(halfway.xreplace({p: r, y: _rate}), too_likely, [better])]
+    chosen = halfway.xreplace({p: r, y: _rate})
+    tilted = _tilted.at(s=chosen, when=too_likely, given=[better])
+    limit = _tilted.conclusion.rhs.xreplace({s: chosen})
+    logarithms = log_increasing.at(x=_low, y=limit, when=too_likely, given=[tilted, better])
+    return [better, logarithms]
 
 
 _no_errors = lemma(
@@ -118,7 +117,7 @@ _all_errors = lemma(
     *_like_coins,
     equal(r, 1),
     epsilon < 1,
-    by=[_tilted_rate(exp((_rate - 1) / (1 - epsilon)), _low > 0)],
+    by=_tilted.at(s=exp((_rate - 1) / (1 - epsilon)), when=_low > 0),
 )
 
 
@@ -158,47 +157,26 @@ _bound = lemma(
     "Chernoff's bound for any statistic with the moments of a share of heads",
     _low <= exp(-n * kl_plus(epsilon, r)),
     *_like_coins,
-    epsilon >= 0,
-    epsilon <= 1,
+    *shares(epsilon),
     by=_bound_proof(),
 )
 
 
-def _mean_is_like_coins() -> Step:
-    tilted, cumulant = log(s) * g(z), log(1 - _risk + _risk * s)
-    chord = Average(
-        D, exp(tilted) <= 1 - g(z) + s * g(z), given=[exp_below_chord.at(a=log(s), x=g(z))]
-    )
-    centred = exp(n * (Expect(S, tilted) - cumulant))
-    return lemma(
-        "mean-like-coins",
-        "The moments of a sample's mean are at most those of a share of heads",
-        _moment.xreplace({F(S): _seen, r: _risk}),
-        by=[
-            moment_of_mean.at(B=Lambda(z, tilted), c=cumulant, given=[chord]),
-            Average(
-                samples,
-                equal(exp(n * log(s) * _seen), exp(n * cumulant) * centred),
-                given=[
-                    exp_of_sum.at(
-                        c=n * log(s) * _seen,
-                        x=n * cumulant,
-                        y=centred.exp,
-                        given=[Linearity(Expect(S, tilted))],
-                    )
-                ],
-            ),
-        ],
-    ).at()
-
-
-_for_the_mean = {"F": Lambda(S, _seen), "r": _risk, "given": [_mean_is_like_coins()]}
+_mean_is_like_coins = lemma(
+    "mean-like-coins",
+    "The moments of a sample's mean are at most those of a share of heads",
+    _moment.xreplace({F(S): _seen, r: _risk}),
+    by=sample_moment(
+        log(s) * g(z), log(s) * _seen, log(1 - _risk + _risk * s), chord(D, log(s), g(z))
+    ),
+)
+_for_the_mean = {"F": Lambda(S, _seen), "r": _risk, "given": [_mean_is_like_coins.at()]}
 
 lemma_6 = Statement(
     "mca-lem-6",
     title="Hoeffding's Chernoff bound",
     source=f"{MCALLESTER}, Lemma 6, after Hoeffding (1963)",
-    hypotheses=[epsilon >= 0, epsilon <= 1],
+    hypotheses=shares(epsilon),
     conclusion=Expect(samples, at_most(_seen, epsilon)) <= exp(-n * kl_plus(epsilon, _risk)),
     quantities={"value": exp(-n * kl_plus(epsilon, er_D))},
     proof=_bound.at(**_for_the_mean),
@@ -236,11 +214,7 @@ def _inverted_proof() -> list[Step]:
             X=Lambda(S, F(S)),
             G=tail,
             t=delta,
-            given=[
-                Arith(
-                    Expect(samples, at_most(F(S), u)) <= tail(u), given=_at_any_level(F(S), _bound)
-                )
-            ],
+            given=_at_any_level(F(S), _bound),
             why="Chernoff's bound at the statistic's own value is a p-value.",
         ),
         Average(
@@ -311,15 +285,10 @@ holdout = Statement(
 
 def _occam_proof() -> list[Step]:
     mass = Mass(P, w) + at_most(Mass(P, w), 0)  # 1 in place of 0, so that it can divide
-    missed = indicator(
-        Expect(D, ell(w, z)) > kl_inv(Expect(S, ell(w, z)), log(1 / (mass * delta)) / n)
-    )
+    missed = indicator(true_loss > kl_inv(sample_loss, log(1 / (mass * delta)) / n))
     weighted = missed / mass
     total = Expect(P, weighted)
-    each = [
-        inverted.at(g=Lambda(z, ell(w, z)), t=mass * delta),
-        Linearity(Expect(samples, weighted)),
-    ]
+    each = [inverted.at(g=Lambda(z, loss), t=mass * delta), Linearity(Expect(samples, weighted))]
     rare = [
         Average(
             P,
@@ -338,38 +307,27 @@ def _occam_proof() -> list[Step]:
     ]
 
 
+_own_loss, _mass = Expect(S, ell(h, z)), Mass(P, h)
+_by_mass = log(1 / (_mass * delta)) / n
+
 occam = bound(
     "occam",
-    Expect(D, ell(h, z)) <= kl_inv(Expect(S, ell(h, z)), log(1 / (Mass(P, h) * delta)) / n),
-    Mass(P, h) > 0,
+    Expect(D, ell(h, z)) <= kl_inv(_own_loss, _by_mass),
+    _mass > 0,
     title="Occam's razor",
     source="Langford (2005), Tutorial on practical prediction theory for classification",
     uniform=[h],
-    names={"mass": Mass(P, h)},
+    names={"mass": _mass},
     proof=_occam_proof(),
 )
 
-_bits, _mass = UnboundedLoss("length")(h), Mass(P, h)
-
-
-def _bits_proof() -> list[Step]:
-    seen, positive = Expect(S, ell(h, z)), Arith(_mass > 0)
-    shorter = log_increasing.at(x=2**-_bits, y=_mass)
-    return [
-        occam.at(given=[positive]),
-        kl_inv_increasing.at(
-            q=seen,
-            r=seen,
-            c=log(1 / (_mass * delta)) / n,
-            b=(_bits * log(2) + log(1 / delta)) / n,
-            given=[shorter, positive],
-        ),
-    ]
-
+_bits = UnboundedLoss("length")(h)
+_by_bits = (_bits * log(2) + log(1 / delta)) / n
+_shorter = log_increasing.at(x=2**-_bits, y=_mass)
 
 occam_bits = bound(
     "occam-bits",
-    Expect(D, ell(h, z)) <= kl_inv(Expect(S, ell(h, z)), (_bits * log(2) + log(1 / delta)) / n),
+    Expect(D, ell(h, z)) <= kl_inv(_own_loss, _by_bits),
     2**-_bits <= _mass,
     title="Occam's razor for a classifier that is written in so many bits",
     source=f"{occam.source}; Zhou, Veitch, Austern, Adams and Orbanz (2019), Non-vacuous "
@@ -377,5 +335,8 @@ occam_bits = bound(
     note="By Kraft's inequality, any prefix code that is fixed before the sample has such a prior.",
     uniform=[h],
     names={"bits": _bits},
-    proof=_bits_proof(),
+    proof=[
+        occam.at(),
+        kl_inv_increasing.at(q=_own_loss, r=_own_loss, c=_by_mass, b=_by_bits, given=[_shorter]),
+    ],
 )

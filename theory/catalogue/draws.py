@@ -5,15 +5,16 @@ from sympy import And, Basic, Expr, Lambda, Max, Symbol, exp, log, oo, sqrt
 from pacmargin.theory.catalogue import chernoff
 from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.bernoulli import kl_inv_increasing, kl_inv_largest
-from pacmargin.theory.catalogue.lemmas import bound, exp_increasing, exp_of_sum, finite, lemma
-from pacmargin.theory.catalogue.literature import (
-    budget,
-    data_prior,
-    empirical,
-    inverted,
-    learned,
-    risk,
+from pacmargin.theory.catalogue.lemmas import (
+    bound,
+    exp_increasing,
+    exp_of_sum,
+    finite,
+    lemma,
+    shares,
 )
+from pacmargin.theory.catalogue.literature import ON_THE_TAIL, data_prior, inverted, learned
+from pacmargin.theory.catalogue.losses import budget, empirical, loss, risk, sample_loss, true_loss
 from pacmargin.theory.catalogue.measures import sample_size, tonelli_samples
 from pacmargin.theory.catalogue.moments import exp_above_tangent
 from pacmargin.theory.catalogue.variables import p, q, r
@@ -25,7 +26,6 @@ from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith, Average, Step
 from pacmargin.theory.symbols import delta, m, n, s
 from pacmargin.theory.terms import (
-    D,
     Dealt,
     Density,
     Expect,
@@ -49,8 +49,6 @@ from pacmargin.theory.terms import (
 
 draws = Symbol("draws", integer=True, positive=True)
 delta_draws = Symbol("delta_draws", positive=True)
-_loss = ell(w, z)
-_seen, _true = Expect(S, _loss), Expect(D, _loss)
 _NOTE = (
     "H holds the draws. For a posterior that depends on the sample in any way, the "
     "bound thus fails with probability at most delta + delta_draws."
@@ -69,27 +67,25 @@ def _by_estimate(law: Basic, stated: Expr, missed: Basic, given: list[Step]) -> 
         q=empirical, r=upper, c=budget, b=budget, when=empirical <= upper
     )
     return Average(
-        law,
-        indicator(_fails(stated)) <= indicator(missed),
-        given=[inverted.at(), widened, *given],
+        law, indicator(_fails(stated)) <= indicator(missed), given=[inverted.at(), widened, *given]
     )
 
 
-_shared = kl_inv(gibbs_loss(S, H, _loss), log(2 / delta_draws) / draws)
+_shared = kl_inv(gibbs_loss(S, H, loss), log(2 / delta_draws) / draws)
 
 
 def _sampled_proof() -> list[Step]:
-    upper = kl_inv(Expect(H, _seen), log(2 / delta_draws) / draws)
-    swapped = [axiom["tonelli"].at(W=S, Q=law, Y=Lambda((w, z), _loss)) for law in (Q, H)]
+    upper = kl_inv(Expect(H, sample_loss), log(2 / delta_draws) / draws)
+    swapped = [axiom["tonelli"].at(W=S, Q=law, Y=Lambda((w, z), loss)) for law in (Q, H)]
     return [
         chernoff.inverted.at(
             D=Q,
             n=draws,
-            g=Lambda(w, _seen),
+            g=Lambda(w, sample_loss),
             t=delta_draws / 2,
             why="Chernoff's bound, for classifiers drawn from Q.",
         ),
-        _by_estimate(Samples(Q, draws), _shared, Expect(Q, _seen) > upper, swapped),
+        _by_estimate(Samples(Q, draws), _shared, Expect(Q, sample_loss) > upper, swapped),
     ]
 
 
@@ -105,7 +101,7 @@ sampled = bound(
 )
 data_prior_sampled = bound(
     "pb-data-prior-sampled",
-    sampled.conclusion.xreplace({S: Tail(S, m), P: learned, n: n - m}),
+    sampled.conclusion.xreplace(ON_THE_TAIL),
     delta_draws < 1,
     *data_prior.hypotheses[1:],
     title="A prior that is learned on the first m examples, with drawn classifiers",
@@ -122,24 +118,19 @@ _own = Expect(Dealt(H, S), _own_loss)
 
 def _own_draws_like_coins() -> Statement:
     total, coin, tilted = n * draws, 1 - empirical + empirical * s, log(s) * _own_loss
-    excess = (s - 1) * (Expect(Q, _loss) - empirical) / coin
+    excess = (s - 1) * (Expect(Q, loss) - empirical) / coin
     cumulant = log(coin) + excess  # a tangent, since ln is concave
-    chord = Average(
-        Q,
-        exp(log(s) * _loss) <= 1 - _loss + s * _loss,
-        given=[chernoff.exp_below_chord.at(a=log(s), x=_loss)],
-    )
     product = exp_of_sum.at(c=cumulant, x=log(coin), y=excess)
     above = Arith(
-        Expect(Q, exp(log(s) * _loss)) <= exp(cumulant, evaluate=False),
-        given=[chord, exp_above_tangent.at(x=excess), product],
+        Expect(Q, exp(log(s) * loss)) <= exp(cumulant, evaluate=False),
+        given=[chernoff.chord(Q, log(s), loss), exp_above_tangent.at(x=excess), product],
         why="That the examples' means differ can only help.",
     )
     independent = axiom["independence-dealt"].at(
-        W=S, m=n, i=draws, B=Lambda((w, z), log(s) * _loss), C=Lambda(z, cumulant), given=[above]
+        W=S, m=n, i=draws, B=Lambda((w, z), log(s) * loss), C=Lambda(z, cumulant), given=[above]
     )
     moment, scaled = exp(total * log(s) * _own), Expect(Dealt(H, S), tilted)
-    centred = Linearity(Expect(S, cumulant), keep=[Expect(Q, _loss)])
+    centred = Linearity(Expect(S, cumulant), keep=[Expect(Q, loss)])
     return lemma(
         "own-draws-like-coins",
         "The moments of a mean with draws for each example are at most those of a share of heads",
@@ -148,7 +139,7 @@ def _own_draws_like_coins() -> Statement:
         by=[
             independent,
             Average(_all_draws, equal(moment, exp(total * scaled)), given=[Linearity(scaled)]),
-            Arith(equal(Expect(S, cumulant), log(coin)), given=[centred]),
+            centred,
         ],
     )
 
@@ -186,14 +177,17 @@ def _exceeded(seen: Expr, true: Expr, ratio: Expr) -> Basic:
 
 
 def _single_draw_proof() -> list[Step]:
-    moment, fails = exp(n * kl(_seen, _true)), indicator(_exceeded(_seen, _true, _ratio))
+    moment, fails = (
+        exp(n * kl(sample_loss, true_loss)),
+        indicator(_exceeded(sample_loss, true_loss, _ratio)),
+    )
     limit, share = (log(r) + log(2 * sqrt(n) / delta)) / n, delta / (2 * sqrt(n))
     is_above = And(r > 0, kl(q, p) < oo, kl(q, p) > limit)
     large = lemma(
         "failure-needs-a-large-moment",
         "Where the bound fails, the density is below the moment times δ/(2√n)",
         r * indicator(_exceeded(q, p, r)) <= share * exp(n * kl(q, p)),
-        *(q >= 0, q <= 1, p >= 0, p <= 1),
+        *shares(q, p),
         by=[
             kl_inv_largest.at(c=Max(0, limit), when=And(r > 0, kl(q, p) <= limit)),
             exp_increasing.at(x=n * limit, y=n * kl(q, p), when=is_above),
@@ -201,9 +195,13 @@ def _single_draw_proof() -> list[Step]:
     )
     under_prior = [
         axiom["lebesgue-decomposition"].at(Q=_posterior, Y=Lambda(w, fails)),
-        Average(P, _ratio * fails <= share * moment, given=[large.at(q=_seen, p=_true, r=_ratio)]),
+        Average(
+            P,
+            _ratio * fails <= share * moment,
+            given=[large.at(q=sample_loss, p=true_loss, r=_ratio)],
+        ),
     ]
-    each = [axiom["bernoulli-comparison"].at(g=Lambda(z, _loss)), xi_growth.at()]
+    each = [axiom["bernoulli-comparison"].at(g=Lambda(z, loss)), xi_growth.at()]
     return [
         Average(
             samples,
@@ -224,7 +222,7 @@ single_draw = Statement(
     note="δ covers both the sample and the draw. The rule Q that learns the posterior is fixed "
     "before the sample. A drawn classifier almost surely has a positive density.",
     hypotheses=[delta < 1, ForAll(S, has_density(_posterior, P))],
-    conclusion=chance(_exceeded(_seen, _true, _ratio), samples, _posterior) <= delta,
+    conclusion=chance(_exceeded(sample_loss, true_loss, _ratio), samples, _posterior) <= delta,
     names={"log_ratio": log(_ratio)},
     proof=_single_draw_proof(),
 )

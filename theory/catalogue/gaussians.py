@@ -3,7 +3,7 @@
 from sympy import And, Expr, Lambda, Rational, Sum, log, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.lemmas import log_below_tangent, tail_decreasing, tail_reflected
+from pacmargin.theory.catalogue.lemmas import log_below_tangent
 from pacmargin.theory.catalogue.variables import a, b, c, i, x, y
 from pacmargin.theory.functions import Phi, Phibar, normal_density
 from pacmargin.theory.risks import (
@@ -29,7 +29,6 @@ from pacmargin.theory.terms import (
     W,
     norm,
     score,
-    standard_normal,
     u,
     unit_margin,
     w_hat,
@@ -193,9 +192,7 @@ gaussian_loss = Statement(
             F=Lambda(x, at_most(x, theta)),
             why="The score of a drawn w is μ times the margin of ŵ, plus a standard normal.",
         ),
-        Average(standard_normal, equal(at_most(mu * unit_margin + u, theta), at_most(u, -_gap))),
         axiom["def-normal-law"].at(t=-_gap),
-        tail_reflected.at(x=_gap),
     ],
 )
 WRONG_VOTE = (
@@ -206,14 +203,5 @@ wrong_vote = Statement(
     "wrong-vote",
     title="An example that ŵ gets wrong has a Gibbs loss of at least Φ(θ)",
     conclusion=Phi(theta) * at_most(unit_margin, 0) <= margin_loss,
-    proof=[
-        gaussian_loss.at(),
-        tail_decreasing.at(
-            x=_gap,
-            y=-theta,
-            when=unit_margin <= 0,
-            why="Where ŵ errs, the mean of the score is at most 0.",
-        ),
-        tail_reflected.at(x=theta),
-    ],
+    proof=gaussian_loss.at(why="Where ŵ errs, the mean of the score is at most 0."),
 )

@@ -11,7 +11,7 @@ from pacmargin.theory.catalogue.gaussians import (
     scaled,
     shifted_kl,
 )
-from pacmargin.theory.catalogue.lemmas import bound, real, repaired, tail_decreasing
+from pacmargin.theory.catalogue.lemmas import bound, real, repaired
 from pacmargin.theory.catalogue.pac_bayes import maurer, theorem_2_1
 from pacmargin.theory.catalogue.sources import JIN_WANG, THETA_AT_MOST_1
 from pacmargin.theory.catalogue.variables import a, nu, x, y
@@ -227,14 +227,11 @@ remark_monotone_repaired = repaired(
     remark_monotone,
     hypotheses=[mu <= nu, equal(Expect(S, _negative), 0)],
     proof=[
-        equation_3.at(W=S),
-        equation_3.at(W=S, mu=nu),
+        *(equation_3.at(W=S, mu=length) for length in (mu, nu)),
         Average(
             S,
             Phibar(nu * unit_margin) <= Phibar(mu * unit_margin) + _negative,
-            given=[
-                tail_decreasing.at(x=mu * unit_margin, y=nu * unit_margin, when=unit_margin >= 0)
-            ],
+            why="The normal tail is decreasing.",
         ),
     ],
 )

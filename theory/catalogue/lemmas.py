@@ -25,6 +25,11 @@ def below(left: Expr, right: Expr) -> Basic:
     return Le(left, right, evaluate=False)
 
 
+def shares(*values: Expr) -> list[Basic]:
+    """That each value lies in [0, 1]."""
+    return [limit for value in values for limit in (value >= 0, value <= 1)]
+
+
 def real(name: str, title: str, conclusion: Basic, *hypotheses: Basic) -> Statement:
     """A lemma for the inequality prover."""
     return lemma(name, title, conclusion, *hypotheses, by=RealInequality())
@@ -38,10 +43,11 @@ def lemma(
 
 
 def bound(name: str, conclusion: Basic, *hypotheses: Basic, **details: Any) -> Statement:
-    """With probability 1 − δ, for all posteriors at once unless `uniform` says otherwise."""
+    """With probability 1 − δ, for δ < 1, and for all Q at once unless `uniform` says otherwise."""
     note = FINITE_KL if finite in hypotheses else ""
     details = {"failure": delta, "uniform": [Q], "note": note} | details
-    return Statement(name, conclusion=conclusion, hypotheses=[delta < 1, *hypotheses], **details)
+    stated = hypotheses if (delta < 1) in hypotheses else (delta < 1, *hypotheses)
+    return Statement(name, conclusion=conclusion, hypotheses=stated, **details)
 
 
 def repaired(printed: Statement, **changes: Any) -> Statement:

@@ -6,23 +6,24 @@ from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.bernoulli import explicit, kl_above_relative, kl_inv_explicit
 from pacmargin.theory.catalogue.chernoff import clipped, lower_tail
 from pacmargin.theory.catalogue.lemmas import (
+    bound,
     exp_increasing,
     exp_of_sum,
+    finite,
     log_increasing,
     real,
     repaired,
 )
-from pacmargin.theory.catalogue.measures import change_of_measure
-from pacmargin.theory.catalogue.pac_bayes import (
-    MAY_FAIL,
+from pacmargin.theory.catalogue.losses import (
     divergence,
     empirical,
-    likely_under_prior,
-    maurer,
+    loss,
     risk,
     sample_loss,
     true_loss,
 )
+from pacmargin.theory.catalogue.measures import change_of_measure
+from pacmargin.theory.catalogue.pac_bayes import MAY_FAIL, likely_under_prior, maurer
 from pacmargin.theory.catalogue.sources import FINITE_KL, MCALLESTER
 from pacmargin.theory.catalogue.variables import G, X, Y, p, q, x
 from pacmargin.theory.catalogue.xi import log_xi
@@ -30,50 +31,46 @@ from pacmargin.theory.counterexamples import Point
 from pacmargin.theory.functions import kl, kl_inv, kl_plus
 from pacmargin.theory.risks import at_most, equal
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Arith, Average, Integrate, Step
+from pacmargin.theory.steps import Average, Integrate, Step
 from pacmargin.theory.symbols import delta, n
-from pacmargin.theory.terms import Above, Expect, ForAll, P, Q, S, ell, samples, u, w, z
+from pacmargin.theory.terms import Above, Expect, ForAll, P, Q, S, samples, u, w, z
 
 _budget = (divergence + log(n / delta)) / (n - 1)
-_constant_absorbed = real(
+_absorbed = real(
     "constant-absorbed",
     "For x ≥ 2, ln(2√x)/x is at most ln(x)/(x − 1)",
     (log(2) + log(x) / 2) / x <= log(x) / (x - 1),
     x >= 2,
 )
-_from_maurer = [maurer.at(), log_xi, _constant_absorbed.at(x=n)]
+_from_maurer = [maurer.at(), log_xi, _absorbed.at(x=n)]
 
-equation_4 = Statement(
+equation_4 = bound(
     "mca-eq-4",
+    kl(empirical, risk) <= (divergence + log(2 * n / delta)) / (n - 1),
+    n >= 2,
+    delta < 1,
     title="The two-sided PAC-Bayes theorem",
     source=f"{MCALLESTER}, (4)",
-    hypotheses=[n >= 2, delta < 1],
-    failure=delta,
-    uniform=[Q],
-    conclusion=kl(empirical, risk) <= (divergence + log(2 * n / delta)) / (n - 1),
     proof=_from_maurer,
 )
-equation_5 = Statement(
+equation_5 = bound(
     "mca-eq-5",
+    risk <= kl_inv(empirical, _budget),
+    n >= 2,
+    delta < 1,
+    finite,
     title="The one-sided PAC-Bayes theorem",
     source=f"{MCALLESTER}, (5)",
     note="Where the paper's proof assumes 'the body of Lemma 8', Lemma 7 is meant. The proof "
     "here goes through Maurer's constant instead, and so needs no cited lemma. " + FINITE_KL,
-    hypotheses=[n >= 2, delta < 1, divergence < oo],
-    failure=delta,
-    uniform=[Q],
-    conclusion=risk <= kl_inv(empirical, _budget),
     proof=axiom["def-kl-inv-largest"].at(q=empirical, p=risk, c=_budget, given=_from_maurer),
 )
-equation_6 = Statement(
+equation_6 = bound(
     "mca-eq-6",
+    risk <= explicit(empirical, _budget),
+    *equation_5.hypotheses,
     title="The PAC-Bayes theorem without the kl inverse",
     source=f"{MCALLESTER}, (6)",
-    note=FINITE_KL,
-    hypotheses=equation_5.hypotheses,
-    failure=delta,
-    uniform=[Q],
-    conclusion=risk <= explicit(empirical, _budget),
     proof=[equation_5.at(), kl_inv_explicit.at(q=empirical, c=_budget)],
 )
 
@@ -133,12 +130,11 @@ def _moment(mean: Expr) -> Expr:
 
 
 def _lemma_7_proof() -> Step:
-    tail = [lower_tail.at(g=Lambda(z, ell(w, z)))]
+    tail = [lower_tail.at(g=Lambda(z, loss))]
     rate = Lambda(x, kl_plus(clipped(x), true_loss))
     bounded = lemma_5.at(X=Lambda(S, sample_loss), G=rate, given=tail)
     unclipped = Average(samples, equal(_moment(sample_loss), _moment(clipped(sample_loss))))
-    each = Arith(Expect(samples, _moment(sample_loss)) <= n, given=[bounded, unclipped])
-    return likely_under_prior(_moment(sample_loss), n, each, why=MAY_FAIL)
+    return likely_under_prior(_moment(sample_loss), n, bounded, unclipped, why=MAY_FAIL)
 
 
 lemma_7 = Statement(

@@ -54,15 +54,14 @@ def with_leading_terms(
 ) -> Statement:
     """risk ≤ value, and at fixed k and margin error er_S the value tends to `leading`."""
     limit = at_fixed_k(value, leading)
-    return Statement(
+    return bound(
         f"mca-eq-{place}",
+        And(risk <= value, limit),
+        *hypotheses,
         title=title,
         source=f"{MCALLESTER}, ({place})",
         note=f"{note} {_ONLY_THE_LIMIT}".strip(),
-        hypotheses=hypotheses,
-        failure=delta,
         uniform=[gamma, w_hat],
-        conclusion=And(risk <= value, limit),
         quantities={"leading": leading},
         proof=[*proof, TakeLimit(limit, beyond=1 + 1 / k)],
     )
@@ -102,15 +101,15 @@ _divergence = truncated_kl.at(
     why="Conditioning the prior on an event costs the logarithm of one over its probability."
 )
 
-theorem_1 = Statement(
+theorem_1 = bound(
     "mca-thm-1",
+    gibbs_error(D, truncated) <= kl_inv(Min(1, _tail_loss), _tail_budget),
+    n >= 2,
+    delta < 1,
     title="The margin bound for the truncated posterior",
     source=f"{MCALLESTER}, Theorem 1, after Langford and Shawe-Taylor",
     note=CLIPPED,
-    hypotheses=[n >= 2, delta < 1],
-    failure=delta,
     uniform=[gamma, mu, w_hat],
-    conclusion=gibbs_error(D, truncated) <= kl_inv(Min(1, _tail_loss), _tail_budget),
     proof=[
         equation_5.at(
             P=prior, Q=truncated, ell=Lambda((w, z), at_most(score, 0)), given=[_divergence]
@@ -129,7 +128,7 @@ theorem_1 = Statement(
     ],
 )
 
-risk = gibbs_error(D, Truncated(mu_of_gamma, w_hat))
+truncated_risk = gibbs_error(D, Truncated(mu_of_gamma, w_hat))
 _loss = margin_error + 1 / (n * gamma**2)
 
 
@@ -139,16 +138,15 @@ def _budget(complexity: Expr) -> Expr:
 
 right_budget = _budget(log_plus(n * gamma**2) / gamma**2)
 
-theorem_2 = Statement(
+theorem_2 = bound(
     "mca-thm-2",
+    truncated_risk <= kl_inv(Min(1, _loss), _budget(log_plus(n * gamma**2))),
+    *USUAL,
     title="The margin bound for the truncated posterior at μ(γ)",
     source=f"{MCALLESTER}, Theorem 2",
     note="ln⁺(nγ²) lacks the division by γ² that Lemma 2 and Corollary 1 have, and that is "
     f"evidently meant. {LOG_PLUS} {CLIPPED}",
-    hypotheses=USUAL,
-    failure=delta,
     uniform=[gamma, w_hat],
-    conclusion=risk <= kl_inv(Min(1, _loss), _budget(log_plus(n * gamma**2))),
     repair="mca-thm-2-repaired",
     erratum="typo",
     proof=CoinFlipAtoms(
@@ -157,7 +155,7 @@ theorem_2 = Statement(
 )
 theorem_2_repaired = repaired(
     theorem_2,
-    conclusion=risk <= kl_inv(Min(1, _loss), right_budget),
+    conclusion=truncated_risk <= kl_inv(Min(1, _loss), right_budget),
     quantities={"mu": mu_of_gamma},
     proof=[
         theorem_1.at(mu=mu_of_gamma, why="Choose the μ that makes the tail Φ̄(γμ) at most 1/(nγ²)."),
@@ -173,15 +171,14 @@ theorem_2_repaired = repaired(
 
 _explicit = explicit(_loss, right_budget)
 
-corollary_1 = Statement(
+corollary_1 = bound(
     "mca-cor-1",
+    truncated_risk <= _explicit,
+    *USUAL,
     title="The margin bound for the truncated posterior, without the kl inverse",
     source=f"{MCALLESTER}, Corollary 1",
     note=LOG_PLUS,
-    hypotheses=USUAL,
-    failure=delta,
     uniform=[gamma, w_hat],
-    conclusion=risk <= _explicit,
     proof=[theorem_2_repaired.at(), kl_inv_explicit.at(q=_loss, c=right_budget)],
 )
 
@@ -190,7 +187,7 @@ _root = sqrt(2 * (er_S + 1 / k) * log_plus(k) / k)
 equation_11 = with_leading_terms(
     11,
     "Corollary 1 at fixed k",
-    risk,
+    truncated_risk,
     _explicit,
     er_S + _root + (1 + 2 * log_plus(k)) / k,
     [corollary_1.at()],
@@ -198,7 +195,7 @@ equation_11 = with_leading_terms(
 equation_12 = with_leading_terms(
     12,
     "Corollary 1 at fixed k, with no margin errors",
-    risk,
+    truncated_risk,
     explicit(1 / (n * gamma**2), right_budget),
     (1 + sqrt(2 * log_plus(k)) + 2 * log_plus(k)) / k,
     [

@@ -4,6 +4,8 @@ The paper derives them from (19) and its Corollary 2. The repaired corollary nee
 μγ/2 where (19) has γ/2, so each takes a union bound of its own.
 """
 
+from itertools import permutations
+
 from sympy import And, Basic, Expr, Lambda, Min, Rational, ceiling, exp, floor, log, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
@@ -14,19 +16,19 @@ from pacmargin.theory.catalogue.bernoulli import (
     kl_inv_increasing,
 )
 from pacmargin.theory.catalogue.lemmas import (
+    bound,
     exp_increasing,
     exp_of_sum,
     finite,
     lemma,
     log_increasing,
     real,
-    tail_decreasing,
-    tail_strictly_decreasing,
 )
+from pacmargin.theory.catalogue.losses import divergence
 from pacmargin.theory.catalogue.mcallester_general import equation_5
 from pacmargin.theory.catalogue.mcallester_gibbs import USUAL, margin_error, with_leading_terms
 from pacmargin.theory.catalogue.pac_bayes import maurer
-from pacmargin.theory.catalogue.sources import CLIPPED, FINITE_KL, LOG_PLUS, MCALLESTER
+from pacmargin.theory.catalogue.sources import CLIPPED, LOG_PLUS, MCALLESTER
 from pacmargin.theory.catalogue.truncation import (
     corollary_2_repaired,
     lemma_2,
@@ -35,15 +37,13 @@ from pacmargin.theory.catalogue.truncation import (
 )
 from pacmargin.theory.catalogue.variables import a, b, c, i, j, t, x, y
 from pacmargin.theory.catalogue.xi import log_xi
-from pacmargin.theory.functions import Phibar, integer, kl_inv, log_plus, xi
+from pacmargin.theory.functions import Phibar, integer, kl_inv, log_plus
 from pacmargin.theory.risks import at_most, equal, error, gibbs_error, mu_of_gamma, prior, truncated
-from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith, Average, Step, Union
 from pacmargin.theory.symbols import delta, er_S, gamma, k, mu, n
 from pacmargin.theory.terms import (
     D,
     Divergence,
-    P,
     Q,
     S,
     TailQuantile,
@@ -60,30 +60,28 @@ _ON_GRID = (*USUAL, gamma <= 1, integer(n * _k))
 
 
 def _at_level(level: Expr, count: Expr) -> Basic:
-    spent = (Divergence(Q, P) + log(count * n / delta)) / (n - 1)
+    spent = (divergence + log(count * n / delta)) / (n - 1)
     return gibbs_error(D, Q, level) <= kl_inv(gibbs_error(S, Q, level), spent)
 
 
-equation_18 = Statement(
+equation_18 = bound(
     "mca-eq-18",
+    _at_level(gamma, 1),
+    n >= 2,
+    delta < 1,
+    finite,
     title="The PAC-Bayes theorem at one margin",
     source=f"{MCALLESTER}, (18)",
-    note=FINITE_KL,
-    hypotheses=[n >= 2, delta < 1, finite],
-    failure=delta,
-    uniform=[Q],
-    conclusion=_at_level(gamma, 1),
     proof=equation_5.at(ell=Lambda((w, z), at_most(score, gamma))),
 )
-equation_19 = Statement(
+equation_19 = bound(
     "mca-eq-19",
+    _at_level(gamma / 2, n**2),
+    *_ON_GRID,
+    finite,
     title="The PAC-Bayes theorem on a grid of margins",
     source=f"{MCALLESTER}, (19)",
-    note=FINITE_KL,
-    hypotheses=[*_ON_GRID, finite],
-    failure=delta,
     uniform=[gamma, Q],
-    conclusion=_at_level(gamma / 2, n**2),
     proof=Union(equation_18.at(gamma=sqrt(i) / (2 * n), delta=delta / n**2), i, n * _k, count=n**2),
 )
 
@@ -108,7 +106,7 @@ _through_half_margin = lemma(
 )
 
 
-def budget(size: Expr) -> Expr:
+def budget_at(size: Expr) -> Expr:
     """The budget of (20), with `size` for nγ² wherever that divides."""
     complexity = 4 * n * log_plus(_k / 4) / size
     return (complexity + Rational(7, 2) * log(n) + log(1 / delta) + 3) / (n - 1)
@@ -116,39 +114,38 @@ def budget(size: Expr) -> Expr:
 
 def _equation_20_proof() -> Step:
     length = mu_of_gamma.xreplace({gamma: gamma / 2})
-    posterior, divergence = Truncated(length, w_hat), truncated_kl.at(mu=length)
+    posterior, its_kl = Truncated(length, w_hat), truncated_kl.at(mu=length)
     level = sqrt(2 * log_plus(i / (4 * n)))
-    each = equation_18.at(gamma=level, delta=delta / n**2, P=prior, Q=posterior, given=[divergence])
+    each = equation_18.at(gamma=level, delta=delta / n**2, P=prior, Q=posterior, given=[its_kl])
     return _through_half_margin.at(
         mu=length,
         t=4 / _k,
         c=(Divergence(posterior, prior) + log(n**3 / delta)) / (n - 1),
-        b=budget(_k),
+        b=budget_at(_k),
         given=[
-            Union(each, i, n * _k, count=n**2, given=[divergence]),
-            divergence,
+            Union(each, i, n * _k, count=n**2, given=[its_kl]),
+            its_kl,
             lemma_2.at(gamma=gamma / 2),
             lemma_3.at(gamma=gamma / 2),
         ],
     )
 
 
-equation_20 = Statement(
+equation_20 = bound(
     "mca-eq-20",
+    error(D) <= kl_inv(Min(1, margin_error + 4 / _k), budget_at(_k)) + 4 / _k,
+    *_ON_GRID,
     title="The margin bound for ŵ at μ(γ/2)",
     source=f"{MCALLESTER}, (20)",
     note="At μ(γ/2) the threshold of the repaired Corollary 2 depends on γ alone, so a union over "
     f"the n² values of γ is still enough. {LOG_PLUS} {CLIPPED}",
-    hypotheses=_ON_GRID,
-    failure=delta,
     uniform=[gamma, w_hat],
-    conclusion=error(D) <= kl_inv(Min(1, margin_error + 4 / _k), budget(_k)) + 4 / _k,
     proof=_equation_20_proof(),
 )
 
 
 def _value(size: Expr) -> Expr:
-    return explicit(margin_error + 4 / size, budget(size)) + 4 / size
+    return explicit(margin_error + 4 / size, budget_at(size)) + 4 / size
 
 
 _leading = er_S + 2 * sqrt(2 * (er_S + 4 / k) * log_plus(k / 4) / k) + 8 * (1 + log_plus(k / 4)) / k
@@ -159,7 +156,7 @@ equation_21 = with_leading_terms(
     error(D),
     _value(_k),
     _leading,
-    [equation_20.at(), kl_inv_explicit.at(q=margin_error + 4 / _k, c=budget(_k))],
+    [equation_20.at(), kl_inv_explicit.at(q=margin_error + 4 / _k, c=budget_at(_k))],
     _ON_GRID,
 )
 
@@ -167,22 +164,11 @@ equation_21 = with_leading_terms(
 def _loosened(loss: Expr, spent: Expr, size: Expr, when: Basic, given: list[Step]) -> Step:
     """The explicit bound grows as the loss and the budget rise to their values at `size`."""
     wider = margin_error + 4 / size
-    return explicit_increasing.at(q=loss, c=spent, r=wider, b=budget(size), when=when, given=given)
+    return explicit_increasing.at(
+        q=loss, c=spent, r=wider, b=budget_at(size), when=when, given=given
+    )
 
 
-def _vacuous(size: Expr, when: Basic, given: list[Step]) -> Step:
-    signs = Arith(And(size > 0, budget(size) >= 0))
-    return Arith(_value(size) >= 1, when=when, given=[signs, *given])
-
-
-_log_plus_increasing = lemma(
-    "log-plus-increasing",
-    "The positive part of the logarithm is increasing",
-    log_plus(x) <= log_plus(y),
-    x > 0,
-    x <= y,
-    by=[log_increasing.at()],
-)
 _ratio_increasing = lemma(
     "ratio-increasing",
     "A ratio increases with its numerator and decreases with its denominator",
@@ -195,21 +181,22 @@ _ratio_increasing = lemma(
 
 
 def _equation_22_proof() -> list[Step]:
-    below, size, small = sqrt(floor(n * _k)) / n, _k - 1 / n, gamma <= 1
+    lower, size, small = sqrt(floor(n * _k)) / n, _k - 1 / n, gamma <= 1
     rounded = floor(n * _k) / n
-    between = Arith(And(size <= rounded, rounded <= _k, below <= gamma, size >= 7, below > 0))
-    loss, spent = error(S, below) + 4 / rounded, budget(_k).xreplace({gamma: below})
-    fewer = Average(S, at_most(unit_margin, below) <= at_most(unit_margin, gamma), given=[between])
-    logs = _log_plus_increasing.at(x=rounded / 4, y=_k / 4, given=[between])
+    between = Arith(And(size <= rounded, rounded <= _k, lower <= gamma, size >= 7, lower > 0))
+    loss, spent = error(S, lower) + 4 / rounded, budget_at(_k).xreplace({gamma: lower})
+    fewer = Average(S, at_most(unit_margin, lower) <= at_most(unit_margin, gamma), given=[between])
     ratios = [
-        _ratio_increasing.at(a=a_, b=b_, x=rounded, y=size, given=[between, logs])
+        _ratio_increasing.at(a=a_, b=b_, x=rounded, y=size, given=[between])
         for a_, b_ in ((4, 4), (log_plus(rounded / 4), log_plus(_k / 4)))
     ]
     return [
-        equation_21.at(gamma=below, when=small, given=[between]),
+        equation_21.at(gamma=lower, when=small, given=[between]),
         _loosened(loss, spent, size, small, [between, fewer, *ratios]),
         ratios[0],
-        _vacuous(size, ~small, [Average(S, at_most(unit_margin, gamma) >= 1, when=~small)]),
+        Average(
+            S, at_most(unit_margin, gamma) >= 1, when=~small, why="Beyond 1 the bound says nothing."
+        ),
     ]
 
 
@@ -233,9 +220,10 @@ def _equation_3_proof() -> list[Step]:
     ]
     return [
         equation_22.at(when=large),
-        _loosened(margin_error + 4 / size, budget(size), shrunk, large, ratios),
+        _loosened(margin_error + 4 / size, budget_at(size), shrunk, large, ratios),
         ratios[0],
-        _vacuous(shrunk, ~large, [Arith(8 / shrunk >= 1, when=~large)]),
+        Arith(8 / shrunk >= 1, when=~large, why="Below k = 8 the bound says nothing."),
+        Arith(And(shrunk > 0, budget_at(shrunk) >= 0)),
     ]
 
 
@@ -252,15 +240,6 @@ equation_3 = with_leading_terms(
 _cost = log(1 / Phibar(mu))
 _GRID_OF_THEOREM_3 = (*USUAL, gamma <= 1, integer(n * gamma))
 _budget_of_theorem_3 = (_cost + log(n**3 / delta)) / (n - 1)
-
-
-_log_of_exp = lemma(
-    "log-of-exp",
-    "The logarithm undoes the exponential",
-    equal(log(x), y),
-    equal(x, exp(y)),
-    by=[log_increasing.at(y=exp(y)), log_increasing.at(x=exp(y), y=x)],
-)
 
 
 def _theorem_3_proof() -> Step:
@@ -286,57 +265,51 @@ def _theorem_3_proof() -> Step:
     length = TailQuantile(exp(-chosen))
     posterior, level = Truncated(length, w_hat), length * gamma / 2
     quantile = axiom["def-tail-quantile"].at(p=exp(-chosen))
-    smaller_tail = exp_increasing.at(x=-chosen, y=log(Phibar(mu)))
-    longer = Arith(
-        length >= mu,
-        given=[
-            quantile,
-            smaller_tail,
-            tail_strictly_decreasing.at(x=length, y=mu, when=length < mu),
-        ],
-    )
-    log_of_exp = _log_of_exp.at(x=Phibar(length), y=-chosen, given=[quantile])
-    divergence = Arith(
+    longer = Arith(length >= mu, given=[quantile, exp_increasing.at(x=-chosen, y=log(Phibar(mu)))])
+    logs = [
+        log_increasing.at(x=x, y=y, given=[quantile])
+        for x, y in permutations((exp(-chosen), Phibar(length)))
+    ]
+    rounded_kl = Arith(
         equal(Divergence(posterior, prior), chosen),
-        given=[truncated_kl.at(mu=length, given=[longer]), log_of_exp],
+        given=[truncated_kl.at(mu=length, given=[longer]), *logs],
     )
-    spent = log(xi(n) * n**2 * exp((chosen - 1) / (n - 1)) / delta)
     constants = real(
         "rounding-absorbed",
         "For x ≥ 2, 1 + ln(2) is at most (1/2 + 3/(x − 1))·ln(x)",
         1 + log(2) <= log(x) * (Rational(1, 2) + 3 / (x - 1)),
         x >= 2,
     )
-    paid = Arith(
-        (chosen + spent) / n <= _budget_of_theorem_3,
-        given=[constants.at(x=n), log_xi],
-    )
     inverted = axiom["def-kl-inv-largest"].at(
         q=gibbs_error(S, posterior, level),
         p=gibbs_error(D, posterior, level),
         c=_budget_of_theorem_3,
-        given=[everywhere, divergence, paid],
+        given=[
+            everywhere,
+            rounded_kl,
+            constants.at(x=n, why="Maurer's constant pays for the rounding."),
+            log_xi,
+        ],
     )
     return _through_half_margin.at(
         mu=length,
         t=Phibar(_level),
         b=_budget_of_theorem_3,
         c=_budget_of_theorem_3,
-        given=[longer, inverted, tail_decreasing.at(x=_level, y=level, given=[longer])],
+        given=[longer, inverted],
     )
 
 
-theorem_3 = Statement(
+theorem_3 = bound(
     "mca-thm-3",
+    error(D)
+    <= kl_inv(Min(1, margin_error + Phibar(_level)), _budget_of_theorem_3) + Phibar(_level),
+    *_GRID_OF_THEOREM_3,
     title="The margin bound for ŵ at any μ",
     source=f"{MCALLESTER}, Theorem 3, after Langford and Shawe-Taylor",
     note="With the repaired Corollary 2, 'for all μ' no longer follows from (19). The proof here "
     "rounds μ up until its divergence is an integer, and pays for that with Maurer's constant. "
     + CLIPPED,
-    hypotheses=_GRID_OF_THEOREM_3,
-    failure=delta,
     uniform=[gamma, mu, w_hat],
-    conclusion=error(D)
-    <= kl_inv(Min(1, margin_error + Phibar(_level)), _budget_of_theorem_3) + Phibar(_level),
     proof=_theorem_3_proof(),
 )

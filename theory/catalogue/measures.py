@@ -3,8 +3,9 @@
 from sympy import And, Expr, Lambda, Max, exp, log, oo
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.lemmas import below, exp_increasing, finite, log_increasing, real
+from pacmargin.theory.catalogue.lemmas import below, finite, log_increasing, real
 from pacmargin.theory.catalogue.variables import B, C, Y, b, c, x, y
+from pacmargin.theory.derived import Linearity
 from pacmargin.theory.functions import indicator
 from pacmargin.theory.risks import equal
 from pacmargin.theory.statements import Statement
@@ -109,11 +110,19 @@ moment_of_mean = Statement(
         Average(
             samples, equal(exp(n * (Expect(S, B(z)) - c)), exp(-n * c) * exp(n * Expect(S, B(z))))
         ),
-        exp_increasing.at(
-            x=n * log(_one_draw), y=n * c, given=[log_increasing.at(x=_one_draw, y=exp(c))]
-        ),
+        log_increasing.at(x=_one_draw, y=exp(c)),
     ],
 )
+
+
+def sample_moment(value: Expr, mean: Expr, cumulant: Expr, each: Step) -> list[Step]:
+    """E_S exp(n·mean) ≤ exp(n·cumulant), for the `mean` on S of a value with that cumulant."""
+    factored = equal(exp(n * mean), exp(n * cumulant) * exp(n * (Expect(S, value) - cumulant)))
+    return [
+        moment_of_mean.at(B=Lambda(z, value), c=cumulant, given=[each]),
+        Average(samples, factored, given=[Linearity(Expect(S, value))]),
+    ]
+
 
 _miscounted = Lambda(S, indicator(~equal(Size(S), n)))
 
@@ -127,11 +136,7 @@ sample_size = Statement(
         0,
         given=[
             axiom["sample-head"].at(Y=_miscounted, m=n),
-            Average(
-                samples,
-                _miscounted(Head(S, n)) <= 0,
-                given=[axiom["def-size"].at(W=S, m=n)],
-            ),
+            Average(samples, _miscounted(Head(S, n)) <= 0, given=[axiom["def-size"].at(W=S, m=n)]),
         ],
     ),
 )

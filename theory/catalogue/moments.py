@@ -3,9 +3,26 @@
 from sympy import Basic, E, Expr, Lambda, Symbol, exp, log
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.chernoff import exp_below_chord
-from pacmargin.theory.catalogue.lemmas import bound, exp_increasing, finite, lemma, real
-from pacmargin.theory.catalogue.literature import empirical, risk
+from pacmargin.theory.catalogue.chernoff import chord
+from pacmargin.theory.catalogue.lemmas import (
+    below,
+    bound,
+    exp_increasing,
+    finite,
+    lemma,
+    real,
+    shares,
+)
+from pacmargin.theory.catalogue.losses import (
+    cost,
+    divergence,
+    empirical,
+    loss,
+    risk,
+    sample_loss,
+    swapped,
+    true_loss,
+)
 from pacmargin.theory.catalogue.measures import (
     change_of_measure,
     markov_under_prior,
@@ -19,31 +36,7 @@ from pacmargin.theory.risks import equal, gibbs_loss, variance
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith, Average, Step
 from pacmargin.theory.symbols import delta, lambda_, n
-from pacmargin.theory.terms import (
-    Comparator,
-    D,
-    Divergence,
-    Expect,
-    ForAll,
-    P,
-    Q,
-    S,
-    Whole,
-    ell,
-    samples,
-    w,
-    z,
-)
-
-_loss = ell(w, z)
-_seen, _true = Expect(S, _loss), Expect(D, _loss)
-cost = Divergence(Q, P) + log(1 / delta)
-
-
-def swapped(data: Basic) -> list[Step]:
-    """The mean over Q commutes with that over this data, and with that over D."""
-    return [axiom["tonelli"].at(W=law, Y=Lambda((w, z), _loss)) for law in (data, D)]
-
+from pacmargin.theory.terms import Comparator, D, Expect, ForAll, P, Q, S, Whole, samples, w, z
 
 exp_above_tangent = real(
     "exp-above-tangent", "The exponential lies above its tangent at 0", 1 + x <= exp(x)
@@ -52,15 +45,9 @@ exp_above_tangent = real(
 
 def measure_changed(gap: Expr, likely: Step) -> list[Step]:
     """From E_P exp(gap) ≤ 1/δ to a bound on E_Q gap, multiplied out."""
-    return [
-        signed_change_of_measure.at(
-            C=Lambda(w, gap),
-            b=1 / delta,
-            given=[likely],
-            why="Change the measure from the prior to the posterior.",
-        ),
-        Linearity(Expect(Q, gap)),
-    ]
+    why = "Change the measure from the prior to the posterior."
+    changed = signed_change_of_measure.at(C=Lambda(w, gap), b=1 / delta, given=[likely], why=why)
+    return [changed, Linearity(Expect(Q, gap))]
 
 
 def _moment_proof() -> list[Step]:
@@ -82,35 +69,26 @@ moment = bound(
 def cumulant_proof(start: Statement, data: Basic) -> list[Step]:
     """It starts from `pb-moment`, or from its like for other data."""
     centred = Average(
-        D, equal(exp(-lambda_ * _loss), exp(-lambda_ * _true) * exp(lambda_ * (_true - _loss)))
+        D,
+        equal(exp(-lambda_ * loss), exp(-lambda_ * true_loss) * exp(lambda_ * (true_loss - loss))),
     )
-    gain = lambda_ * _true - C(w)
-    each = Arith(Expect(D, exp(-lambda_ * _loss)) <= exp(-gain), given=[centred])
+    gain = lambda_ * true_loss - C(w)
+    each = Arith(Expect(D, exp(-lambda_ * loss)) <= exp(-gain), given=[centred])
     return [
-        start.at(B=Lambda((w, z), lambda_ * _loss), C=Lambda(w, gain), given=[each]),
+        start.at(B=Lambda((w, z), lambda_ * loss), C=Lambda(w, gain), given=[each]),
         Linearity(Expect(Q, gain)),
-        Linearity(Expect(Q, Expect(data, lambda_ * _loss))),
-        *swapped(data),
+        Linearity(Expect(Q, Expect(data, lambda_ * loss))),
+        *swapped(data, D),
     ]
 
 
 cumulant = bound(
     "pb-cumulant",
     risk <= empirical + Expect(Q, C(w)) / lambda_ + cost / (lambda_ * n),
-    ForAll(w, Expect(D, exp(lambda_ * (_true - _loss))) <= exp(C(w))),
+    ForAll(w, Expect(D, exp(lambda_ * (true_loss - loss))) <= exp(C(w))),
     title="The PAC-Bayes bound from a bound C on the loss's cumulant",
     proof=cumulant_proof(moment, S),
 )
-
-
-def _chord(rate: Expr) -> Step:
-    each = exp_below_chord.at(a=-rate, x=_loss)
-    return Average(
-        D,
-        exp(-rate * _loss) <= 1 - _loss + exp(-rate) * _loss,
-        given=[each],
-        why="exp lies below its chord.",
-    )
 
 
 def _hoeffding_proof() -> list[Step]:
@@ -118,32 +96,25 @@ def _hoeffding_proof() -> list[Step]:
         "hoeffding-lemma",
         "Hoeffding's lemma: a centred coin's cumulant is at most t²/8",
         log(1 - p + p * exp(-t)) <= t**2 / 8 - t * p,
-        p >= 0,
-        p <= 1,
+        *shares(p),
     )
-    scale, chord = exp(t * _true), 1 - _true + _true * exp(-t)
+    scale, line = exp(t * true_loss), 1 - true_loss + true_loss * exp(-t)
     return [
-        Average(D, equal(exp(t * (_true - _loss)), scale * exp(-t * _loss))),
-        Arith(scale * Expect(D, exp(-t * _loss)) <= scale * chord, given=[_chord(t)]),
-        exp_increasing.at(x=t * _true + log(chord), y=t**2 / 8, given=[coin.at(p=_true)]),
+        Average(D, equal(exp(t * (true_loss - loss)), scale * exp(-t * loss))),
+        Arith(scale * Expect(D, exp(-t * loss)) <= scale * line, given=[chord(D, -t, loss)]),
+        exp_increasing.at(x=t * true_loss + log(line), y=t**2 / 8, given=[coin.at(p=true_loss)]),
     ]
 
 
 hoeffding_moment = lemma(
     "hoeffding-moment",
     "Hoeffding's lemma for any loss in [0, 1]",
-    Expect(D, exp(t * (_true - _loss))) <= exp(t**2 / 8),
+    Expect(D, exp(t * (true_loss - loss))) <= exp(t**2 / 8),
     by=_hoeffding_proof(),
 )
 
 
-def _alquier_proof() -> list[Step]:
-    rate = lambda_ / n
-    return [
-        cumulant.at(lambda_=rate, C=Lambda(w, rate**2 / 8), given=[hoeffding_moment.at(t=rate)]),
-        Linearity(Expect(Q, rate**2 / 8)),
-    ]
-
+_rate = lambda_ / n
 
 alquier = bound(
     "pb-alquier",
@@ -151,10 +122,12 @@ alquier = bound(
     title="The linear bound, for a fixed λ",
     source="Alquier, Ridgway and Chopin (2016), On the properties of variational "
     "approximations of Gibbs posteriors",
-    proof=_alquier_proof(),
+    proof=cumulant.at(
+        lambda_=_rate, C=Lambda(w, _rate**2 / 8), given=[hoeffding_moment.at(t=_rate)]
+    ),
 )
 
-_variance = variance(D, _loss)
+_variance = variance(D, loss)
 
 
 def _bernstein_proof() -> list[Step]:
@@ -164,11 +137,11 @@ def _bernstein_proof() -> list[Step]:
         exp(x) <= 1 + x + (E - 2) * x**2,
         x <= 1,
     )
-    gap, curved = lambda_ * (_true - _loss), (E - 2) * lambda_**2
+    gap, curved = lambda_ * (true_loss - loss), (E - 2) * lambda_**2
     each = [
         Average(
             D,
-            exp(gap) <= 1 + lambda_ * _true - lambda_ * _loss + curved * (_loss - _true) ** 2,
+            exp(gap) <= 1 + lambda_ * true_loss - lambda_ * loss + curved * (loss - true_loss) ** 2,
             given=[parabola.at(x=gap)],
             why="Below 1, exp lies under a parabola.",
         ),
@@ -191,7 +164,7 @@ bernstein = bound(
     proof=_bernstein_proof(),
 )
 
-_weight, _square = -lambda_ - log(1 - lambda_), gibbs_loss(S, Q, _loss**2)
+_weight, _square = -lambda_ - log(1 - lambda_), gibbs_loss(S, Q, loss**2)
 
 
 def _unexpected_proof() -> list[Step]:
@@ -200,26 +173,21 @@ def _unexpected_proof() -> list[Step]:
         "On [0, 1], ln(1 − λx) lies above the parabola that meets it at both ends",
         -lambda_ * x - _weight * x**2 <= log(1 - lambda_ * x),
         lambda_ < 1,
-        x >= 0,
-        x <= 1,
+        *shares(x),
     )
-    charged = lambda_ * _loss + _weight * _loss**2
-    below = exp_increasing.at(x=-charged, y=log(1 - lambda_ * _loss), given=[fan.at(x=_loss)])
+    charged = lambda_ * loss + _weight * loss**2
+    lower = exp_increasing.at(x=-charged, y=log(1 - lambda_ * loss), given=[fan.at(x=loss)])
+    why = "With the square taken off, exp lies below a line."
     each = [
-        Average(
-            D,
-            exp(-charged) <= 1 - lambda_ * _loss,
-            given=[below],
-            why="With the square taken off, exp lies below a line.",
-        ),
-        exp_above_tangent.at(x=-lambda_ * _true),
+        Average(D, exp(-charged) <= 1 - lambda_ * loss, given=[lower], why=why),
+        exp_above_tangent.at(x=-lambda_ * true_loss),
     ]
     return [
-        moment.at(B=Lambda((w, z), charged), C=Lambda(w, lambda_ * _true), given=each),
-        Linearity(Expect(Q, lambda_ * _true)),
+        moment.at(B=Lambda((w, z), charged), C=Lambda(w, lambda_ * true_loss), given=each),
+        Linearity(Expect(Q, lambda_ * true_loss)),
         Linearity(Expect(Q, Expect(S, charged))),
-        axiom["tonelli"].at(W=S, Y=Lambda((w, z), _loss**2)),
-        *swapped(S),
+        *swapped(S, value=loss**2),
+        *swapped(S, D),
     ]
 
 
@@ -241,34 +209,35 @@ def _spread(share: Expr) -> Expr:
 _convex = Jensen(
     Q,
     Lambda(x, -log(x)),
-    _spread(_true),
+    _spread(true_loss),
     where=[x > 0],
     name="log-is-concave",
     why="Jensen's inequality for −ln.",
 )
-_catoni_solved = lemma(
+_catoni_solved = real(
     "catoni-solved",
     "Catoni's inequality gives p ≤ (1 − exp(−y))/(1 − exp(−λ))",
-    p <= (1 - exp(-y)) / (1 - exp(-lambda_)),
+    below(p, (1 - exp(-y)) / (1 - exp(-lambda_))),
     p <= 1,
     equal(a, _spread(p)),
     lambda_ - log(a) <= y,
-    by=[exp_increasing.at(x=-y, y=log(a) - lambda_)],
 )
 
 
 def catoni_proof(start: Statement, data: Basic, size: Expr) -> Step:
-    gain = lambda_ - log(_spread(_true))
-    paid = lambda_ * gibbs_loss(data, Q, _loss) + cost / size
+    gain = lambda_ - log(_spread(true_loss))
+    paid = lambda_ * gibbs_loss(data, Q, loss) + cost / size
     steps = [
-        start.at(B=Lambda((w, z), lambda_ * _loss), C=Lambda(w, gain), given=[_chord(lambda_)]),
-        Average(Q, equal(Whole(gain), lambda_ + Whole(-log(_spread(_true))))),
-        Linearity(Expect(Q, Expect(data, lambda_ * _loss))),
-        Linearity(Expect(Q, _spread(_true))),
+        start.at(
+            B=Lambda((w, z), lambda_ * loss), C=Lambda(w, gain), given=[chord(D, -lambda_, loss)]
+        ),
+        Average(Q, equal(Whole(gain), lambda_ + Whole(-log(_spread(true_loss))))),
+        Linearity(Expect(Q, Expect(data, lambda_ * loss))),
+        Linearity(Expect(Q, _spread(true_loss))),
         _convex,
-        *swapped(data),
+        *swapped(data, D),
     ]
-    return _catoni_solved.at(p=risk, y=paid, a=Expect(Q, _spread(_true)), given=steps)
+    return _catoni_solved.at(p=risk, y=paid, a=Expect(Q, _spread(true_loss)), given=steps)
 
 
 catoni = bound(
@@ -284,20 +253,20 @@ _distance, _moment = Comparator("Delta"), Symbol("I", positive=True)
 
 
 def _convex_proof() -> list[Step]:
-    gap = _distance(_seen, _true)
+    gap = _distance(sample_loss, true_loss)
     likely = markov_under_prior.at(Y=Lambda((w, S), exp(n * gap)), b=_moment)
     return [
         change_of_measure.at(Y=Lambda(w, gap), c=n, b=_moment / delta, given=[likely]),
-        axiom["jensen-convex"].at(f=Lambda(w, _seen), g=Lambda(w, _true)),
-        *swapped(S),
+        axiom["jensen-convex"].at(f=Lambda(w, sample_loss), g=Lambda(w, true_loss)),
+        *swapped(S, D),
     ]
 
 
 convex = bound(
     "pb-convex",
-    _distance(empirical, risk) <= (Divergence(Q, P) + log(_moment / delta)) / n,
+    _distance(empirical, risk) <= (divergence + log(_moment / delta)) / n,
     *axiom["jensen-convex"].hypotheses,
-    Expect(P, Expect(samples, exp(n * _distance(_seen, _true)))) <= _moment,
+    Expect(P, Expect(samples, exp(n * _distance(sample_loss, true_loss)))) <= _moment,
     title="The PAC-Bayes theorem for any convex Δ",
     source="Germain, Lacasse, Laviolette and Marchand (2009), PAC-Bayesian learning of "
     "linear classifiers",

@@ -3,35 +3,24 @@
 from sympy import Expr, Lambda, Sum, Symbol, exp, log, pi, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.lemmas import (
-    below,
-    bound,
-    lemma,
-    log_increasing,
-    real,
+from pacmargin.theory.catalogue.lemmas import below, bound, lemma, real
+from pacmargin.theory.catalogue.losses import (
+    divergence,
+    empirical,
+    loss,
+    risk,
+    sample_loss,
+    swapped,
+    true_loss,
 )
 from pacmargin.theory.catalogue.measures import change_of_measure, markov_under_prior
 from pacmargin.theory.catalogue.sources import JIN_WANG
 from pacmargin.theory.functions import kl, xi
-from pacmargin.theory.risks import confidence, gibbs_loss
+from pacmargin.theory.risks import confidence
 from pacmargin.theory.steps import Average, Step
 from pacmargin.theory.symbols import delta, n
-from pacmargin.theory.terms import (
-    D,
-    Divergence,
-    Expect,
-    P,
-    Q,
-    S,
-    ell,
-    samples,
-    w,
-    z,
-)
+from pacmargin.theory.terms import D, Expect, P, S, samples, w, z
 
-empirical, risk = gibbs_loss(S, Q, ell(w, z)), gibbs_loss(D, Q, ell(w, z))
-sample_loss, true_loss = Expect(S, ell(w, z)), Expect(D, ell(w, z))
-divergence = Divergence(Q, P)
 MAY_FAIL = "This is the only step that may fail. It does not involve a posterior."
 
 
@@ -44,7 +33,7 @@ def likely_under_prior(moment: Expr, limit: Expr, *given: Step, why: str = "") -
 def _maurer_proof() -> list[Step]:
     gap = kl(sample_loss, true_loss)
     each = axiom["bernoulli-comparison"].at(
-        g=Lambda(z, ell(w, z)),
+        g=Lambda(z, loss),
         why="For one fixed classifier, the loss on the sample is seldom far from the true loss.",
     )
     likely = likely_under_prior(exp(n * gap), xi(n), each, why=MAY_FAIL)
@@ -62,7 +51,7 @@ def _maurer_proof() -> list[Step]:
             g=Lambda(w, true_loss),
             why="As kl is convex, the mean over Q may move inside.",
         ),
-        *(axiom["tonelli"].at(W=data, Y=Lambda((w, z), ell(w, z))) for data in (S, D)),
+        *swapped(S, D),
     ]
 
 
@@ -104,13 +93,5 @@ theorem_2_1 = bound(
     title="The PAC-Bayes theorem",
     source=f"{JIN_WANG}, Theorem 2.1",
     note="Stated here for any loss in [0, 1].",
-    proof=[
-        maurer.at(),
-        log_increasing.at(
-            x=xi(n),
-            y=n + 1,
-            given=[_xi_below_count.at()],
-            why="Maurer's constant is the smaller.",
-        ),
-    ],
+    proof=[maurer.at(), _xi_below_count.at(why="Maurer's constant is the smaller.")],
 )

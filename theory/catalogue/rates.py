@@ -6,7 +6,7 @@ from sympy import And, Expr, Rational, log, sqrt
 
 from pacmargin.theory.catalogue import mcallester_gibbs as gibbs
 from pacmargin.theory.catalogue import mcallester_linear as linear
-from pacmargin.theory.catalogue.bernoulli import explicit, root_subadditive
+from pacmargin.theory.catalogue.bernoulli import explicit
 from pacmargin.theory.catalogue.lemmas import lemma, real
 from pacmargin.theory.catalogue.truncation import majority
 from pacmargin.theory.catalogue.variables import a, b, c, p, q, r, t, x, y
@@ -20,15 +20,6 @@ from pacmargin.theory.terms import D
 _k, _margin_error = n * gamma**2, gibbs.margin_error
 _square = (log(n) + log(1 / delta)) / n
 
-_matters = And(q <= 1, r <= Rational(1, 10))
-_split_root = lemma(
-    "scaled-root-subadditive",
-    "If c ≤ x + y, then √(2c) is at most √(2x) + √(2y)",
-    sqrt(2) * sqrt(c) <= sqrt(2) * sqrt(x) + sqrt(2) * sqrt(y),
-    *(part >= 0 for part in (c, x, y)),
-    c <= x + y,
-    by=[root_subadditive.at(a=c)],
-)
 _perturbed = lemma(
     "explicit-perturbed",
     "Changes of order r² in q and c raise q + √(2qc) + 2c by at most 10r",
@@ -39,17 +30,11 @@ _perturbed = lemma(
     c <= a + 18 * r**2,
     p <= 1,
     p <= explicit(x, c) + r**2,
-    by=[
-        _split_root.at(
-            c=x * c,
-            x=q * a,
-            y=19 * r**2,
-            when=_matters,
-            given=[Arith(x * c <= q * a + 19 * r**2, when=_matters)],
-            why="Where the loss is over 1 or r is over 1/10, there is nothing to show.",
-        ),
-        Arith(sqrt(2) * sqrt(19 * r**2) + 38 * r**2 <= 10 * r, when=_matters),
-    ],
+    by=Arith(
+        x * c <= q * a + 19 * r**2,
+        when=And(q <= 1, r <= Rational(1, 10)),
+        why="Where the loss is over 1 or r is over 1/10, there is nothing to show.",
+    ),
 )
 _budget_rate = lemma(
     "budget-near-its-limit",
@@ -116,10 +101,10 @@ def _rate(printed: Statement, risk: Expr, constant: int, *proof: Step) -> Statem
 
 equation_11 = _rate(
     gibbs.equation_11,
-    gibbs.risk,
+    gibbs.truncated_risk,
     10,
     _near_the_limit(
-        gibbs.risk,
+        gibbs.truncated_risk,
         _k,
         _margin_error + 1 / _k,
         log_plus(_k) / gamma**2,
@@ -127,7 +112,7 @@ equation_11 = _rate(
         [gibbs.corollary_1.at()],
     ),
 )
-equation_12 = _rate(gibbs.equation_12, gibbs.risk, 10, equation_11.at())
+equation_12 = _rate(gibbs.equation_12, gibbs.truncated_risk, 10, equation_11.at())
 equation_13 = _rate(gibbs.equation_13, error(D), 20, equation_11.at(), majority.at(mu=mu_of_gamma))
 
 _shrunk = _k * (1 - 1 / (8 * n))
@@ -141,7 +126,7 @@ equation_3 = _rate(
         _k / 4,
         _margin_error + 4 / _shrunk,
         4 * n * log_plus(_k / 4) / _shrunk,
-        linear.budget(_shrunk),
+        linear.budget_at(_shrunk),
         [linear.equation_3.at()],
         when=_k >= 4,
     ),

@@ -2,47 +2,49 @@
 
 from sympy import And, Basic, Max, exp, log, sqrt
 
-from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.bernoulli import kl_above_relative, kl_plus_from_kl, pinsker
-from pacmargin.theory.catalogue.lemmas import exp_increasing, lemma, real
+from pacmargin.theory.catalogue.bernoulli import (
+    kl_above_relative,
+    kl_inv_largest,
+    kl_plus_from_kl,
+    pinsker,
+)
+from pacmargin.theory.catalogue.lemmas import exp_increasing, lemma, real, shares
 from pacmargin.theory.catalogue.moments import exp_above_tangent
 from pacmargin.theory.catalogue.variables import c, p, q
 from pacmargin.theory.functions import kl, kl_inv, kl_inv_lower, kl_plus
 from pacmargin.theory.risks import equal
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Step
+from pacmargin.theory.steps import Arith, RealInequality, Step
 from pacmargin.theory.symbols import lambda_
 
-_inside, _open = And(p > 0, p < 1), (q >= 0, q <= 1, p > 0, p < 1)
+_inside = And(p > 0, p < 1)
 
 
 def _from_kl(name: str, title: str, conclusion: Basic, *by: Step) -> Statement:
-    return lemma(name, title, conclusion, q >= 0, q <= 1, p >= 0, p <= 1, kl(q, p) <= c, by=by)
+    """Without steps, it is left to the inequality prover."""
+    return lemma(name, title, conclusion, *shares(q, p), kl(q, p) <= c, by=by or RealInequality())
 
 
 def _below_kl(name: str, title: str, conclusion: Basic, *case: Basic) -> Step:
-    return real(name, title, conclusion, *_open, *case).at(when=And(_inside, *case))
+    stated = real(name, title, conclusion, *shares(q), p > 0, p < 1, *case)
+    return stated.at(when=And(_inside, *case))
 
 
-_mirrored = _below_kl(
-    "kl-mirrored", "kl(q‖p) is kl(1 − q‖1 − p)", equal(kl(1 - q, 1 - p), kl(q, p))
+_gap, _cumulant = sqrt(p - q / 2) - sqrt(q / 2), log(1 - p + p * exp(-lambda_))
+_above_tilted = _below_kl(
+    "kl-above-tilted",
+    "kl(q‖p) is at least −λq − ln(1 − p + p·exp(−λ)), for every λ",
+    kl(q, p) >= -lambda_ * q - _cumulant,
 )
-_gap = sqrt(p - q / 2) - sqrt(q / 2)
 _tilted = _from_kl(
     "kl-gives-catoni",
     "A bound c on kl(q‖p) gives Catoni's inequality, for every λ",
     p <= (1 - exp(-lambda_ * q - c)) / (1 - exp(-lambda_)),
-    exp_increasing.at(
-        x=-lambda_ * q - c,
-        y=log(1 - p + p * exp(-lambda_)),
-        given=[
-            _below_kl(
-                "kl-above-tilted",
-                "kl(q‖p) is at least −λq − ln(1 − p + p·exp(−λ)), for every λ",
-                kl(q, p) >= -lambda_ * q - log(1 - p + p * exp(-lambda_)),
-            )
-        ],
-    ),
+    exp_increasing.at(x=-lambda_ * q - c, y=_cumulant, given=[_above_tilted]),
+)
+
+_mirrored = _below_kl(
+    "kl-mirrored", "kl(q‖p) is kl(1 − q‖1 − p)", equal(kl(1 - q, 1 - p), kl(q, p))
 )
 
 one_side = _from_kl(
@@ -52,8 +54,8 @@ interval = _from_kl(
     "kl-gives-interval",
     "A bound on kl(q‖p) puts p between the two kl inverses",
     And(kl_inv_lower(q, c) <= p, p <= kl_inv(q, c)),
-    axiom["def-kl-inv-largest"].at(),
-    axiom["def-kl-inv-largest"].at(q=1 - q, p=1 - p, given=[_mirrored]),
+    kl_inv_largest.at(),
+    kl_inv_largest.at(q=1 - q, p=1 - p, given=[_mirrored]),
 )
 square = _from_kl(
     "kl-gives-square",
@@ -73,27 +75,20 @@ relative = _from_kl(
         p < q,
     ),
 )
+_above_gap = _below_kl(
+    "kl-above-root-gap",
+    "For q ≤ p, kl(q‖p) is at least (√(p − q/2) − √(q/2))²",
+    kl(q, p) >= _gap**2,
+    q <= p,
+)
 mixed_rate = _from_kl(
     "kl-gives-mixed-rate",
     "A bound c on kl(q‖p) gives p ≤ q + c + √(2qc)",
     p <= q + c + sqrt(2 * q * c),
-    lemma(
-        "root-gap-solved",
-        "(√(p − q/2) − √(q/2))² ≤ c gives p ≤ q + c + √(2qc)",
+    Arith(
         p <= q + c + sqrt(2 * q * c),
-        q >= 0,
-        q <= p,
-        _gap**2 <= c,
-    ).at(
         when=q < p,
-        given=[
-            _below_kl(
-                "kl-above-root-gap",
-                "For q ≤ p, kl(q‖p) is at least (√(p − q/2) − √(q/2))²",
-                kl(q, p) >= _gap**2,
-                q <= p,
-            )
-        ],
+        given=[Arith(_gap**2 <= c, when=q < p, given=[_above_gap])],
     ),
 )
 linear = _from_kl(
@@ -107,17 +102,6 @@ bretagnolle_huber = _from_kl(
     "kl-gives-bretagnolle-huber",
     "Bretagnolle and Huber's inequality: a bound c on kl(q‖p) gives (p − q)² ≤ 1 − exp(−c)",
     (p - q) ** 2 <= 1 - exp(-c),
-    exp_increasing.at(
-        x=-c,
-        y=log(1 - (p - q) ** 2),
-        given=[
-            _below_kl(
-                "kl-above-log-gap",
-                "kl(q‖p) is at least −ln(1 − (p − q)²)",
-                kl(q, p) >= -log(1 - (p - q) ** 2),
-            )
-        ],
-    ),
 )
 
 # The simplest come first.

@@ -13,7 +13,6 @@ from pacmargin.theory.catalogue.lemmas import (
     repaired,
     tail_below_gaussian,
     tail_decreasing,
-    tail_reflected,
 )
 from pacmargin.theory.catalogue.sources import LOG_PLUS, MCALLESTER
 from pacmargin.theory.catalogue.variables import beta, t, x
@@ -75,7 +74,6 @@ _across_tails = Statement(
         axiom["orthogonal-projection"].at(F=Lambda(x, indicator(x < -t))),
         Average(standard_normal, indicator(_spread * u < -t) <= at_most(u, -t)),
         axiom["def-normal-law"].at(t=-t),
-        tail_reflected.at(x=t),
         axiom["orthogonal-projection"].at(F=Lambda(x, indicator(x > t))),
         Average(standard_normal, indicator(_spread * u > t) <= at_most(t, u)),
         axiom["def-normal-law"].at(),
@@ -275,10 +273,6 @@ lemma_2 = Statement(
     proof=_tail_cost().at(mu=mu_of_gamma, given=[equation_10.at()]),
 )
 
-_tail_at_root = real(
-    "tail-at-root", "exp(−ln⁺(x)) is at most 1/x", exp(-log_plus(x)) <= 1 / x, x > 0
-)
-
 lemma_3 = Statement(
     "mca-lem-3",
     title="The tail at μ(γ)",
@@ -287,5 +281,5 @@ lemma_3 = Statement(
     hypotheses=[gamma > 0],
     conclusion=Phibar(gamma * mu_of_gamma) <= 1 / (n * gamma**2),
     quantities={"value": 1 / (n * gamma**2), "mu": mu_of_gamma},
-    proof=[tail_below_gaussian.at(x=gamma * mu_of_gamma), _tail_at_root.at(x=n * gamma**2)],
+    proof=tail_below_gaussian.at(x=gamma * mu_of_gamma),
 )

@@ -5,15 +5,14 @@ from sympy import Abs, Add, Basic, Expr, Lambda, Max, Mul, Symbol, exp, log, oo
 from pacmargin.theory.catalogue.anytime import ville_under_prior
 from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.lemmas import bound, exp_of_sum, lemma, log_below_tangent, real
+from pacmargin.theory.catalogue.losses import cost, divergence, swapped
 from pacmargin.theory.catalogue.measures import sample_size, under_the_prior
-from pacmargin.theory.catalogue.moments import cost
 from pacmargin.theory.catalogue.variables import X, b, x
 from pacmargin.theory.risks import equal, gibbs_loss, integrable
 from pacmargin.theory.steps import Arith, Average, Step
 from pacmargin.theory.symbols import delta, lambda_, n
 from pacmargin.theory.terms import (
     D,
-    Divergence,
     Expect,
     ForAll,
     Head,
@@ -38,7 +37,7 @@ def _mean(data: Basic, value: Expr) -> Expr:
 _changed = lemma(
     "change-of-measure-unbounded",
     "Change of measure for a difference of two functions with no bound",
-    Expect(Q, A(w)) <= Expect(Q, B(w)) + Divergence(Q, P) + log(b),
+    Expect(Q, A(w)) <= Expect(Q, B(w)) + divergence + log(b),
     b > 0,
     Expect(P, exp(A(w) - B(w))) <= b,
     by=under_the_prior(A(w) - B(w), A(w), B(w)),
@@ -49,10 +48,9 @@ def _moment_proof() -> list[Step]:
     whole, gain = Head(S, n), lambda_ * (A(w, z) - B(w, z))
     sums = [lambda_ * n * Expect(whole, part(w, z)) for part in (A, B)]
     apart = Average(whole, equal(Whole(gain), lambda_ * A(w, z) - lambda_ * B(w, z)))
-    scaled = Arith(equal(n * Expect(whole, gain), sums[0] - sums[1]), given=[apart])
     likely = [
         ville_under_prior.at(X=Lambda((w, z), gain), m=n),
-        Average(P, equal(exp(n * Expect(whole, gain)), exp(sums[0] - sums[1])), given=[scaled]),
+        Average(P, equal(exp(n * Expect(whole, gain)), exp(sums[0] - sums[1])), given=[apart]),
     ]
     steps = [_changed.at(A=Lambda(w, sums[0]), B=Lambda(w, sums[1]), b=1 / delta, given=likely)]
     for part, total in zip((A(w, z), B(w, z)), sums, strict=True):
@@ -90,12 +88,10 @@ def _second_moment_proof(loss: Expr) -> list[Step]:
         Average(
             Q,
             Expect(D, loss) <= Expect(S, rate) + lambda_ * Expect(D, loss**2) / 2,
-            given=[expanded, log_below_tangent.at(x=laplace), Average(S, equal(Whole(rate), rate))],
+            given=[expanded, log_below_tangent.at(x=laplace)],
         ),
-        *(
-            axiom["tonelli"].at(W=data, Y=Lambda((w, z), value))
-            for data, value in ((S, loss), (D, loss), (D, loss**2))
-        ),
+        *swapped(S, D, value=loss),
+        *swapped(D, value=loss**2),
     ]
 
 

@@ -1,29 +1,35 @@
 """The mean and the variance of a sample's mean, and the bounds that go through its square."""
 
-from sympy import Abs, Lambda, Max, Mul, Rational, exp, log, oo, sqrt
+from sympy import Abs, Lambda, Max, Mul, exp, log, oo, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
-from pacmargin.theory.catalogue.lemmas import bound, exp_of_sum, finite, lemma
-from pacmargin.theory.catalogue.literature import empirical, risk
-from pacmargin.theory.catalogue.measures import change_of_measure, moment_of_mean
-from pacmargin.theory.catalogue.moments import hoeffding_moment, swapped
+from pacmargin.theory.catalogue.lemmas import bound, finite, lemma
+from pacmargin.theory.catalogue.losses import (
+    divergence,
+    empirical,
+    loss,
+    risk,
+    sample_loss,
+    swapped,
+    true_loss,
+)
+from pacmargin.theory.catalogue.measures import change_of_measure, sample_moment
+from pacmargin.theory.catalogue.moments import hoeffding_moment
 from pacmargin.theory.catalogue.pac_bayes import likely_under_prior
-from pacmargin.theory.catalogue.variables import B, a, b, c, t, x
+from pacmargin.theory.catalogue.variables import B, c, t
 from pacmargin.theory.derived import Linearity
 from pacmargin.theory.functions import Phibar
 from pacmargin.theory.risks import equal, has_density, variance
-from pacmargin.theory.steps import Arith, Average, Integrate, Step
+from pacmargin.theory.steps import Average, Integrate, Step
 from pacmargin.theory.symbols import delta, lambda_, n, s
 from pacmargin.theory.terms import (
     D,
     Density,
-    Divergence,
     Expect,
     P,
     Q,
     S,
     Whole,
-    ell,
     samples,
     standard_normal,
     u,
@@ -57,10 +63,8 @@ sample_variance = lemma(
     ],
 )
 
-_loss = ell(w, z)
-_seen, _true = Expect(S, _loss), Expect(D, _loss)
-_gap = _true - _seen
-_gibbs_gap = [Linearity(Expect(Q, _gap)), *swapped(S)]
+_gap = true_loss - sample_loss
+_gibbs_gap = [Linearity(Expect(Q, _gap)), *swapped(S, D)]
 
 _normal_moment = lemma(
     "normal-moment",
@@ -75,26 +79,11 @@ _normal_square = lemma(
     equal(_square, 1 / s),
     by=[Integrate(_square, -Phibar(s * u) / s)],
 )
-
-
-def _gap_moment_proof() -> list[Step]:
-    gain, cumulant = t * (_true - _loss), t**2 / 8
-    centred = n * (Expect(S, gain) - cumulant)
-    linear = Arith(equal(n * t * _gap, n * cumulant + centred), given=[Linearity(Expect(S, gain))])
-    product = exp_of_sum.at(c=n * t * _gap, x=n * cumulant, y=centred, given=[linear])
-    return [
-        moment_of_mean.at(B=Lambda(z, gain), c=cumulant, given=[hoeffding_moment.at()]),
-        Average(
-            samples, equal(exp(n * t * _gap), exp(n * cumulant) * exp(centred)), given=[product]
-        ),
-    ]
-
-
 _gap_moment = lemma(
     "gap-sub-gaussian",
     "The gap between the true loss and the sample's is sub-Gaussian",
     Expect(samples, exp(n * t * _gap)) <= exp(n * t**2 / 8),
-    by=_gap_moment_proof(),
+    by=sample_moment(t * (true_loss - loss), t * _gap, t**2 / 8, hoeffding_moment.at()),
 )
 
 
@@ -124,11 +113,10 @@ def _square_proof() -> list[Step]:
     changed = change_of_measure.at(
         Y=Lambda(w, _gap**2), c=2 * lambda_ * n, b=most / delta, given=[likely]
     )
-    squared = Arith(mean**2 <= _square_budget, given=[changed, convex])
-    return [Arith(Abs(mean) <= sqrt(_square_budget), given=[squared]), *_gibbs_gap]
+    return [changed, convex, *_gibbs_gap]
 
 
-_square_budget = (Divergence(Q, P) + log(1 / (sqrt(1 - lambda_) * delta))) / (2 * lambda_ * n)
+_square_budget = (divergence + log(1 / (sqrt(1 - lambda_) * delta))) / (2 * lambda_ * n)
 
 square = bound(
     "pb-square",
@@ -140,7 +128,7 @@ square = bound(
 )
 root = bound(
     "pb-root",
-    risk <= empirical + sqrt((Divergence(Q, P) + log(sqrt(n) / delta)) / (2 * (n - 1))),
+    risk <= empirical + sqrt((divergence + log(sqrt(n) / delta)) / (2 * (n - 1))),
     n >= 2,
     finite,
     title="The square-root bound with √n in place of 2√n",
@@ -154,17 +142,14 @@ _chi_square = Expect(P, (_density - 1) ** 2)
 
 
 def _chi_square_proof() -> list[Step]:
-    each = {"B": Lambda(z, _loss)}
-    spread = Arith(
-        variance(D, _loss) <= Rational(1, 4),
-        given=[Linearity(variance(D, _loss)), Average(D, _loss**2 <= _loss)],
-    )
-    expanded = [Linearity(Expect(samples, _gap**2)), Linearity(variance(samples, _seen))]
-    same = Arith(
-        equal(Expect(samples, _gap**2), variance(samples, _seen)),
-        given=[*expanded, sample_mean.at(**each)],
-    )
-    likely = likely_under_prior(_gap**2, 1 / (4 * n), same, spread, sample_variance.at(**each))
+    spread = [
+        *(result.at(B=Lambda(z, loss)) for result in (sample_mean, sample_variance)),
+        *map(
+            Linearity, (Expect(samples, _gap**2), variance(samples, sample_loss), variance(D, loss))
+        ),
+        Average(D, loss**2 <= loss),
+    ]
+    likely = likely_under_prior(_gap**2, 1 / (4 * n), *spread)
     excess = Max(0, _gap)
     weight = Expect(Q, excess) / (_chi_square + 1)
     young = Average(
@@ -174,23 +159,7 @@ def _chi_square_proof() -> list[Step]:
         why="Cauchy and Schwarz's inequality, under the prior.",
     )
     moved = axiom["lebesgue-decomposition"].at(Y=Lambda(w, excess))
-    solved = lemma(
-        "cauchy-schwarz-solved",
-        "2tx ≤ t²a + b at t = x/a gives x ≤ √(ab)",
-        x <= sqrt(a * b),
-        a > 0,
-        2 * x**2 / a <= x**2 / a + b,
-    )
-    return [
-        solved.at(
-            x=Expect(Q, excess),
-            a=_chi_square + 1,
-            b=1 / (4 * n * delta),
-            given=[young, moved, likely],
-        ),
-        Average(Q, Whole(_gap) <= excess),
-        *_gibbs_gap,
-    ]
+    return [young, moved, likely, Average(Q, Whole(_gap) <= excess), *_gibbs_gap]
 
 
 chi_square = bound(

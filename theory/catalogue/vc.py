@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from sympy import Abs, Basic, Expr, Rational, exp, log, pi, sqrt
 
-from pacmargin.theory.catalogue.bernoulli import kl_gives_root, root_subadditive
+from pacmargin.theory.catalogue.bernoulli import kl_gives_root
 from pacmargin.theory.catalogue.gaussians import gaussian_loss
 from pacmargin.theory.catalogue.jin_wang import fixed_length
 from pacmargin.theory.catalogue.lemmas import (
@@ -15,14 +15,12 @@ from pacmargin.theory.catalogue.lemmas import (
     repaired,
     tail_below_mills,
     tail_decreasing,
-    tail_reflected,
 )
 from pacmargin.theory.catalogue.sources import JIN_WANG
-from pacmargin.theory.catalogue.variables import a, b, t, x, y
+from pacmargin.theory.catalogue.variables import t, x
 from pacmargin.theory.counterexamples import UnseenAtoms
 from pacmargin.theory.functions import Phibar, log_plus
 from pacmargin.theory.risks import at_most, confidence, dimension_term, error, gaussian, gibbs_error
-from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Arith, Average, Cited, Step
 from pacmargin.theory.symbols import d, delta, mu, n
 from pacmargin.theory.terms import D, Expect, S, score, unit_margin, w_hat
@@ -57,7 +55,6 @@ _budget = (dimension_term + confidence) / n
 def _banded_proof() -> list[Step]:
     wrong, loss = at_most(unit_margin, 0), Expect(gaussian, at_most(score, -t))
     closed, shifted = gaussian_loss.at(theta=-t), mu * unit_margin + t
-    right_side = tail_decreasing.at(x=t, y=shifted, when=unit_margin > 0)
     wrong_side = tail_decreasing.at(x=shifted, y=-t, when=unit_margin < -2 * t / mu)
     return [
         kl_gives_root.at(
@@ -66,12 +63,8 @@ def _banded_proof() -> list[Step]:
             c=_budget,
             given=[fixed_length.at(theta=-t)],
         ),
-        Average(S, loss <= wrong + Phibar(t), given=[closed, right_side]),
-        Average(
-            D,
-            wrong <= loss + _in_band(2 * t / mu) + Phibar(t),
-            given=[closed, wrong_side, tail_reflected.at(x=t)],
-        ),
+        Average(S, loss <= wrong + Phibar(t), given=[closed]),
+        Average(D, wrong <= loss + _in_band(2 * t / mu) + Phibar(t), given=[closed, wrong_side]),
     ]
 
 
@@ -91,81 +84,53 @@ _length = 8 * n**2 / d ** Rational(3, 2)
 _doubling = d * log(2) / (2 * n)
 _half_budget = _budget.xreplace({mu: _length}) / 2
 
-_fourth_power = lemma(
+_fourth_power = real(
     "doubled-length",
     "ln(1 + 64x⁴) is at most ln(4) + 4·ln(1 + 2x)",
     log(1 + 64 * x**4) <= 2 * log(2) + 4 * log(1 + 2 * x),
     x > 0,
-    by=[log_increasing.at(x=1 + 64 * x**4, y=4 * (1 + 2 * x) ** 4)],
 )
 _main_term = lemma(
     "vc-main-term",
     "The margin bound's root, at μ² = 64n⁴/d³, is at most a VC term and a small one",
     sqrt(_half_budget) <= sqrt(_main) + sqrt(_doubling),
     delta < 1,
+    by=[_fourth_power.at(x=n / d), log_increasing.at(x=(n + 1) / delta, y=2 * (n + 1) / delta)],
+)
+_constants = real(
+    "vc-constants",
+    "For x ≥ 6, ln(2)/2 + 2/(π·ln(x)²) is at most 9/16",
+    log(2) / 2 + 2 / (pi * log(x) ** 2) <= Rational(9, 16),
+    x >= 6,
+)
+_tails = 2 * Phibar(sqrt(log(n)))
+_small_terms = lemma(
+    "vc-small-terms",
+    "The two small terms of the VC-like bound add up to at most ¾·√((d + ln n)/n)",
+    sqrt(_doubling) + _tails <= 3 * _remainder / 4,
+    n > 5,
     by=[
-        root_subadditive.at(
-            a=_half_budget,
-            x=_main,
-            y=_doubling,
-            given=[
-                _fourth_power.at(x=n / d),
-                log_increasing.at(x=(n + 1) / delta, y=2 * (n + 1) / delta),
-            ],
-        )
+        Arith(
+            _tails**2 / (log(n) / n) <= 2 / (pi * log(n) ** 2),
+            given=[tail_below_mills.at(x=sqrt(log(n)))],
+        ),
+        _constants.at(x=n, why="Cauchy–Schwarz joins this to the line before."),
     ],
 )
 
-
-def _small_terms() -> Statement:
-    constants = real(
-        "vc-constants",
-        "For x ≥ 6, ln(2)/2 + 2/(π·ln(x)²) is at most 9/16",
-        log(2) / 2 + 2 / (pi * log(x) ** 2) <= Rational(9, 16),
-        x >= 6,
-    )
-    two_terms = lemma(
-        "two-term-cauchy-schwarz",
-        "By Cauchy–Schwarz, a²/x + b²/y ≤ 9/16 gives a + b ≤ ¾·√(x + y)",
-        a + b <= 3 * sqrt(x + y) / 4,
-        x > 0,
-        y > 0,
-        a**2 / x + b**2 / y <= Rational(9, 16),
-        by=[Arith((a + b) ** 2 <= (a**2 / x + b**2 / y) * (x + y))],
-    )
-    tails = 2 * Phibar(sqrt(log(n)))
-    squared = Arith(
-        tails**2 / (log(n) / n) <= 2 / (pi * log(n) ** 2),
-        given=[tail_below_mills.at(x=sqrt(log(n)))],
-    )
-    summed = two_terms.at(
-        a=sqrt(_doubling), b=tails, x=d / n, y=log(n) / n, given=[squared, constants.at(x=n)]
-    )
-    return lemma(
-        "vc-small-terms",
-        "The two small terms of the VC-like bound add up to at most ¾·√((d + ln n)/n)",
-        sqrt(_doubling) + tails <= 3 * _remainder / 4,
-        n > 5,
-        by=[summed],
-    )
-
-
-corollary_3_3 = Statement(
+corollary_3_3 = bound(
     "jw-cor-3.3",
+    error(D) <= error(S) + sqrt(_main) + _remainder,
+    n > 5,
+    delta < 1,
+    delta > 2 * exp(-d / 8) * n ** Rational(-1, 8),
+    Expect(D, _in_band(_band)) <= _remainder / 4,
     title="Almost the VC bound, from the margin bound",
     source=f"{JIN_WANG}, Corollary 3.3, (13) and (14)",
     note="The paper's proof is in a supplement that we do not have. The natural route applies "
     "Hoeffding's inequality to the band for all ŵ at once, which is not allowed. The route here "
     "avoids that step, and does not use the condition on δ.",
-    hypotheses=[
-        n > 5,
-        delta < 1,
-        delta > 2 * exp(-d / 8) * n ** Rational(-1, 8),
-        Expect(D, _in_band(_band)) <= _remainder / 4,
-    ],
-    failure=delta,
     uniform=[w_hat],
-    conclusion=error(D) <= error(S) + sqrt(_main) + _remainder,
     quantities={"band": _band, "mass": _remainder / 4},
     proof=[
         banded.at(
@@ -175,6 +140,6 @@ corollary_3_3 = Statement(
             "separates ŵ from its posterior.",
         ),
         _main_term.at(why="The rest compares terms."),
-        _small_terms().at(),
+        _small_terms.at(),
     ],
 )

@@ -1,6 +1,6 @@
 """How fast Maurer's ξ(n) grows."""
 
-from sympy import Le, Sum, Symbol, atan, pi, sqrt
+from sympy import Sum, Symbol, atan, pi, sqrt
 
 from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.lemmas import below, lemma, log_increasing, real
@@ -46,16 +46,13 @@ xi_growth = Statement(
     source="Maurer (2004), A note on the PAC Bayesian theorem",
     conclusion=xi(n) <= 2 * sqrt(n),
     proof=[
-        Arith(
-            xi(n) <= 2 * sqrt(n),
-            when=n > 7,
-            given=[xi_sharp.at(), _from_eight.at(x=n, when=n > 7)],
-        ),
+        xi_sharp.at(),
+        _from_eight.at(x=n, when=n > 7),
         *(
             Arith(
                 xi(n) <= 2 * sqrt(n),
                 when=equal(n, k),
-                given=[Arith(Le(xi(k, evaluate=False), 2 * sqrt(k), evaluate=False))],
+                given=[Arith(below(xi(k, evaluate=False), 2 * sqrt(k)))],
             )
             for k in range(1, 8)
         ),
