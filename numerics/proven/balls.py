@@ -8,7 +8,7 @@ from flint import arb, fmpq
 
 from pacmargin.kernel.balls import arithmetic, functions
 from pacmargin.kernel.balls.evaluation import Evaluator, compiled
-from pacmargin.kernel.balls.numbers import Number, number, tidy
+from pacmargin.kernel.balls.numbers import ONE, Number, number, tidy
 from pacmargin.kernel.primitives import FUNCTIONS
 from pacmargin.kernel.terms import Term
 from pacmargin.numerics.floats.patterns import ROUTINES, accurate
@@ -22,6 +22,7 @@ _FOLDS = {
     "min": arithmetic.minimum,
     "max": arithmetic.maximum,
 }
+_ZERO = arb(0)
 _ON_BALLS = {"1/2": arb.sqrt, "-1/2": arb.rsqrt, "2": lambda x: x * x, "-1": lambda x: 1 / x}
 
 
@@ -59,12 +60,12 @@ def _power(exponent: fmpq) -> Callable[[Number], Number]:
     on_ball = _ON_BALLS.get(str(exponent))
 
     def power(base: Number) -> Number:
-        if type(base) is fmpq:
-            if divides and base:
-                return 1 / base
-            if is_root and base.p > 0 and not (base.p * base.q).is_square():  # it is irrational
-                base = arb(base)
-        if on_ball and type(base) is arb and base.rel_accuracy_bits() > 16 and base > 0:
+        if on_ball and type(base) is fmpq and base.p > 0:
+            if divides:
+                return ONE / base
+            if is_root and not (base.p * base.q).is_square():  # it is irrational
+                return on_ball(arb(base))
+        elif on_ball and type(base) is arb and base.rel_accuracy_bits() > 16 and base > _ZERO:
             return on_ball(base)
         return tidy(arithmetic.power(base, exponent))
 

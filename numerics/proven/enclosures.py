@@ -189,11 +189,11 @@ def enclose(source: Any, values: Mapping[Any, Any] | None = None, *, digits: int
     >>> print(enclose("kl_inv(q, c) - q", {"q": "0.1", "c": "1e-60"}, digits=6))
     [4.24264e-31, 4.24265e-31]
     """
-    return enclosure_at(read(source, _names(values)), values, digits)
+    return enclosure_at(_reading_for(source, values), values, digits)
 
 
-def _names(values: Any) -> frozenset[str]:
-    return frozenset(map(str, values)) if isinstance(values, Mapping) else frozenset()
+def _reading_for(source: Any, values: Any) -> Reading:
+    return read(source, list(map(str, values)) if hasattr(values, "items") else ())
 
 
 def enclosure_at(reading: Reading, values: Mapping[Any, Any] | None, digits: int = 15) -> Enclosure:
@@ -281,7 +281,7 @@ def evaluate(source: Any, values: Mapping[Any, Any] | None = None, *, digits: in
     >>> mpmath.nstr(evaluate("Phibar(40)", digits=20), 20)
     '3.6558935409150297037e-350'
     """
-    stated = read(source, _names(values))
+    stated = _reading_for(source, values)
     reading, point, value, bits = _narrowed(stated, values, digits)
     if not (reading is stated and is_quiet(stated, tuple(point))):
         reading.warn_if_unproved()

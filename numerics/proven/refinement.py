@@ -33,12 +33,14 @@ _SHORT_DECIMAL = re.compile(r"-?[0-9]{1,99}(\.[0-9]{1,99})?(e[-+]?[0-9]{1,3})?")
 _INFINITE = {"inf": 1, "+inf": 1, "infinity": 1, "oo": 1, "∞": 1, "-inf": -1, "-oo": -1}
 _INFINITIES = {INFINITY: math.inf, -INFINITY: -math.inf}
 
+_VALUES = (dict, Mapping, type(None))  # the test for a dict is the quickest
+
 _T = TypeVar("_T")
 
 
 def read_point(values: Mapping[Any, Any] | None) -> NumberPoint:
     """Users' values, by name or by symbol."""
-    if values is not None and not isinstance(values, Mapping):
+    if not isinstance(values, _VALUES):
         raise InputError(f"values is {shortened(values)}; expected a dict from names to numbers")
     point = {}
     for key, value in (values or {}).items():
@@ -72,8 +74,9 @@ def read_value(value: Any, name: str) -> Any:
     try:
         return number(exact_number(value, name))
     except InputError as refusal:
-        if (word := shortened(value).strip("' ").lower()) in _INFINITE or _is_infinite(value):
-            return _INFINITE[word] * math.inf if word in _INFINITE else float(value)
+        word = str(value) if isinstance(value, float) else shortened(value).strip("' ").lower()
+        if word in _INFINITE:
+            return _INFINITE[word] * math.inf
         if not is_symbolic:
             raise
         try:
@@ -85,10 +88,6 @@ def read_value(value: Any, name: str) -> Any:
         if term.free:
             raise
         return _INFINITIES.get(term, term)
-
-
-def _is_infinite(value: Any) -> bool:
-    return isinstance(value, float) and math.isinf(value)
 
 
 def as_term(x: Any) -> Term | None:
@@ -118,7 +117,8 @@ def narrow(node: Evaluator, point: NumberPoint, bits: int, spare: int = SPARE_BI
 
     If the point has balls, the value may have only as many bits as those allow.
     """
-    value, accuracy = None, 0
+    value: Number = None
+    accuracy = 0
     for precision in _precisions(point, bits + 24, spare):
         try:
             with working_precision(precision):

@@ -16,6 +16,7 @@ from pacmargin.kernel.balls.numbers import ZERO, Imprecise, Number, exponent, nu
 from pacmargin.kernel.balls.precision import working_precision
 
 _MAX_EXACT_EXPONENT = 10**5
+_ROUNDINGS = {1: libmp.round_ceiling, 0: libmp.round_nearest, -1: libmp.round_floor}
 
 
 def float_up(value: Any) -> float:
@@ -52,18 +53,20 @@ def decimal_nearest(value: Any, digits: int) -> str:
 
 def as_mpf(x: Number, bits: int, side: int) -> mpmath.mpf:
     """The upper end (side 1), lower end (−1) or middle (0), rounded outwards to `bits` bits."""
-    rounding = {1: "c", 0: "n", -1: "f"}[side]
     if type(x) is float:
         return mpmath.mpf(x)
     if type(x) is fmpq:
-        return mpmath.mp.make_mpf(libmp.from_rational(int(x.p), int(x.q), bits, rounding))
-    middle, move = _raw_mpf(x.mid()), libmp.mpf_add if side > 0 else libmp.mpf_sub
-    return mpmath.mp.make_mpf(move(middle, _raw_mpf(x.rad()), bits, rounding) if side else middle)
+        raw = libmp.from_rational(int(x.p), int(x.q), bits, _ROUNDINGS[side])
+    elif side:
+        raw = libmp.mpf_add(_raw_mpf(x.mid()), _raw_mpf(x.rad(), side), bits, _ROUNDINGS[side])
+    else:
+        raw = _raw_mpf(x.mid())
+    return mpmath.mp.make_mpf(raw)
 
 
-def _raw_mpf(x: arb) -> Any:
+def _raw_mpf(x: arb, sign: int = 1) -> Any:
     mantissa, power = x.man_exp()
-    whole = int(mantissa)
+    whole = sign * int(mantissa)
     return int(whole < 0), libmp.MPZ(abs(whole)), int(power), whole.bit_length()
 
 

@@ -183,7 +183,7 @@ def _optimum_on(bound: Reading, sample: Margins, point: NumberPoint) -> Optimum:
     if sample.zero_rows and bound.is_own:
         raise InputError(f"a row is zero, which {bound.name} does not cover")
     searched = checked(bound, point)
-    found = search(searched, sample, [_in_floats(point)], free, polish=True).parameters
+    _, found = search(searched, sample, [_in_floats(point)], free, polish=True)
     point = point | read_point(found)
     may_lower = falls_with_margins(searched, point)
     sample = _lowered(sample, searched, point) if may_lower else sample

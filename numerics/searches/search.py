@@ -35,11 +35,6 @@ Values = Mapping[str, Any]
 Objective = Callable[[Any, Values], Floats]
 
 
-class Found(NamedTuple):
-    setting: int
-    parameters: dict[str, Fraction]
-
-
 class _Axis(NamedTuple):
     """Where a parameter is scanned, in a coordinate of which `value` gives the parameter."""
 
@@ -92,24 +87,24 @@ def search(
     *,
     largest: float = LARGEST,
     polish: bool = False,
-) -> Found:
-    """The best of the `settings`, and the best values there of the `free` parameters.
+) -> tuple[int, dict[str, Fraction]]:
+    """The place of the best of the `settings`, and its best `free` parameters.
 
     A scan ends at `largest`. To `polish` takes longer, and gains about a millionth of the bound.
     """
     if bound.threshold in free:
         found = [_search_thresholds(bound, margins, setting, free) for setting in settings]
         place = min(range(len(found)), key=lambda place: found[place][0])
-        return Found(place, found[place][1])
+        return place, found[place][1]
     objective = objective_on(margins.sketch, bound, settings)
     if not free:
-        return Found(int(objective(np.arange(len(settings)), {}).argmin()), {})
+        return int(objective(np.arange(len(settings)), {}).argmin()), {}
     axes = _axes(bound, free, _scan_per_margin(margins, largest))
     zooms = _ZOOMS_WITH_QUADRATURE if bound.losses_need_quadrature else _ZOOMS
     (place,), (end,), _ = _descend(objective, np.zeros(len(settings)), axes, _DIPS, zooms)
     if polish:
         end = _polished(bound, margins, settings[place], axes, end)
-    return Found(int(place), _written(partial(objective, place), _decoded(axes, end), polish))
+    return int(place), _written(partial(objective, place), _decoded(axes, end), polish)
 
 
 def search_each(
