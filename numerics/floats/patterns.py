@@ -127,7 +127,9 @@ def _doubting(term: Term) -> Term:
     if term.args and term.op not in _STEADY:
         return IN_DOUBT
     whole = Term(term.op, tuple(map(_doubting, term.args)), term.label)
-    return call("if", apart(*whole.args, 1) > 0, whole, whole) if term.op == "log" else whole
+    if term.op == "log" or (term.op == "power" and term.args[1].op != "number"):
+        return call("if", apart(whole.args[0], 1) > 0, whole, whole)  # near 1 they magnify errors
+    return whole
 
 
 def _is_float(term: Term) -> bool:

@@ -198,7 +198,7 @@ def _reading_for(source: Any, values: Any) -> Reading:
 
 def enclosure_at(reading: Reading, values: Mapping[Any, Any] | None, digits: int = 15) -> Enclosure:
     reading, point, value, bits = _narrowed(reading, values, digits)
-    side = _form(reading).safe_side
+    side = safe_side(reading)
     rounded = {x: _rounded(reading, value, bits, x) for x in {-1, 1, side}}
     # An array may change later, and a tensor holds on to all that it was computed from.
     given = (values or {}).items()
@@ -232,6 +232,11 @@ def _form(reading: Reading) -> _Form:
     side = reading.safe_side or (_SAFE_SIDES.get(term.name, 0) if term.args else 0)
     is_share = reading.is_capped or lies_in(term, SHARE)
     return _Form(needs_quadrature(term), has(term, "apply"), is_share, side)
+
+
+def safe_side(reading: Reading) -> int:
+    """1 for an upper bound, −1 for a lower one, and else 0."""
+    return _form(reading).safe_side
 
 
 def _narrowed(

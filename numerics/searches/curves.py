@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from pacmargin.kernel.balls.numbers import number
 from pacmargin.numerics.proven.conditions import require_known
-from pacmargin.numerics.proven.enclosures import enclosure_at
+from pacmargin.numerics.proven.enclosures import enclosure_at, safe_side
 from pacmargin.numerics.proven.formatting import UpperBound
 from pacmargin.numerics.proven.refinement import NumberPoint, read_point
 from pacmargin.numerics.searches.offers import Offer
@@ -41,7 +42,8 @@ class Curves:
     points : array
         The values of the variable.
     bounds : dict
-        An array for each bound: proven and rounded up, with NaN where it does not apply.
+        An array for each bound: proven, with NaN where it does not apply. It is rounded up,
+        unless it is a lower bound.
     risks : dict
         What each bounds.
     assumed : tuple of str
@@ -60,13 +62,17 @@ class Curves:
     bounds: dict[str, Any]
     risks: dict[str, str]
     assumed: tuple[str, ...]
+    _lower: tuple[str, ...] = ()  # the names of the lower bounds
 
     def to_frame(self) -> "pd.DataFrame":
-        """A column for each bound, rounded up to the six places that pandas shows."""
+        """A column for each bound, rounded safely to the six places that pandas shows."""
         import pandas as pd  # slow to import
 
         index = pd.Index(self.points, name=self.variable)
-        return pd.DataFrame({x: as_column(y, SHOWN_PLACES, index) for x, y in self.bounds.items()})
+        column = partial(as_column, places=SHOWN_PLACES, index=index)
+        return pd.DataFrame(
+            {x: 0 - column(-y) if x in self._lower else column(y) for x, y in self.bounds.items()}
+        )
 
     def plot(self) -> "Figure":
         from pacmargin.plots.bounds import against  # Matplotlib is slow to import
@@ -145,7 +151,8 @@ def curves(
         assumed += [f"{reading.name}: {sentence}" for sentence in reading.assumed(given)]
     assumed += [sentence for pair in combinations(readings, 2) for sentence in shared_inputs(*pair)]
     risks = {id: offer.risk for id, offer in offers.items()}
-    return Curves(name, grid, found, risks, tuple(dict.fromkeys(assumed)))
+    lower = tuple(x.name for x in readings if safe_side(x) < 0)
+    return Curves(name, grid, found, risks, tuple(dict.fromkeys(assumed)), lower)
 
 
 def _grid(name: str, between: Any, points: Any, is_whole: bool) -> Any:
@@ -167,11 +174,11 @@ def _curve(reading: Reading, name: str, grid: Any, point: NumberPoint) -> Any:
     best = best_parameters(reading, points)
     for place, (here, parameters) in enumerate(zip(points, best, strict=True)):
         try:
-            found[place] = UpperBound.of(
-                proven_at(reading, here | read_point(parameters))
-                if is_bound
-                else enclosure_at(reading, here).upper
-            )
+            if is_bound:
+                found[place] = UpperBound.of(proven_at(reading, here | read_point(parameters)))
+            else:
+                ends = enclosure_at(reading, here)
+                found[place] = float(ends) if safe_side(reading) < 0 else UpperBound.of(ends.upper)
         except PacMarginError as error:
             errors.append(error)
     if len(errors) == grid.size:

@@ -142,9 +142,9 @@ def optimise(
 
 def optimum_at(bound: Reading, point: NumberPoint) -> Optimum:
     """From the values of all the inputs."""
-    searched, (found,) = checked(bound, point), best_parameters(bound, [point])
+    (found,) = best_parameters(bound, [point])
     point = point | read_point(found)
-    return _optimum(searched, proven_at(bound, point), found, point)
+    return _optimum(checked(bound, point), proven_at(bound, point), found, point)
 
 
 def best_parameters(bound: Reading, points: Sequence[NumberPoint]) -> Iterator[dict[str, Fraction]]:

@@ -163,3 +163,11 @@ def test_floats_do_not_decide_a_hypothesis_that_hides_a_tie(side):
     with pytest.raises(InputError, match="own needs"):
         pm.lambdify(claim)(t=1 / 3, n=3)
     assert pm.lambdify(claim)(t=[0.25, 0.7], n=4) == pytest.approx([0.0625, 0.175])
+
+
+@pytest.mark.filterwarnings("ignore:own")
+def test_floats_do_not_decide_a_power_of_a_number_near_1():
+    small = (1 + t) ** n <= 2
+    claim = Statement("own", hypotheses=[small], conclusion=error(D) <= t / n, failure=delta)
+    with pytest.raises(InputError, match="own needs"):
+        pm.lambdify(claim)(t=1e-20, n=1e20)

@@ -206,3 +206,11 @@ def test_a_curve_finds_a_parameter_beyond_its_scan():
     cost = (30 + np.log(2 * np.sqrt(found.points) / 0.05)) / (2 * found.points)
     gap = 2 * np.sqrt(cost * (0.05 + cost)) + 2 * cost
     assert found.bounds["pb-lambda"] - 0.05 == pytest.approx(gap, rel=1e-3, abs=0)
+
+
+def test_a_curve_of_a_lower_bound_is_rounded_down():
+    found = pm.curves("kl_inv_lower(1, c)", "c", between=(1, 3), points=3)
+    (curve,) = found.bounds.values()
+    for c, value in enumerate(curve, 1):
+        assert value <= pm.enclose(f"exp(-{c})", digits=30).lower
+    assert found.to_frame().iloc[:, 0].tolist() == [0.367879, 0.135335, 0.049787]
