@@ -70,6 +70,7 @@ _CONTENTS = (
     "zero_rows:",
     "relaxations:",
     "catoni:",
+    "linear_bounds:",
 )
 _GENERAL = (
     "pac_bayes mcallester_general chernoff literature moments variances anytime unbounded draws"
