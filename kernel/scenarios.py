@@ -85,6 +85,16 @@ def _unseen_atoms(values: ExactValues, atoms: int) -> CheckedScenario:
     return CheckedScenario(outcomes, arb(1), learns=True)
 
 
+def _seen_atoms(values: ExactValues, atoms: int) -> CheckedScenario:
+    """The same law. ŵ is 1/√n where x was seen, else 0, and has the rest on a spare coordinate."""
+    n, size = _size(values), terms.number(_size(values)) ** Fraction(-1, 2)
+    fits = type(atoms) is int and 1 <= atoms < values.get("d", atoms + 1)
+    require(fits, f"{atoms!r} orthogonal atoms leave no coordinate to spare in d dimensions")
+    shares = (Fraction(seen, atoms) for seen in range(1, min(n, atoms) + 1))
+    outcomes = [({size: Fraction(1)}, {size: x, terms.number(0): 1 - x}) for x in shares]
+    return CheckedScenario(outcomes, arb(1), learns=True)
+
+
 def _coin_flip_atoms(values: ExactValues, atoms: int, window: Fraction) -> CheckedScenario:
     """x is uniform on basis vectors and y is a coin flip. ŵ is the majority label over √atoms."""
     n, size = _size(values), _atom_margin(values, atoms)
@@ -118,5 +128,6 @@ SCENARIOS: dict[str, Callable[..., CheckedScenario]] = {
     "point": _point,
     "noisy label": _noisy_label,
     "unseen atoms": _unseen_atoms,
+    "seen atoms": _seen_atoms,
     "coin-flip atoms": _coin_flip_atoms,
 }

@@ -81,6 +81,13 @@ class UnseenAtoms(Counterexample):
         return "unseen atoms", self.atoms
 
 
+class SeenAtoms(UnseenAtoms):
+    """The same law; ŵ is 1/√n where seen, else 0, and has the rest on one more coordinate."""
+
+    def scenario(self) -> tuple[Any, ...]:
+        return "seen atoms", self.atoms
+
+
 @dataclass(frozen=True, eq=False)
 class CoinFlipAtoms(Counterexample):
     """x is uniform on `atoms` basis vectors and y is a coin flip; ŵ is the majority over √atoms.

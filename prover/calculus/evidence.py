@@ -94,6 +94,11 @@ def _margins(kind: str, outcomes: Sequence[Laws], size: Fraction | int, given: A
             f"x is uniform on {given} basis vectors and y is 1. ŵ is 1/√{given} on the coordinates "
             "that the sample has seen, and minus that on the others."
         )
+    if kind == "seen atoms":
+        return (
+            f"x is uniform on {given} basis vectors and y is 1. ŵ is 1/√{size} on the coordinates "
+            "that the sample has seen, and 0 on the others. The rest of its length is on one more."
+        )
     first, last = (size * [*sample.values()][1] for sample, _ in (outcomes[0], outcomes[-1]))
     errors = f"from {first} to {last}" if first < last else f"{first}"
     if kind == "noisy label":
