@@ -33,6 +33,7 @@ COMMANDS = (
     "study",
 )
 _WITH_LARGE_ARRAYS = {"simulate", "certify", "study"}  # their garbage must not wait
+_WITH_SEARCHES = {"decide", "prove"}  # their workers need not load again what they have loaded
 
 
 class _Commands(click.Group):
@@ -62,6 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout, sys.stderr = _outliving_reader(sys.stdout), _outliving_reader(sys.stderr)
         if _WITH_LARGE_ARRAYS.isdisjoint(sys.argv[1:2]):
             collect_rarely()
+        if not _WITH_SEARCHES.isdisjoint(sys.argv[1:2]):
+            import_module("pacmargin.runtime.timeout").fork_workers()
     try:
         with enforced_interrupt(_abandon):
             return _run(arguments)

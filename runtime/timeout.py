@@ -1,7 +1,8 @@
 """Calls with a real time limit: they run in a worker process, which is killed if it is late.
 
 A worker is a fresh interpreter, so it is safe from threads and notebooks and never runs the
-user's script again. One that answers in time is kept for the next call.
+user's script again. Only a command, which has its process to itself, may have it forked instead.
+One that answers in time is kept for the next call.
 """
 
 import atexit
@@ -26,7 +27,8 @@ T = TypeVar("T")
 START_SECONDS = 60
 MAX_CALLS = 200  # a worker is then replaced, so that its caches cannot grow without end
 MAX_IDLE = 4
-_START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import _serve; _serve()"
+_START = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as m; m._serve(sys.argv[1])"
+_forking = threading.Event()
 
 
 class TimedOut(UndecidedError):
@@ -67,24 +69,25 @@ def run_with_timeout(
 
 def prepare_worker(module: str) -> None:
     """Have a worker import a module meanwhile, so that the next call need not wait for that."""
-    if not _idle:
+    if not _idle and not _forking.is_set():
         _idle.append(_Worker(module))
+
+
+def fork_workers() -> None:
+    """Let each worker start as a copy of this process, in which no other thread may compute."""
+    if sys.platform == "linux":  # Windows cannot fork, and macOS's own libraries do not bear it
+        _forking.set()
 
 
 class _Worker:
     def __init__(self, module: str = __name__) -> None:
         self.owner, self.calls = os.getpid(), 0
+        path = [str(entry) for entry in sys.path if entry]
         self.process = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-c",
-                _START,
-                module,
-                *(str(entry) for entry in sys.path if entry),
-            ],
+            [sys.executable, "-P", "-c", _START, module, *path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            preexec_fn=_serve_as_copy if _forking.is_set() else None,
         )
         self.replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(
@@ -154,7 +157,14 @@ def _relay(stream: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
         messages.put(None)
 
 
-def _serve() -> None:
+def _serve_as_copy() -> None:
+    """Popen calls this between fork and exec, and waits until its own pipe is closed."""
+    os.closerange(3, 1 + max(map(int, os.listdir("/proc/self/fd"))))
+    _serve(__name__)
+    os._exit(0)
+
+
+def _serve(module: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     collect_rarely()
     replies = os.fdopen(os.dup(1), "wb")
@@ -166,7 +176,7 @@ def _serve() -> None:
         os._exit(0)  # the parent is gone
 
     threading.Thread(target=listen, daemon=True).start()
-    import_module(sys.argv[1])
+    import_module(module)
     for request, seconds in iter(requests.get, None):
         function, arguments, warm_up = pickle.loads(request)
         if warm_up:

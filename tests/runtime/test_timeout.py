@@ -63,3 +63,38 @@ def test_a_script_needs_no_main_guard(tmp_path):
     )
     run = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
     assert (run.stdout.split(), run.stderr) == (["start", "32"], "")
+
+
+FORKING = """
+import os, sys, time, wave
+from pacmargin.runtime.timeout import TimedOut, fork_workers, run_with_timeout
+fork_workers()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are workers forked")
+def test_a_forked_worker_has_what_is_loaded_and_is_stopped_like_any_other():
+    script = """
+print("once")
+print(run_with_timeout(eval, "'wave' in __import__('sys').modules", seconds=30))
+worker = run_with_timeout(os.getpid, seconds=30)
+try:
+    run_with_timeout(pow, 3, 10**9, seconds=0.2)
+except TimedOut:
+    print(os.path.exists(f"/proc/{worker}"), run_with_timeout(pow, 3, 2, seconds=30))
+"""
+    command = [sys.executable, "-c", FORKING + script]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (run.stdout.split(), run.stderr) == (["once", "True", "False", "9"], "")
+
+
+def test_a_forked_worker_ends_with_a_parent_that_is_killed():
+    script = """
+import threading
+run_with_timeout(int, seconds=30)
+threading.Timer(0.5, os._exit, [0]).start()
+run_with_timeout(time.sleep, 600, seconds=600)
+"""
+    # The worker shares the pipe of standard errors, so this returns only once both have ended.
+    command = [sys.executable, "-c", FORKING + script]
+    assert subprocess.run(command, capture_output=True, check=True, timeout=60).stderr == b""
