@@ -4,31 +4,36 @@ import pickle
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 from pacmargin.kernel.claims import FINITE_DIMENSION
-from pacmargin.prover.bounds.refuting import Attack, attack
-from pacmargin.prover.bounds.searching import Attempt, attempt, warm_up
+from pacmargin.prover.bounds.parents import is_general, proved_bounds, shelf
+from pacmargin.prover.bounds.questions import Outcome
+from pacmargin.prover.bounds.refuting import attack
+from pacmargin.prover.bounds.searching import attempt
 from pacmargin.prover.calculus.verdicts import Verification
 from pacmargin.prover.calculus.verification import verify
+from pacmargin.prover.search import finding
 from pacmargin.runtime.errors import InputError, PacMarginError, UndecidedError
 from pacmargin.runtime.files import PathLike
 from pacmargin.runtime.timeout import run_with_timeout
 from pacmargin.syntax.notation.prose import Block, as_markdown, as_text
 from pacmargin.syntax.numbers import check_timeout, shortened
-from pacmargin.theory import catalogue
 from pacmargin.theory.bound_texts import bound_statement
+from pacmargin.theory.catalogue import uses
 from pacmargin.theory.pickling import dumped
 from pacmargin.theory.statements import Statement
-from pacmargin.theory.steps import Open, RealInequality
+from pacmargin.theory.steps import Cited, Open, RealInequality
 from pacmargin.theory.terms import w_hat
 from pacmargin.theory.texts import listed
 from pacmargin.theory.wording import worded
 
-T = TypeVar("T")
+Search = Callable[[Statement, float], Outcome]
 PROOF_SHARE = 0.7  # of the time. A claim that floats find unprovable takes next to none of it
 ATTACK_SHARE = 0.7  # of the rest, after which the simulator may run
 SEARCH_SHARE = 0.8  # of a worker's time, after which it still has to answer
+_NAMES: dict[Search, str] = {attempt: "search for a proof", attack: "search for a counterexample"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,9 +74,11 @@ class BoundDecision:
     def _argument(self) -> list[list[Block]]:
         """The proof, and then the lemmas that were made for it; or the counterexample."""
         parts = [] if self.verdict == "unknown" else [self._checked._blocks()]
-        made = [x for x in self._checked._lemmas.items() if not _is_listed(x[0])]
-        for lemma, checked in sorted(made, key=lambda x: isinstance(x[0].proof, RealInequality)):
-            is_real = isinstance(lemma.proof, RealInequality)
+        made, known = [self.statement] if self else [], shelf(general=is_general(self.statement))
+        for user in made:
+            made += [x for x in uses(user) if x not in made and known.get(x.id) is not x]
+        for lemma in sorted(made[1:], key=lambda x: isinstance(x.proof, RealInequality)):
+            checked, is_real = verify(lemma), isinstance(lemma.proof, RealInequality)
             proof = [Block([checked.reason])] if is_real else checked._argument
             parts.append([Block([f"Lemma {lemma.id}: {lemma.title}."]), *worded(lemma)[0], *proof])
         return parts
@@ -142,17 +149,16 @@ def decide(
     'refuted'
     """
     check_timeout(timeout)
-    statement, clock = unproved(claim, where, uniform, let), Clock(timeout)
-    proof = clock.prove(statement, PROOF_SHARE)
-    if proof.statement:
-        return proved(proof)
-    found = clock.attack(statement, ATTACK_SHARE)
-    if found.statement:
-        return refuted(found, proof)
+    statement = unproved(claim, where, uniform, let)
+    clock = Clock(statement, float(timeout))
     is_about_margins = FINITE_DIMENSION in statement.claim.hypotheses or w_hat in statement.uniform
-    simulated = clock.simulate(statement) if is_about_margins else ""
-    reason = " ".join(filter(None, [proof.obstacle, found.scenario, simulated]))
-    return _judged(replace(statement, proof=Open(reason)), reason, proof.parent)
+    outcomes = [clock.run(attempt, statement, PROOF_SHARE)]
+    if not outcomes[-1].statement:
+        outcomes.append(clock.run(attack, statement, ATTACK_SHARE))
+    if not outcomes[-1].statement and is_about_margins:
+        outcomes.append(clock.run(_simulated, statement, 1))
+    opened = replace(statement, proof=Open(" ".join(x.reason for x in outcomes)))
+    return judged(outcomes[-1].statement or opened, outcomes[0], outcomes[-1].reason)
 
 
 def unproved(claim: object, where: object, uniform: object, let: Any) -> Statement:
@@ -168,91 +174,67 @@ def unproved(claim: object, where: object, uniform: object, let: Any) -> Stateme
     return replace(claim, proof=Open(), repair=None, erratum=None, special_case=None)
 
 
-def proved(proof: Attempt) -> BoundDecision:
-    assert proof.statement is not None
-    reason = f"It follows from {proof.parent}, and the kernel accepted every step."
-    return _judged(proof.statement, reason, proof.parent)
-
-
-def refuted(found: Attack, proof: Attempt) -> BoundDecision:
-    assert found.statement is not None
-    reason = " ".join(filter(None, [found.blame, proof.nearest]))
-    return _judged(found.statement, reason or "The kernel checked a counterexample.", proof.parent)
-
-
-def _judged(statement: Statement, reason: str, parent: str | None) -> BoundDecision:
+def judged(statement: Statement, proof: Outcome, reason: str) -> BoundDecision:
     """The verdict is that of `verify` in this process, whatever a search has said."""
     checked = verify(statement)
-    if checked.verdict in ("proved", "refuted"):
-        return BoundDecision(checked.verdict, statement, reason, parent, checked)
-    return BoundDecision("unknown", statement, checked.reason, parent, checked)
+    if checked.verdict not in ("proved", "refuted"):
+        return BoundDecision("unknown", statement, checked.reason, proof.parent, checked)
+    reason = f"{reason} {proof.nearest}".strip()
+    return BoundDecision(checked.verdict, statement, reason, proof.parent, checked)
 
 
 class Clock:
     """Runs searches in a worker process, each for a share of the time that is left."""
 
-    def __init__(self, seconds: float) -> None:
-        self.seconds = float(seconds)
-        self.deadline: float | None = None
+    def __init__(self, statement: Statement, seconds: float) -> None:
+        self.warm_up = partial(_warm_up, general=is_general(statement))
+        shelf(general=is_general(statement))  # for a worker that is a copy of this process
+        run_with_timeout(int, seconds=seconds + 1, warm_up=self.warm_up)
+        self.deadline = time.monotonic() + seconds  # as for `prove`, once all is loaded
 
-    def prove(self, statement: Statement, share: float) -> Attempt:
+    def run(self, search: Search, statement: Statement, share: float) -> Outcome:
         try:
-            return self._run(attempt, statement, share)
-        except UndecidedError as error:
-            return Attempt(obstacle=f"The search for a proof stopped: {error}.")
-
-    def attack(self, statement: Statement, share: float) -> Attack:
-        try:
-            return self._run(attack, statement, share)
-        except UndecidedError as error:
-            return Attack(None, None, 0, f"The search for a counterexample stopped: {error}.")
-
-    def simulate(self, statement: Statement) -> str:
-        try:
-            return self._run(_simulated, statement, 1)
+            if (seconds := (self.deadline - time.monotonic()) * share) <= 0:
+                raise UndecidedError("no time was left")
+            call = _answer, search, statement, seconds * SEARCH_SHARE
+            found: Outcome = pickle.loads(
+                run_with_timeout(*call, seconds=seconds, warm_up=self.warm_up)
+            )
         except PacMarginError as error:
-            return f"The simulator stopped: {error}."
-
-    def _run(
-        self, search: Callable[[Statement, float], T], statement: Statement, share: float
-    ) -> T:
-        if self.deadline is None:  # as for `prove`, the clock starts once all is loaded
-            run_with_timeout(int, seconds=self.seconds + 1, warm_up=warm_up)
-            self.deadline = time.monotonic() + self.seconds
-        if (seconds := (self.deadline - time.monotonic()) * share) <= 0:
-            raise UndecidedError("no time was left")
-        answer = run_with_timeout(
-            _answer, search, statement, seconds, seconds=seconds, warm_up=warm_up
-        )
-        found: T = pickle.loads(answer)
+            return Outcome(reason=f"The {_NAMES.get(search, 'simulator')} stopped: {error}.")
         return found
 
 
-def _simulated(statement: Statement, seconds: float) -> str:
+def _warm_up(*, general: bool) -> None:
+    finding.warm_up()
+    proved_bounds(general=general)
+
+
+def _simulated(statement: Statement, seconds: float) -> Outcome:
     from pacmargin.simulate import coverage
 
     run = coverage(statement)
     if run.verdict != "violated":
-        return f"The simulator's verdict on its hardest scenario is {run.verdict}."
+        return Outcome(reason=f"The simulator's verdict on its hardest scenario is {run.verdict}.")
     scenario = ", ".join(f"{name}={value!r}" for name, value in run.scenario.items())
-    return (
-        f"It is probably false: it failed in {run.violations} of {run.trials} simulated trials, "
-        f"where a share of {run.delta:g} is allowed. `coverage` repeats that run with {scenario}."
+    return Outcome(
+        reason=f"It is probably false: it failed in {run.violations} of {run.trials} simulated "
+        f"trials, where a share of {run.delta:g} is allowed. `coverage` repeats that run with "
+        f"{scenario}."
     )
 
 
-def _answer(
-    search: Callable[[Statement, float], object], statement: Statement, seconds: float
-) -> bytes:
-    """The catalogue's statements travel by their ids, and so stay the catalogue's."""
-    return dumped(search(statement, seconds * SEARCH_SHARE), _by_id)
+def _answer(search: Search, statement: Statement, seconds: float) -> bytes:
+    """The catalogue's statements travel by their ids, and so arrive as the catalogue's."""
+    known = shelf(general=(general := is_general(statement)))
+
+    def by_id(x: object) -> tuple[Any, ...] | None:
+        if isinstance(x, Statement) and (isinstance(x.proof, Cited) or known.get(x.id) is x):
+            return _listed, (x.id, general)
+        return None
+
+    return dumped(search(statement, seconds), by_id)
 
 
-def _by_id(value: object) -> tuple[Any, ...] | None:
-    if isinstance(value, Statement) and _is_listed(value):
-        return catalogue.statement, (value.id,)
-    return None
-
-
-def _is_listed(statement: Statement) -> bool:
-    return catalogue.find(statement.id) is statement
+def _listed(id: str, general: bool) -> Statement:
+    return shelf(general=general)[id]

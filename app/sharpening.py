@@ -6,12 +6,13 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from pacmargin.deciding import BoundDecision, Clock, proved, refuted, unproved
+from pacmargin.deciding import BoundDecision, Clock, judged, unproved
 from pacmargin.kernel.logic.entailment import follows
 from pacmargin.kernel.sorts import REAL
 from pacmargin.kernel.terms import Term, number, substitute
-from pacmargin.prover.bounds.refuting import Attack
-from pacmargin.prover.bounds.searching import Attempt
+from pacmargin.prover.bounds.questions import Outcome
+from pacmargin.prover.bounds.refuting import attack
+from pacmargin.prover.bounds.searching import attempt
 from pacmargin.runtime.errors import unknown_name
 from pacmargin.syntax.notation.prose import as_text
 from pacmargin.syntax.numbers import check_timeout
@@ -21,10 +22,8 @@ from pacmargin.theory.symbols import domain
 from pacmargin.theory.wording import worded
 
 DIGITS = 5
-_TRIED = [
-    Fraction(x)
-    for x in ["1", "2", "1/2", "4", "1/4", "16", "1/16", "256", "1/256", "0", "-1", "-16"]
-]
+_TRIED = list(map(Fraction, (1, 2, 1 / 2, 4, 1 / 4, 16, 1 / 16, 256, 1 / 256, 0, -1, -16)))
+_Search = Callable[[Fraction], Outcome]
 _SHARE = 0.15  # of the time that is left, for one value
 
 
@@ -98,21 +97,28 @@ def sharpen(
     1.2551
     """
     check_timeout(timeout)
-    statement, clock = unproved(claim, where, uniform, let), Clock(timeout)
+    statement = unproved(claim, where, uniform, let)
     fixed = {x.name: x for x in statement.claim.fixed if x.sort == REAL}
     fixed = {name: x for name, x in fixed.items() if name not in ("n", "d", "delta")}
     if not isinstance(constant, str) or (x := fixed.get(constant.lstrip("\\"))) is None:
         raise unknown_name("fixed parameter of the bound", constant, fixed)
+    clock = Clock(statement, float(timeout))
 
     @lru_cache(maxsize=256)
-    def proof_at(value: Fraction) -> Attempt:
+    def proof_at(value: Fraction) -> Outcome:
         instance = _at(statement, x, value)
-        return clock.prove(instance, _SHARE) if instance else Attempt()
+        return clock.run(attempt, instance, _SHARE) if instance else Outcome()
 
     @lru_cache(maxsize=256)
-    def attack_at(value: Fraction) -> Attack:
+    def attack_at(value: Fraction) -> Outcome:
         instance = None if proof_at(value).statement else _at(statement, x, value)
-        return clock.attack(instance, _SHARE) if instance else Attack(None, None, 0, "")
+        return clock.run(attack, instance, _SHARE) if instance else Outcome()
+
+    def end(search: _Search, value: Fraction | None) -> tuple[float | None, BoundDecision | None]:
+        if value is None or not (found := search(value)).statement:
+            return None, None
+        decision = judged(found.statement, proof_at(value), found.reason)
+        return None if decision.verdict == "unknown" else float(value), decision
 
     true = next((value for value in _TRIED if proof_at(value).statement), None)
     nearest = sorted(_TRIED, key=lambda value: abs(value - (1 if true is None else true)))
@@ -120,21 +126,11 @@ def sharpen(
     if true is not None and false is not None:
         true = _last(proof_at, true, false)
         false = _last(attack_at, false, true)
-    proof = None if true is None else proved(proof_at(true))
-    against = None if false is None else refuted(attack_at(false), proof_at(false))
-    ends = _checked(true, proof), _checked(false, against)
-    return BestConstant(x.name, statement, *ends, proof, against)
+    (proved, proof), (refuted, against) = end(proof_at, true), end(attack_at, false)
+    return BestConstant(x.name, statement, proved, refuted, proof, against)
 
 
-def _checked(value: Fraction | None, decision: BoundDecision | None) -> float | None:
-    if value is None or decision is None or decision.verdict == "unknown":
-        return None
-    return float(value)
-
-
-def _last(
-    search: Callable[[Fraction], Attempt | Attack], good: Fraction, bad: Fraction
-) -> Fraction:
+def _last(search: _Search, good: Fraction, bad: Fraction) -> Fraction:
     """By bisection, the short decimal nearest to `bad` at which the search succeeded."""
     while (middle := Fraction(f"{round(float(good + bad) / 2, 6):.{DIGITS}g}")) not in (good, bad):
         good, bad = (middle, bad) if search(middle).statement else (good, middle)

@@ -40,7 +40,9 @@ Points = dict[str, Any]  # arrays of one length, by name
 BITS, WEIGHT, ATOMS, COUNT, UPPER = " bits", " weight", " atoms", " count", " upper"
 SEEN, BIAS, ALLOWED = " seen", " bias", " allowed"
 LOG_CHANCE, LOG_RATIO, SCORE = " chance", " ratio", " score"
-COINS, NOISY, UNSEEN, FLIPS = "coins", "noisy label", "unseen atoms", "coin-flip atoms"
+RIGHT, WRONG = " right", " wrong"  # the two margins
+COINS, NOISY = "coins", "noisy label"
+FITTED = UNSEEN, FLIPS, MEMORISED = "unseen atoms", "coin-flip atoms", "seen atoms"
 
 
 class Target:
@@ -70,9 +72,7 @@ class Target:
             USUAL_DELTA if low < USUAL_DELTA < high else (max(low, 0) + min(high, 1)) / 2
         )
         self.selects = all(risk[1] in claim.uniform for risk in map(gibbs_risk, parts) if risk)
-        kinds = (
-            (NOISY, UNSEEN, FLIPS)[: 3 if w_hat in claim.uniform else 1] if is_margin else (COINS,)
-        )
+        kinds = (NOISY, *(FITTED if w_hat in claim.uniform else ())) if is_margin else (COINS,)
         self.kinds = kinds if is_plain(self.fails) and is_plain(self.failure) else ()
 
     @np.errstate(all="ignore")
@@ -83,7 +83,9 @@ class Target:
         small classes, so that a search can climb it.
         """
         n, allowed = at["n"], array_function(self.failure)(**at) + np.zeros_like(at["n"])
-        if kind in (UNSEEN, FLIPS):
+        size = 1 / np.sqrt(n if kind == MEMORISED else at[ATOMS])
+        at = at | {RIGHT: size, WRONG: 0 * size if kind == MEMORISED else -size}
+        if kind in FITTED:
             window = _flip_window(n, allowed)
             seen = _minority(n / at[ATOMS]) + window + 2 / n if kind == FLIPS else 0 * n
             bias = 0.5 + 0 * n if kind == FLIPS else 1 - n / at[ATOMS]
@@ -110,6 +112,8 @@ class Target:
         values, atoms = self.values(lead), int(lead[ATOMS].item())
         if kind == UNSEEN:
             return counterexamples.UnseenAtoms(values, atoms)
+        if kind == MEMORISED:
+            return counterexamples.SeenAtoms(values, atoms)
         if kind == FLIPS:
             window = _flip_window(lead["n"], lead[ALLOWED])
             return counterexamples.CoinFlipAtoms(values, atoms, decimal_up(window.item(), 3))
@@ -256,9 +260,7 @@ def _on_coins(part: Term, claim: Claim) -> Term | None:
 
 
 def _on_atoms(part: Term) -> Term | None:
-    """Every margin is ±1/√atoms."""
     if (loss := loss_of(part)) is None or part.args[0] not in (S, D):
         return None
-    size, wrong = 1 / call("sqrt", variable(ATOMS)), variable(SEEN if part.args[0] is S else BIAS)
-    right, opposed = (substitute(loss, {MARGIN: x}) for x in (size, -size))
-    return right + (opposed - right) * wrong
+    right, wrong = (substitute(loss, {MARGIN: variable(x)}) for x in (RIGHT, WRONG))
+    return right + (wrong - right) * variable(SEEN if part.args[0] is S else BIAS)

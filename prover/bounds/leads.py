@@ -19,10 +19,10 @@ from pacmargin.prover.bounds.attacks import (
     BITS,
     COINS,
     COUNT,
-    FLIPS,
+    FITTED,
+    MEMORISED,
     NOISY,
     SCORE,
-    UNSEEN,
     UPPER,
     WEIGHT,
     Points,
@@ -102,11 +102,12 @@ def _decoded(
             value = _rounded(between(27 * x * np.abs(x), low, high), 3)
         at[name] = np.rint(value) if is_whole else value
     n, atoms = at["n"], np.ones_like(bits)
-    if kind in (UNSEEN, FLIPS):
+    if kind in FITTED:
         atoms = _rounded(np.rint(2 * 500_000 ** genes[ATOMS]), 2)
+        spare = int(kind == MEMORISED)
         if "d" in at and "d" not in given:
-            at["d"] = np.maximum(at["d"], atoms)
-        atoms = np.minimum(atoms, at.get("d", given.get("d", math.inf)))
+            at["d"] = np.maximum(at["d"], atoms + spare)
+        atoms = np.minimum(atoms, at.get("d", given.get("d", math.inf)) - spare)
     # Few errors, a share of n, and few that are right each get a part of the gene's range.
     odds = np.interp(genes[COUNT], [0, 0.5, 0.9, 1], [-1, -0.2, 0.1, 1]) * (np.log(n) + 2)
     count = np.rint(n * special.expit(odds))

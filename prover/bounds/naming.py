@@ -6,19 +6,21 @@ KL, δ and often n drop out.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import sympy
-from sympy import Add, Basic, Dummy, Expr, Symbol
+from sympy import Add, Basic, Expr, Symbol
 
 from pacmargin.kernel.logic.normal_forms import normal
 from pacmargin.kernel.terms import Term
 from pacmargin.runtime.errors import PacMarginError
+from pacmargin.syntax.relations import low_and_high
 from pacmargin.theory.conversion import to_sympy, to_term
 from pacmargin.theory.reading.parts import rewritten
 from pacmargin.theory.symbols import KL, delta, er_D, er_S, mu, n
 
-_LEVEL = Dummy("level", positive=True)  # ln(1/δ)
+LEVEL = Symbol("log_inverse_delta", positive=True)  # ln(1/δ)
 _UNSUITABLE = (PacMarginError, TypeError, ValueError, ZeroDivisionError)
 
 
@@ -35,25 +37,37 @@ class Naming(NamedTuple):
         return len(frozenset().union(*(x.free for x in self.formulas)))
 
 
+@lru_cache(maxsize=256)
 def _in_level(term: Term) -> Basic:
-    tree = to_sympy(term, evaluate=True).xreplace({delta: sympy.exp(-_LEVEL)})
+    tree = to_sympy(term, evaluate=True).xreplace({delta: sympy.exp(-LEVEL)})
     return tree.replace(sympy.log, lambda x: sympy.expand_log(sympy.log(x)))
 
 
-def namings(formulas: Sequence[Term], letter: str, *, of_budget: bool = False) -> list[Naming]:
-    """The simplest first. A budget is such a sum without er_S, over about n."""
+def _in_delta(tree: Expr) -> Expr:
+    return tree.xreplace({LEVEL: sympy.log(1 / delta)})
+
+
+def namings(
+    formulas: Sequence[Term], letter: str, cost: Symbol = LEVEL, *, of_budget: bool = False
+) -> list[Naming]:
+    """The simplest first. A budget is such a sum without er_S, over about n.
+
+    A `cost` that already has a name takes the place of ln(1/δ).
+    """
     taken = {x.name for formula in formulas for x in formula.free}
     name = Symbol(next(letter + "_1" * i for i in range(99) if letter + "_1" * i not in taken))
     name = Symbol(name.name, nonnegative=True)
     trees = list(map(_in_level, formulas))
+    cost = LEVEL if any(tree.has(LEVEL) for tree in trees) else cost
+    trees = [tree.xreplace({cost: LEVEL}) for tree in trees]
     found: dict[tuple[Term, ...], Naming] = {}
     sizes = [size for tree in trees for size in _sizes(tree)]
     for total in dict.fromkeys(x for tree in trees for x in _sums(tree, of_budget)):
         for size in dict.fromkeys([*sizes, n] if of_budget else [1, n]):
             with suppress(*_UNSUITABLE):
-                level = size * name - (total - _LEVEL)
-                renamed = without_idle([tree.xreplace({_LEVEL: level}) for tree in trees], name)
-                meaning = (total / size).xreplace({_LEVEL: sympy.log(1 / delta)})
+                level = size * name - (total - LEVEL)
+                renamed = without_idle([tree.xreplace({LEVEL: level}) for tree in trees], name)
+                meaning = _in_delta((total / size).xreplace({LEVEL: cost}))
                 premises = tuple(_premises(level, renamed))
                 found.setdefault(renamed, Naming(name, meaning, renamed, premises))
     return sorted(found.values(), key=lambda x: (x.size, len(x.premises)))
@@ -72,12 +86,16 @@ def _sums(tree: Basic, of_budget: bool) -> Iterator[Expr]:
         terms = Add.make_args(whole)
         for left_out in ([er_D, er_S],) if of_budget else ([er_D], [er_D, er_S]):
             part = Add(*(x for x in terms if not x.has(*left_out)))
-            if (weight := part.diff(_LEVEL)) != 0 and not weight.has(_LEVEL, er_S):
+            if (weight := part.diff(LEVEL)) == 0 or weight.has(LEVEL, er_S):
+                continue
+            if not (
+                part.diff(er_S) / weight
+            ).could_extract_minus_sign():  # a name is never negative
                 yield (total := sympy.expand_mul(Add(*(x / weight for x in Add.make_args(part)))))
                 if not of_budget:
                     yield Add(*(x for x in Add.make_args(total) if x.free_symbols - {n}))
-    if not of_budget and tree.has(_LEVEL):
-        yield _LEVEL
+    if not of_budget and tree.has(LEVEL):
+        yield LEVEL
 
 
 def _sizes(tree: Basic) -> Iterator[Expr]:
@@ -102,16 +120,15 @@ def without_idle(trees: Sequence[Basic], *kept: Symbol) -> tuple[Term, ...]:
     return tuple(map(to_term, trees))
 
 
-def parallel(family: Term, parameter: Term, claim: Term, cost: Symbol = _LEVEL) -> Term | None:
+def parallel(family: Term, parameter: Term, claim: Term, cost: Symbol) -> Term | None:
     """The value at which a family of bounds trades er_S against the `cost` as the claim does.
 
     That rate is constant for a linear bound and for Catoni's. For a root, its square is linear.
     """
-    if claim.op not in ("<=", "<"):
+    if not (sides := low_and_high(rewritten(claim, _without_cap))):
         return None
-    uncapped = rewritten(claim.args[1], _without_cap)
     with suppress(*_UNSUITABLE):
-        trees = map(_in_level, (family, uncapped - claim.args[0]))
+        trees = map(_in_level, (family, sides[1] - sides[0]))
         rates = [tree.diff(er_S) / tree.diff(cost) for tree in trees]
         for own, wanted in (rates, [(rate**2).diff(cost) for rate in rates]):
             with suppress(*_UNSUITABLE):
@@ -119,10 +136,22 @@ def parallel(family: Term, parameter: Term, claim: Term, cost: Symbol = _LEVEL) 
                 if parameter not in unit.free:
                     (value,) = without_idle([wanted / to_sympy(unit)])
                     if value.free.isdisjoint(map(to_term, (cost, er_S, er_D))):
-                        return to_term(sympy.factor(to_sympy(value, evaluate=True)))
+                        return to_term(_in_delta(sympy.factor(to_sympy(value, evaluate=True))))
+    return None
+
+
+def surplus(fact: Term, goal: Term, cost: Symbol) -> Term | None:
+    """The goal less that multiple of the fact which cancels the cost, if both are linear in it."""
+    if (known := low_and_high(fact)) and (wanted := low_and_high(goal)):
+        with suppress(*_UNSUITABLE):
+            part, whole = (_in_level(high - low) for low, high in (known, wanted))
+            if not (weight := whole.diff(cost) / part.diff(cost)).has(cost):
+                (left,) = without_idle([(whole - weight * part).subs(cost, 0)])
+                if to_term(LEVEL) not in left.free:
+                    return left >= 0 if "=" in goal.op else left > 0
     return None
 
 
 def _without_cap(term: Term) -> Term | None:
     parts = [x for x in term.args if x.free]
-    return parts[0] if term.op == "min" and len(parts) == 1 else None
+    return parts[0] if term.op in ("min", "max") and len(parts) == 1 else None

@@ -1,15 +1,18 @@
 """A bound as a question about real numbers, and points at which floats can try it."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from sympy import Basic
 
 from pacmargin.kernel.claims import FINITE_DIMENSION
 from pacmargin.kernel.logic.forms import extent
 from pacmargin.kernel.sorts import NONNEGATIVE, REAL
-from pacmargin.kernel.terms import INFINITY, Term, operands, subterms, variable
+from pacmargin.kernel.terms import INFINITY, Term, operands, substitute, subterms, variable
 from pacmargin.numerics.floats.arrays import array_function
+from pacmargin.syntax.relations import low_and_high
+from pacmargin.theory.conversion import to_sympy
 from pacmargin.theory.door import reading_of
 from pacmargin.theory.ranges import range_within
 from pacmargin.theory.reading.parts import is_plain, range_conditions, rewritten
@@ -18,6 +21,16 @@ from pacmargin.theory.statements import Statement
 
 Points = dict[str, Any]
 POINTS = 6_000
+
+
+class Outcome(NamedTuple):
+    """Of a search: the statement with a proof or counterexample, if any, and the `reason`."""
+
+    statement: Statement | None = None
+    reason: str = ""
+    parent: str | None = None  # the id of the theorem that it follows from, or of the nearest one
+    nearest: str = ""  # a sentence with the formula of the nearest one
+    ratio: float = 0  # of the highest chance of failure that was found to what is allowed
 
 
 class NumericQuestion:
@@ -39,10 +52,15 @@ class NumericQuestion:
         ]
         variables = {*self.meanings, *(x for x in statement.claim.variables if x.sort == REAL)}
         self.variables = {x.name: x for x in sorted(variables, key=repr)}
+        usual = {*self.reading.meanings, "n", "d", "delta", "mu"}
+        self.parameters = [x for name, x in self.variables.items() if name not in usual]
         self.points = _points(self.variables, self.hypotheses)
 
     def in_numbers(self, term: Term) -> Term:
         return rewritten(term, {meaning: x for x, meaning in self.meanings.items()}.get)
+
+    def meant(self, term: Term) -> Basic:
+        return to_sympy(substitute(term, self.meanings))
 
 
 def values(term: Term, points: Points) -> Any:
@@ -60,9 +78,11 @@ def within(points: Points, conditions: Iterable[Term]) -> Points:
 
 def looks_true(claim: Term, points: Points) -> bool:
     """Whether no point is against it. A tie may be rounded either way."""
-    if claim.op != "<=":
+    if claim.op == "and":
+        return all(looks_true(part, points) for part in claim.args)
+    if not (sides := low_and_high(claim)):
         return not (values(claim, points) == 0).any()
-    low, high = (values(side, points) for side in claim.args)
+    low, high = (values(side, points) for side in sides)
     with np.errstate(invalid="ignore"):
         return not (low > high + 1e-9 * abs(high) + 1e-14).any()
 

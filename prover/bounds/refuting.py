@@ -1,10 +1,8 @@
 """Tries to refute a bound: makes counterexamples of the leads, and has the kernel judge them."""
 
-import math
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +18,6 @@ from pacmargin.prover.bounds.attacks import (
     LOG_RATIO,
     NOISY,
     SCORE,
-    UNSEEN,
     USUAL_DELTA,
     WEIGHT,
     Points,
@@ -28,25 +25,17 @@ from pacmargin.prover.bounds.attacks import (
     chosen,
 )
 from pacmargin.prover.bounds.leads import leads
+from pacmargin.prover.bounds.questions import Outcome
 from pacmargin.prover.calculus.verification import verify
 from pacmargin.theory.statements import Statement
 
 _TRIES = 3  # of the plainest leads, and of the strongest, that the kernel is asked about
 
 
-class Attack(NamedTuple):
-    """The statement with a counterexample that the kernel accepts, or how near the search came."""
-
-    statement: Statement | None
-    blame: str | None
-    ratio: float  # of the chance of failure to what is allowed, in floats
-    scenario: str
-
-
-def attack(statement: Statement, seconds: float = 5.0) -> Attack:
+def attack(statement: Statement, seconds: float = 5.0) -> Outcome:
     """Unless the time runs out, the result is always the same."""
     deadline, target = time.monotonic() + seconds, Target(statement.claim)
-    nearest = Attack(None, None, 0, "No scenario of the kernel was found to make it fail at all.")
+    nearest = Outcome(reason="No scenario of the kernel was found to make it fail at all.")
     for kind in target.kinds:
         for found in leads(target, kind, {}, 1e12 if kind == COINS else MAX_SAMPLE, deadline):
             is_breaking = found[LOG_RATIO] > 1e-4  # by more than rounding explains
@@ -55,11 +44,10 @@ def attack(statement: Statement, seconds: float = 5.0) -> Attack:
                 example = target.example(kind, lead)
                 refuted = example and replace(statement, proof=example)
                 if refuted and verify(refuted).verdict == "refuted":
-                    blame = _blame(target, kind, lead, breaking)
-                    return Attack(refuted, blame, *_described(target, kind, lead))
+                    return Outcome(refuted, _blame(target, kind, lead, breaking))
             best = chosen(found, [np.where(is_breaking, -np.inf, found[LOG_RATIO]).argmax()])
-            if nearest.ratio < np.exp(best[LOG_RATIO]) < 1.001:
-                nearest = Attack(None, None, *_described(target, kind, best))
+            if nearest.ratio < (ratio := np.exp(best[LOG_RATIO]).item()) < 1.001:
+                nearest = Outcome(reason=_described(target, kind, best), ratio=ratio)
     return nearest
 
 
@@ -72,7 +60,7 @@ def _worth_trying(at: Points) -> Iterator[Points]:
         yield from (chosen(at, [index]) for index in order[:_TRIES])
 
 
-def _described(target: Target, kind: str, lead: Points) -> tuple[float, str]:
+def _described(target: Target, kind: str, lead: Points) -> str:
     setting = ", ".join(f"{name} = {x}" for name, x in target.values(lead).items())
     bits, weight, atoms, bias = (lead[x].item() for x in (BITS, WEIGHT, ATOMS, BIAS))
     coins = f"2^{bits:.0f} classifiers that each err" if bits else "one classifier that errs"
@@ -80,14 +68,13 @@ def _described(target: Target, kind: str, lead: Points) -> tuple[float, str]:
     problem = {
         COINS: f"{coins} with probability {bias:.3g}{mixture}",
         NOISY: f"one example whose label is wrong with probability {bias:.3g}",
-        UNSEEN: f"{atoms:.0f} orthogonal examples, most of them unseen",
         FLIPS: f"{atoms:.0f} orthogonal examples with random labels",
-    }[kind]
-    chance, ratio = (math.exp(lead[x].item()) for x in (LOG_CHANCE, LOG_RATIO))
-    return ratio, f"With {setting} and {problem}, it fails with probability {chance:.3g}."
+    }.get(kind, f"{atoms:.0f} orthogonal examples, most of them unseen")
+    chance = np.exp(lead[LOG_CHANCE]).item()
+    return f"With {setting} and {problem}, it fails with probability {chance:.3g}."
 
 
-def _blame(target: Target, kind: str, lead: Points, breaking: Points) -> str | None:
+def _blame(target: Target, kind: str, lead: Points, breaking: Points) -> str:
     """From the counterexample, and from the kinds of lead that did not break the claim."""
     if target.failure.free and target.failure.free.isdisjoint(target.conclusion.free):
         return "The bound does not depend on the chance of failure that it allows."
@@ -101,4 +88,4 @@ def _blame(target: Target, kind: str, lead: Points, breaking: Points) -> str | N
         return "It fails even for one classifier, where KL = 0, so no larger factor of KL mends it."
     if breaking[BITS].all():
         return "It was broken only by a choice among many classifiers, so look at its term in KL."
-    return None
+    return "The kernel checked a counterexample."

@@ -4,7 +4,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy import stats
 from sympy import log, sqrt
 
 import pacmargin as pm
@@ -33,6 +35,7 @@ HALF = "er_D <= er_S + sqrt((KL/2 + log(2*sqrt(n)/delta))/(2*n))"
 LINEAR = "er_D <= er_S + lambda/(8*n) + (KL + log(1/delta))/lambda"
 FAST = "er_D <= 2*er_S + C*(KL + log(1/delta))/n"
 BEST = 1.2550009749  # Catoni's λ is 2/C, and so the best C has C·(1 − exp(−2/C)) = 1
+QUARTER = "kl(er_S, er_D) <= (d/4*log(1 + mu^2/d) + log((n + 1)/delta))/n"
 OPEN = "kl(er_S, er_D) <= (KL + log(2/delta))/n"
 
 
@@ -97,9 +100,29 @@ def test_hypotheses_that_cannot_hold_prove_nothing():
 
 
 def test_a_margin_bound_that_only_the_simulator_breaks_is_unknown():
-    found = pm.decide("kl(er_S, er_D) <= (d/4*log(1 + mu^2/d) + log((n + 1)/delta))/n", timeout=300)
+    found = pm.decide(QUARTER, "d <= 2*n", timeout=300)
     assert (found.verdict, found.parent) == ("unknown", "jw-thm-3.1")
     assert "simulated trials" in found.reason
+
+
+def test_a_margin_bound_falls_to_a_classifier_that_memorises(cli, tmp_path):
+    found = pm.decide(QUARTER, timeout=300)
+    (example,) = found.statement.proof
+    size, d, mu, chance = (float(example.values[x]) for x in ("n", "d", "mu", "delta"))
+    # A real sample and a real unit vector, with none of the kernel's formulas.
+    sample = np.random.default_rng(0).integers(example.atoms, size=int(size))
+    weights = np.zeros(int(d))
+    weights[sample] = size**-0.5
+    weights[example.atoms] = np.sqrt(1 - weights @ weights)
+    losses = stats.norm.sf(mu * weights[: example.atoms])
+    seen, true = losses[sample].mean(), losses.mean()
+    budget = (d / 4 * np.log1p(mu**2 / d) + np.log((size + 1) / chance)) / size
+    assert stats.entropy([seen, 1 - seen], [true, 1 - true]) > budget
+    found.save(tmp_path / "false.json")
+    assert cli("check", tmp_path / "false.json", "--json").json["verdict"] == "refuted"
+    crowded = replace(example, atoms=int(d))
+    assert "to spare" in pm.verify(replace(found.statement, proof=crowded)).reason
+    assert "fixes ŵ" in pm.verify(replace(found.statement, uniform=[])).reason
 
 
 def test_the_time_limit_is_real():

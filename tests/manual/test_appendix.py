@@ -55,3 +55,22 @@ def test_names_in_every_font_compile(tmp_path):
     step = Arith(sympy.Ge(total + 1, 0, evaluate=False))
     statement = Statement("fonts", conclusion=step.claim, proof=step)
     assert faults(verify(statement).latex(), tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "where", "code"),
+    [
+        ("er_D <= er_S + sqrt((KL + log(n/delta))/(2*(n - 1)))", "n >= 2", 0),
+        ("abs(er_D - er_S) <= (KL + log(2/delta))/(t*n) + t/2*(er_S + er_D)", "t > 0", 0),
+        (
+            "er_D <= er_S + inf(t/(8*n) + E*(KL + log((1 + log(n))/delta))/t, t, 1 <= t <= n)",
+            "n >= 1",
+            0,
+        ),
+        ("er_D <= er_S + sqrt((KL/2 + log(2*sqrt(n)/delta))/(2*n))", "n >= 2", 1),
+        ("kl(er_S, er_D) <= (mu^2/4 + log((n + 1)/delta))/n", "n >= 2", 1),
+    ],
+)
+def test_what_decide_prints_compiles(claim, where, code, cli, tmp_path):
+    run = cli("decide", claim, "--where", where, "--latex", "--timeout", 300)
+    assert (run.code, faults(run.out, tmp_path)) == (code, [])

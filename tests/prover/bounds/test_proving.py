@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import pacmargin as pm
+from pacmargin.prover.bounds.parents import is_general, proved_bounds
 from pacmargin.prover.bounds.searching import attempt
 from pacmargin.theory.bound_texts import bound_statement
 
@@ -38,6 +39,67 @@ def test_each_way_to_a_proof(name):
     assert found.parent == PARENTS[name]
     assert found.statement.claim == statement.claim
     assert pm.verify(found.statement).verdict == "proved"
+
+
+OWN = json.loads((Path(__file__).parents[3] / "benchmarks/referee_bounds.json").read_text())
+# One for each reduction and each kind of comparison, with the theorems that it ends at.
+SOURCES = {
+    "alquier-grid": "pb-alquier",
+    "integer-lambda-weights": "pb-alquier",
+    "alquier-inf-grid": "pb-alquier-grid",
+    "catoni-2007-grid": "pb-catoni-grid",
+    "rodriguez-log-kl": "pb-root-log-kl",
+    "hellstrom-subg": "pb-square",
+    "perez-nested": "pb-kl",
+    "kl-inv-flipped": "pb-kl",
+    "kl-minus": "jw-thm-2.1",
+    "catoni-lower-exp": "pb-catoni-lower",
+    "margin-lower": "pb-alquier-lower-margin-dimension-free",
+    "bernstein-sub-gamma": "pb-catoni-linear",
+    "two-sided-bernstein": "pb-catoni-linear and pb-catoni-linear-lower",
+    "piecewise-min": "pb-catoni-linear and pb-alquier",
+}
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_each_reduction(name):
+    (row,) = (x for x in OWN if x["name"] == name)
+    found = pm.decide(row["claim"], row["where"], row["uniform"], timeout=300)
+    assert found.reason.startswith(f"It follows from {SOURCES[name]},")
+    claim = bound_statement(row["claim"], row["where"], row["uniform"]).claim
+    assert (found.verdict, found.statement.claim) == ("proved", claim)
+    assert not [x for x in found.to_dict()["axioms"] if x.startswith("cited:")]
+
+
+def test_a_parent_may_apply_in_one_case_only():
+    claim = "er_S - er_D <= (KL + log(1/delta))/(lambda*n) + lambda/2*(er_S + er_D)"
+    found = pm.decide(claim, "lambda > 0", timeout=300)
+    assert (found.verdict, found.parent) == ("proved", "pb-catoni-linear-lower")
+
+
+def test_the_sign_of_a_denominator_is_proved_and_never_assumed():
+    claim = "er_D <= (er_S + (KL + log(1/delta))/(t*n))/(1 - (exp(t) - 1 - t)/t)"
+    found = pm.decide(claim, "0 < t <= 1", timeout=300)
+    assert found.verdict == "proved"
+    assert "was added, and proved from the others" in found.reason
+    # The denominator is 0 at t = 1.2564.
+    assert attempt(bound_statement(claim, "0 < t <= 1.26"), 60).statement is None
+
+
+@pytest.mark.parametrize(
+    ("claim", "where", "uniform"),
+    [
+        ("abs(er_D - er_S) <= (KL + log(1/delta))/(t*n) + t/8", "t > 0", ()),
+        ("er_D <= er_S + (KL + log(2/delta))/(t*n) + t/8", ["1 <= t <= 3", "integer(t)"], "t"),
+    ],
+)
+def test_each_event_is_paid_for(claim, where, uniform):
+    assert attempt(bound_statement(claim, where, uniform), 10).statement is None
+
+
+def test_the_short_shelf_has_every_general_bound():
+    short, whole = (proved_bounds(general=x) for x in (True, False))
+    assert {x.id for x in short} == {x.id for x in whole if is_general(x)}
 
 
 def test_a_budget_that_fails_at_one_small_n_is_not_proved():

@@ -84,7 +84,7 @@ def test_harder_ones(text, where):
 def test_a_bound_that_is_not_concave_falls_to_a_mixture():
     text = f"er_D <= 1 - exp(-{U}/n) + Min(1, n*er_S)**2"  # true of any one classifier
     found = attack(claim(text), 60)
-    assert "mixture" in found.blame
+    assert "mixture" in found.reason
     confirm(text, [], found)
 
 
@@ -97,7 +97,7 @@ def test_a_bound_that_is_not_concave_falls_to_a_mixture():
     ],
 )
 def test_blame(name, words):
-    assert words in attack(claim(*EXAMPLES[name][1:]), 60).blame
+    assert words in attack(claim(*EXAMPLES[name][1:]), 60).reason
 
 
 def test_what_is_fixed_is_respected():
@@ -113,6 +113,7 @@ def test_what_is_fixed_is_respected():
         (f"{J} + {C}", None),
         (f"{J} + {C}/2", "NoisyLabel"),
         (f"mu**2/8 + {C}", "UnseenAtoms"),
+        (f"mu**2/4 + {C}", "SeenAtoms"),
         (f"{J}/4 + {C} + 100*Max(0, d - n)", "CoinFlipAtoms"),
     ],
 )
