@@ -1,16 +1,13 @@
 """The report's simulations: true bounds hold, planted faults are caught, and draws agree."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
+from pacmargin.plots.coverage import demonstration_figure
 from pacmargin.simulate.api import coverage
 from pacmargin.simulate.margins.posteriors import GibbsRisk, gibbs_risk
-from pacmargin.simulate.results import Coverage
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _FRIENDLY = {"distribution": "gaussian", "learner": "mean-difference", "n": 1000, "d": 10}
 _HOSTILE = {"distribution": "atoms", "learner": "adversary", "n": 100_000, "d": 20_000}
@@ -42,54 +39,23 @@ _FALSE: dict[str, dict[str, Any]] = {
 }
 
 
-class Case(NamedTuple):
-    title: str
-    is_true: bool
-    result: Coverage
-
-
-@dataclass(frozen=True)
-class Demonstration:
-    cases: list[Case]
-    risks: dict[str, dict[float, GibbsRisk]]  # by posterior and μ
-
-    def to_dict(self) -> dict[str, Any]:
-        cases = [
-            {"title": case.title, "is_true": case.is_true, **case.result.to_dict()}
-            for case in self.cases
-        ]
-        return {"cases": cases, "gibbs_risks": self._curves()}
-
-    def plot(self) -> "Figure":
-        from pacmargin.plots.coverage import demonstration_figure
-
-        shares = {
-            case.title: [case.result.share_quantiles[key] for key in ("min", "median", "max")]
-            for case in self.cases
-        }
-        caught = [case.result.verdict == "violated" for case in self.cases]
-        return demonstration_figure(shares, caught, self._curves())
-
-    def _curves(self) -> dict[str, dict[str, list[float]]]:
-        return {
-            name: {"mu": list(curve)}
-            | {key: [getattr(risk, key) for risk in curve.values()] for key in GibbsRisk._fields}
-            for name, curve in self.risks.items()
-        }
-
-
-def demonstration(seed: int = 0) -> Demonstration:
+def demonstration(seed: int = 0) -> tuple[dict[str, Any], Figure]:
+    """Its results as plain data, and their figure."""
     usual: dict[str, Any] = {"trials": 100, "seed": seed}
-    cases = [
-        Case(title, title in _TRUE, coverage(**usual | options))
-        for title, options in (_TRUE | _FALSE).items()
-    ]
+    runs = {title: coverage(**usual | options) for title, options in (_TRUE | _FALSE).items()}
     w_hat, rng = np.array([3.0, 1, *[0] * 8]), np.random.default_rng(seed)
-    risks = {
-        name: {
-            size: gibbs_risk(w_hat, size, "gaussian", truncated=truncated, draws=4000, seed=rng)
-            for size in _MUS
-        }
-        for name, truncated in (("N(μŵ, I)", False), ("truncated Gaussian", True))
+    curves = {}
+    for name, truncated in (("N(μŵ, I)", False), ("truncated Gaussian", True)):
+        risks = [
+            gibbs_risk(w_hat, mu, "gaussian", truncated=truncated, draws=4000, seed=rng)
+            for mu in _MUS
+        ]
+        columns = {key: [getattr(risk, key) for risk in risks] for key in GibbsRisk._fields}
+        curves[name] = {"mu": list(_MUS), **columns}
+    shares = {
+        title: [run.share_quantiles[key] for key in ("min", "median", "max")]
+        for title, run in runs.items()
     }
-    return Demonstration(cases, risks)
+    figure = demonstration_figure(shares, [x.verdict == "violated" for x in runs.values()], curves)
+    cases = [{"title": x, "is_true": x in _TRUE, **run.to_dict()} for x, run in runs.items()]
+    return {"cases": cases, "gibbs_risks": curves}, figure

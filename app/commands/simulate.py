@@ -9,6 +9,7 @@ import click
 
 from pacmargin.commands.common import (
     Exit,
+    assigned_values,
     jobs_option,
     json_option,
     plot_option,
@@ -79,7 +80,7 @@ def command(**given: Any) -> Exit:
     _check_combination(given)
     options = {name: given[name] for name in _PLAIN}
     options |= {x: parse_count(x, given[x]) for x in _SIZES if given[x] is not None}
-    options["values"] = _assignments(given["values"])
+    options["values"] = assigned_values(given["values"])
     result = _simulate(given, options)
     if given["as_json"]:
         print_json(result.to_dict())
@@ -98,16 +99,6 @@ def _check_combination(given: dict[str, Any]) -> None:
     for option, needed in (*((x, "table") for x in _TABLE_OPTIONS), ("draws", "sampled")):
         if given[option] and not given[needed]:
             raise InputError(f"--{option} applies only with --{needed}")
-
-
-def _assignments(texts: tuple[str, ...]) -> dict[str, str]:
-    values = {}
-    for text in texts:
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not equals or name in values:
-            raise InputError(f"--set is {text!r:.60}; it must be NAME=NUMBER, once for each name")
-        values[name] = value
-    return values
 
 
 def _simulate(given: dict[str, Any], options: dict[str, Any]) -> "Coverage":

@@ -57,8 +57,8 @@ def _region_of_the_corollary() -> Figure:
 
 
 def coverage(seed: int) -> Section:
-    shown = demonstration(seed)
-    return Section(shown.to_dict(), {"coverage": shown.plot()})
+    data, figure = demonstration(seed)
+    return Section(data, {"coverage": figure})
 
 
 def certificate(seed: int) -> Section:

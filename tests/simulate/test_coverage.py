@@ -280,8 +280,8 @@ def test_bad_input(options, message):
 
 
 def test_the_demonstration():
-    shown = demonstration()
-    passed = [case for case in shown.cases if case.result.verdict == "consistent"]
-    assert passed == [x for x in shown.cases if x.is_true or "too friendly" in x.title]
-    assert json.dumps(shown.to_dict(), allow_nan=False)
-    assert len(shown.plot().axes) == 2
+    data, figure = demonstration()
+    passed = [case for case in data["cases"] if case["verdict"] == "consistent"]
+    assert passed == [x for x in data["cases"] if x["is_true"] or "too friendly" in x["title"]]
+    assert json.dumps(data, allow_nan=False)
+    assert len(figure.axes) == 2

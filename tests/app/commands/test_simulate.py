@@ -95,7 +95,7 @@ def test_a_cache_that_cannot_be_written(cli, cache):
         ("jw-thm-3.1 --n 0", "--n is '0'"),
         ("jw-thm-3.1 --d inf", "--d is 'inf'"),
         ("jw-thm-3.1 --delta 2", "delta is '2'"),
-        ("jw-thm-3.1 --set mu", "NAME=NUMBER"),
+        ("jw-thm-3.1 --set mu", "name=value"),
         ("jw-thm-3.1 --draws 5", "only with --sampled"),
         ("jw-thm-3.1 --plot x.txt", "must end in"),
         ("jw-thm-3.1 --table missing.csv", "missing.csv"),
