@@ -271,12 +271,18 @@ def _(size):
     )
 
 
-@case("coverage on margins, trials", 100, "drawing the samples")
+@case("coverage on margins, trials", 100, "drawing the samples, and their ndtr")
 def _(size):
     scenario = {"distribution": "gaussian", "learner": "mean-difference", "n": 1000, "d": 10}
+    mus = np.union1d(np.logspace(-3, 12, 16), np.logspace(-1, 4, 41))[:, None]  # its grid
+
+    def trial():
+        margins = np.sort(rng.standard_normal((1000, 10))[:, 0] + 2) / 4
+        return ndtr(-mus * margins).mean(axis=1)
+
     return (
         lambda: pm.coverage("jw-thm-3.1", trials=size, **scenario),
-        lambda: [rng.standard_normal((1000, 10)).sum() for _ in range(size)],
+        lambda: [trial() for _ in range(size)],
     )
 
 

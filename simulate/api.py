@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from pacmargin.kernel.terms import operands
-from pacmargin.prover import verify
 from pacmargin.runtime.errors import InputError
 from pacmargin.runtime.files import PathLike
 from pacmargin.runtime.runner import MAX_JOBS, digest
@@ -32,10 +31,9 @@ from pacmargin.simulate.scenarios import (
 )
 from pacmargin.simulate.search import LEADS, search
 from pacmargin.syntax.numbers import exact_number, shortened
-from pacmargin.theory import Statement, statement
-from pacmargin.theory.door import reading_of
 from pacmargin.theory.reading.parts import names_in
 from pacmargin.theory.reading.record import Reading
+from pacmargin.theory.reading.stored import stored_reading
 
 MAX_DRAWS = 100_000
 _ZERO_ONE = "0–1 losses"
@@ -119,15 +117,10 @@ def coverage(
         if learner is not None or values or sampled:
             raise InputError("a procedure does its own learning: drop learner, values and sampled")
         return _of_procedure(claim, given, resources)
-    if not isinstance(claim, str | Statement | None):
-        raise InputError(
-            f"claim is {shortened(claim)}; it must be an id, a Statement or a function"
-        )
-
     given = replace(given, values=_numbers(values))
     if claim is None:
         return _of_budget(budget, given, resources)
-    reading = _reading(statement(claim) if isinstance(claim, str) else claim)
+    reading = _reading(claim)
     if reading.draws and not reading.draws.is_single:
         sizes = names_in(reading.draws.law.args[1]) - {"n"}
         if len(sizes) == 1:
@@ -136,8 +129,18 @@ def coverage(
     return _first_violated(reading, given, [claim] if isinstance(claim, str) else None, resources)
 
 
-def _reading(stated: Statement) -> Reading:
-    reading = about_samples(reading_of(stated))
+def _reading(claim: Any) -> Reading:
+    if isinstance(claim, str) and (bound := stored_reading(claim)):
+        return about_samples(bound)
+    from pacmargin.prover import verify  # these load SymPy
+    from pacmargin.theory import Statement, door, statement
+
+    stated = statement(claim) if isinstance(claim, str) else claim
+    if not isinstance(stated, Statement):
+        raise InputError(
+            f"claim is {shortened(claim)}; it must be an id, a Statement or a function"
+        )
+    reading = about_samples(door.reading_of(stated))
     assert reading.event is not None
     if any(map(is_limit, operands("and", reading.event))) and verify(stated).verdict != "proved":
         raise InputError(

@@ -59,6 +59,6 @@ def _is_never_finite(budget: Term) -> bool:
 def _stays_with_n(budget: Term) -> bool:
     values = {"mu": ("1/8", "1", "100"), "d": ("50",), "delta": ("1/20",)}
     others = {name: list(map(Fraction, axis)) for name, axis in values.items()}
-    few, many = (Grid({"n": [Fraction(x)], **others}).computed(budget) for x in (10**3, 10**12))
+    few, many = (Grid({"n": [Fraction(x)], **others}).known(budget)[0] for x in (10**3, 10**12))
     # A small constant may be meant, but above 1 a budget says next to nothing.
     return bool(((many > 1) & (2 * many > few)).any() or ((many > 0) & (many >= few)).all())

@@ -4,7 +4,7 @@ A parameter is a variable of a number. A statistic is a mean, a divergence or an
 only a trial gives a value to.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import count
@@ -32,6 +32,7 @@ from pacmargin.kernel.terms import (
     variable,
 )
 from pacmargin.runtime.errors import InputError
+from pacmargin.syntax.relations import low_and_high
 from pacmargin.theory.reading.claims import changed, read_claim
 from pacmargin.theory.reading.parts import (
     has,
@@ -145,6 +146,20 @@ def with_variables(term: Term, names: Mapping[Term, str]) -> Term:
     return term if is_plain(term) else rewritten(term, stand_in)
 
 
+def set_apart(moving: Collection[str], *terms: Term) -> tuple[list[Term], dict[str, Term]]:
+    """The terms with a variable for each largest part with nothing `moving`; and those parts."""
+    names = dict[Term, str]()
+
+    def stand_in(part: Term) -> Term | None:
+        if part.op == "lambda" or not part.args:
+            return part
+        if part.sort == REAL and names_in(part).isdisjoint(moving):
+            return variable(names.setdefault(part, f"fixed part {len(names)}"))
+        return None
+
+    return [rewritten(x, stand_in) for x in terms], {name: part for part, name in names.items()}
+
+
 def _is_of_classifier(x: Term) -> bool:
     return (
         x.sort.name == "function"
@@ -185,8 +200,9 @@ def about_samples(reading: Reading) -> Reading:
         )
     if claim.failure is not None:
         return reading
-    if claim.conclusion.op in ("<=", ">=") and S not in claim.variables:
-        chance, limit = claim.conclusion.args[:: 1 if claim.conclusion.op == "<=" else -1]
+    sides = low_and_high(claim.conclusion)
+    if sides and "=" in claim.conclusion.op and S not in claim.variables:
+        chance, limit = sides
         body = chance.args[1](S) if chance.op == "mean" and chance.args[0] is SAMPLES else limit
         if body is not limit and body.op == "if" and body is indicator(body.args[0]):
             likely = Claim(claim.hypotheses, call("not", body.args[0]), limit)

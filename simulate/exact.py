@@ -9,7 +9,7 @@ from flint import arb
 
 from pacmargin.kernel.balls import binomial, functions
 from pacmargin.kernel.balls.evaluation import Evaluator, applied, compiled
-from pacmargin.kernel.balls.numbers import ZERO, Number, ends, hull, number
+from pacmargin.kernel.balls.numbers import ZERO, Number, ball, ends, hull, number, tidy
 from pacmargin.kernel.terms import Term
 from pacmargin.simulate.checks import Array
 
@@ -36,6 +36,11 @@ def around(x: float, error: float = TINY) -> Number:
     return arb(x, abs(x) * ROUNDING + error) if abs(x) < float("inf") else number(x)
 
 
+def as_float(x: Number) -> float:
+    """A float near it, or an infinity."""
+    return float(ball(x))
+
+
 @lru_cache(maxsize=1024)
 def evaluator(term: Term) -> Evaluator:
     """The kernel's, to call inside `working_precision(BITS)`."""
@@ -53,4 +58,16 @@ def _kl(q: Number, p: Number) -> Number:
     return corners if q1 < p0 or p1 < q0 else hull(ZERO, corners)
 
 
-_ROUTINES: dict[str, Callable[..., Number]] = {"kl": _kl, "xi": lru_cache(16)(binomial.xi)}
+def _clopper_pearson(q: Number, n: Number, delta: Number) -> Number:
+    """From the ends of q, at which trials with the same count of errors share the slow roots."""
+    if type(delta) is arb:
+        return binomial.clopper_pearson(q, n, delta)
+    return hull(*(_binomial_root(tidy(end), n, delta) for end in ends(q, 0, 1)))
+
+
+_binomial_root = lru_cache(1024)(binomial.clopper_pearson)
+_ROUTINES: dict[str, Callable[..., Number]] = {
+    "kl": _kl,
+    "xi": lru_cache(16)(binomial.xi),
+    "clopper_pearson": _clopper_pearson,
+}

@@ -1,55 +1,28 @@
 """An experiment draws trials from a family of learning problems, and has them judged."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from pacmargin.kernel.terms import Term
 from pacmargin.simulate.events import Event
+from pacmargin.simulate.finite.family import FiniteFamily
 from pacmargin.simulate.grids import Axis, Grid
-from pacmargin.simulate.judge import Judge, Observed, Outcome, no_span
+from pacmargin.simulate.judge import Judge, Outcome, chance_of_failure
+from pacmargin.simulate.margins.family import MarginFamily
+from pacmargin.simulate.procedures import ProcedureExperiment
 
 _ENTRIES_AT_ONCE = 1_000_000
 _TUNING_TRIALS, _ZOOMS = 7, 3
 
 
-class Experiment(Protocol):
-    @property
-    def allowed(self) -> float:
-        """The claimed probability of failure."""
-
-    @property
-    def cost(self) -> float:
-        """Rough seconds a trial, from the sizes alone, so that runs are planned reproducibly."""
-
-    def run(self, trials: int, rng: np.random.Generator) -> Outcome: ...
-
-
-class Family(Protocol):
-    """A distribution and a learner, which give values to the statistics of one event."""
-
-    @property
-    def n(self) -> int: ...
-
-    @property
-    def d(self) -> int | None: ...
-
-    def cost(self, grid: Grid) -> float: ...
-
-    def entries(self, grid: Grid) -> int:
-        """Of the largest array that a trial needs."""
-
-    def observe(self, grid: Grid, trials: int, rng: np.random.Generator) -> Observed: ...
-
-    def tally(
-        self, grid: Grid, trials: int, rng: np.random.Generator
-    ) -> Iterator[tuple[Observed, Any]]:
-        """Each sample once, with how often it is drawn. Nothing, unless there are few samples."""
+# A distribution and a learner, which give values to the statistics of one event.
+Family = MarginFamily | FiniteFamily
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +30,7 @@ class ClaimExperiment:
     event: Event
     family: Family
     grid: Grid
-    allowed: float
+    allowed: float  # the claimed chance of failure
 
     @staticmethod
     def of(event: Event, family: Family, grid: Grid, rng: np.random.Generator) -> "ClaimExperiment":
@@ -65,7 +38,7 @@ class ClaimExperiment:
 
         That is found on samples from `rng`, which no trial sees.
         """
-        allowed = Judge(event, grid).allowed(lambda: family.observe(grid, 1, rng))
+        allowed = chance_of_failure(event, grid, lambda: family.observe(grid, 1, rng))
         tuned = [x.name for x in event.fixed if x.name in grid.axes]
         # The best value of one that a hypothesis limits is on that limit, so look closer.
         limited = frozenset[str]().union(*map(event.parameters_in, event.hypotheses))
@@ -85,6 +58,7 @@ class ClaimExperiment:
 
     @cached_property
     def cost(self) -> float:
+        """Rough seconds a trial, from the sizes alone, so that runs are planned reproducibly."""
         return self.family.cost(self.grid)
 
     def run(self, trials: int, rng: np.random.Generator) -> Outcome:
@@ -93,15 +67,25 @@ class ClaimExperiment:
         return merged([self.judge(self.family.observe(self.grid, size, rng)) for size in sizes])
 
 
+Experiment = ClaimExperiment | ProcedureExperiment
+
+
+def tallied(experiment: Experiment, trials: int, rng: np.random.Generator) -> Outcome | None:
+    """If there are few samples: draws how often each occurs, and judges each once."""
+    match experiment:
+        case ClaimExperiment(family=MarginFamily() as family):
+            parts = list(map(experiment.judge, family.tally(experiment.grid, trials, rng)))
+            return merged(parts) if parts else None
+    return None
+
+
 def _closest(event: Event, family: Family, grid: Grid, rng: Any) -> dict[str, int]:
     """On each axis, where the claim typically comes closest to failing."""
     judge, fixed = Judge(event, grid), {x.name for x in event.fixed}
     others = (0, 1, *(2 + i for i, name in enumerate(grid.axes) if name not in fixed))
     trials = []
     for seen in (family.observe(grid, 1, rng) for _ in range(_TUNING_TRIALS)):
-        is_known = ~np.isnan(sum(seen.statistics.values()))
-        shares, doubt, _ = judge.proposed(replace(seen, span=no_span))  # spans are slow
-        trials.append(np.where(is_known & ~doubt, shares, -1).max(axis=others, keepdims=True))
+        trials.append(judge.proposed(seen, seen.statistics).max(axis=others, keepdims=True))
     shares = np.median(trials, axis=0)[0, 0]
     return dict(
         zip(grid.axes, map(int, np.unravel_index(shares.argmax(), shares.shape)), strict=True)
@@ -119,11 +103,8 @@ def _near(axis: Axis, index: int, parameter: Term, steps: int) -> Axis:
 def merged(parts: Sequence[Outcome]) -> Outcome:
     return Outcome(
         np.concatenate([part.shares for part in parts]),
-        np.concatenate([part.dismissed for part in parts]),
-        np.concatenate([part.undecided for part in parts]),
-        worst_of([part.worst for part in parts]),
+        np.concatenate([part.counts for part in parts]),
+        sum(part.dismissed for part in parts),
+        sum(part.undecided for part in parts),
+        max((part.worst for part in parts), key=lambda worst: worst.get("share", -1)),
     )
-
-
-def worst_of(found: Sequence[dict[str, float]]) -> dict[str, float]:
-    return max(found, key=lambda worst: worst.get("share", -1))

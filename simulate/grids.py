@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pacmargin.kernel.balls.numbers import Imprecise, Number, Undefined, ball, number
+from pacmargin.kernel.balls.numbers import Imprecise, Number, Undefined, number
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.terms import Term
+from pacmargin.numerics.floats.arrays import array_function
 from pacmargin.numerics.searches.search import between
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.events import Event
-from pacmargin.simulate.exact import BITS, evaluator, meant
+from pacmargin.simulate.exact import BITS, ROUNDING, as_float, evaluator, meant
+from pacmargin.simulate.intervals import Interval, around_number, enclosed, nearest
 from pacmargin.theory.ranges import range_within
 from pacmargin.theory.reading.parts import names_in, term_text
 
@@ -32,6 +35,7 @@ class Grid:
     """Exact values of each parameter. Those with several span the grid, in their order."""
 
     values: Mapping[str, Axis]
+    _known: dict[tuple[Term, float], tuple[Array, Interval]] = field(default_factory=dict)
 
     @cached_property
     def axes(self) -> list[str]:
@@ -52,21 +56,48 @@ class Grid:
 
     def point(self, index: Sequence[int]) -> dict[str, Number]:
         places = dict(zip(self.axes, index, strict=True))
-        return {name: number(axis[places.get(name, 0)]) for name, axis in self.values.items()}
+        return {name: axis[places.get(name, 0)] for name, axis in self._numbers.items()}
 
-    def computed(self, term: Term) -> Array:
-        """In Arb, so that nothing cancels. NaN stands for undefined, and ∞ for unknown too."""
-        found = np.full(self.span(names_in(term)), np.inf)
+    @cached_property
+    def _numbers(self) -> dict[str, list[Number]]:
+        return {name: list(map(number, axis)) for name, axis in self.values.items()}
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        return {name: nearest(x) for name, x in self.floats.items()}
+
+    def known(self, term: Term, error: float = ROUNDING) -> tuple[Array, Interval]:
+        """A term's values, to this error or else NaN, and intervals around them.
+
+        Arb supplies those whose floats lose digits.
+        """
+        if (term, error) not in self._known:
+            self._known[term, error] = self._computed(term, error)
+        return self._known[term, error]
+
+    def _computed(self, term: Term, error: float) -> tuple[Array, Interval]:
+        shape = self.span(names_in(term))
+        found = array_function(term)(**self.floats), *enclosed(term, self.intervals)
+        values, low, high = (np.full(shape, x) for x in found)
+        with working_precision(BITS):
+            for index in map(tuple, np.argwhere(Interval(low, high).is_wider(error)).tolist()):
+                try:
+                    x = evaluator(term)(self.point(index))
+                    values[index], (low[index], high[index]) = as_float(x), around_number(x)
+                except Undefined:
+                    values[index] = low[index] = high[index] = math.nan
+                except Imprecise:
+                    continue
+        is_lost = Interval(low, high).is_wider(error) & np.isfinite(values)
+        return np.where(is_lost, np.nan, values), Interval(low, high)
+
+    def holds(self, condition: Term) -> Any:
+        """Where it surely does, by exact arithmetic or Arb."""
+        found = np.zeros(self.span(names_in(condition)), bool)
         with working_precision(BITS):
             for index in np.ndindex(found.shape):
-                try:
-                    value = evaluator(term)(self.point(index))
-                except (Undefined, Imprecise) as error:
-                    value = math.nan if isinstance(error, Undefined) else None
-                if isinstance(value, bool | float):
-                    found[index] = value
-                elif value is not None and ball(value).rad() <= abs(ball(value).mid()) * 1e-12:
-                    found[index] = float(ball(value))
+                with suppress(Undefined, Imprecise):
+                    found[index] = evaluator(condition)(self.point(index)) is True
         return found
 
     def where(self, conditions: Sequence[Term]) -> Any:
@@ -74,7 +105,7 @@ class Grid:
         holds = np.ones(self.span(()), bool)
         for condition in conditions:
             if names_in(condition) <= self.values.keys():
-                holds = holds & (self.computed(condition) == 1)
+                holds = holds & self.holds(condition)
         return holds
 
 

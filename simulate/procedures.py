@@ -10,10 +10,10 @@ import numpy as np
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import call_users, finite_array, first_axis, unit_vector, within
 from pacmargin.simulate.exact import ROUNDING
+from pacmargin.simulate.formulas import MAX_SHARE
 from pacmargin.simulate.judge import Outcome
 from pacmargin.simulate.margins.laws import Continuous
 from pacmargin.simulate.margins.tables import Examples, Population
-from pacmargin.simulate.proposals import MAX_SHARE
 from pacmargin.syntax.numbers import shortened
 
 
@@ -33,9 +33,9 @@ class ProcedureExperiment:
         with np.errstate(all="ignore"):
             ratios = np.where(bounds > 0, risks / bounds, np.where(fails, np.inf, 1))
         shares = np.minimum(ratios, np.where(fails, MAX_SHARE, 1))
-        at, undecided = shares.argmax(), (np.fmin(risks + error, 1) > bounds) & ~fails
+        at, undecided = shares.argmax(), int(((np.fmin(risks + error, 1) > bounds) & ~fails).sum())
         worst = {"share": shares[at], "risk": risks[at], "bound": bounds[at]}
-        return Outcome(shares, undecided, undecided, worst)
+        return Outcome(shares, np.ones(trials, int), undecided, undecided, worst)
 
     def _trial(self, rng: np.random.Generator) -> tuple[float, float]:
         sample = self.population.draw(self.n, rng)

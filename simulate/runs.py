@@ -15,8 +15,9 @@ from threadpoolctl import ThreadpoolController
 
 from pacmargin.runtime.files import PathLike
 from pacmargin.runtime.runner import run_batches
-from pacmargin.simulate.checks import Array, whole
-from pacmargin.simulate.experiments import ClaimExperiment, Experiment, merged, worst_of
+from pacmargin.simulate.checks import whole
+from pacmargin.simulate.experiments import Experiment, merged, tallied
+from pacmargin.simulate.judge import Outcome
 from pacmargin.simulate.resuming import (
     Settings,
     as_released,
@@ -60,17 +61,6 @@ class Resources:
         )
 
 
-@dataclass(frozen=True)
-class Tally:
-    """`counts[i]` trials had the share `shares[i]`, which is NaN where the claim did not apply."""
-
-    shares: Array
-    counts: Any
-    dismissed: int
-    undecided: int
-    worst: dict[str, float]
-
-
 def run(
     experiment: Experiment,
     trials: int,
@@ -79,9 +69,9 @@ def run(
     resources: Resources,
     is_named: bool,
     is_own: bool,
-) -> Tally:
+) -> Outcome:
     """`is_named` if names fix the whole run, and `is_own` if the statement is the user's."""
-    if trials > TALLY_FROM and (tally := _tallied(experiment, trials, seed)):
+    if trials > TALLY_FROM and (tally := tallied(experiment, trials, stream(seed, TRIALS))):
         return tally
     whole("trials", trials, 1, MAX_TRIALS)
     size = min(math.ceil(BATCH_SECONDS / experiment.cost), math.ceil(trials / 16), MAX_BATCH)
@@ -104,12 +94,14 @@ def run(
         description=f"Running {trials:,} trials",
         **vars(resources),
     )
-    shares = np.concatenate([np.array(part["shares"], dtype=np.float64) for part in outcomes])
+    return merged(list(map(_outcome, outcomes)))
+
+
+def _outcome(batch: dict[str, Any]) -> Outcome:
+    shares, dismissed = np.array(batch["shares"], np.float64), batch["dismissed"]
+    counts = np.broadcast_to(np.int64(1), shares.size)
     # The batches of a release do not say which of their dismissed trials are undecided.
-    undecided = sum(x.get("undecided", x["dismissed"]) for x in outcomes)
-    dismissed = sum(x["dismissed"] for x in outcomes)
-    worst = worst_of([part["worst"] for part in outcomes])
-    return Tally(shares, np.broadcast_to(np.int64(1), trials), dismissed, undecided, worst)
+    return Outcome(shares, counts, dismissed, batch.get("undecided", dismissed), batch["worst"])
 
 
 def _batch(experiment: Experiment, trials: int, size: int, seed: int, index: int) -> dict[str, Any]:
@@ -117,8 +109,8 @@ def _batch(experiment: Experiment, trials: int, size: int, seed: int, index: int
         outcome = experiment.run(min(size, trials - index * size), stream(seed, TRIALS, index))
     return {
         "shares": [None if math.isnan(x) else x for x in outcome.shares.tolist()],
-        "dismissed": int(outcome.dismissed.sum()),
-        "undecided": int(outcome.undecided.sum()),
+        "dismissed": outcome.dismissed,
+        "undecided": outcome.undecided,
         "worst": outcome.worst,
     }
 
@@ -133,19 +125,6 @@ def _agrees(experiment: Experiment, seed: int, folder: Path) -> bool:
         if not (np.isclose(shares, found, 1e-4, equal_nan=True) | (shares == 1)).all():
             return False
     return True
-
-
-def _tallied(experiment: Experiment, trials: int, seed: int) -> Tally | None:
-    """Draw how often each sample occurs, and judge each once: the same law as single trials."""
-    if not isinstance(experiment, ClaimExperiment):
-        return None
-    parts = list(experiment.family.tally(experiment.grid, trials, stream(seed, TRIALS)))
-    if not parts:
-        return None
-    found = merged([experiment.judge(seen) for seen, _ in parts])
-    counts = np.concatenate([counts for _, counts in parts])
-    dismissed, undecided = int(counts @ found.dismissed), int(counts @ found.undecided)
-    return Tally(found.shares, counts, dismissed, undecided, found.worst)
 
 
 _limits: list[Any] = []

@@ -13,6 +13,7 @@ from itertools import islice
 import numpy as np
 
 from pacmargin.kernel.claims import w_hat
+from pacmargin.numerics.floats.arrays import array_function
 from pacmargin.numerics.floats.bernoulli import kl
 from pacmargin.prover.bounds.attacks import (
     ALLOWED,
@@ -23,6 +24,8 @@ from pacmargin.prover.bounds.attacks import (
     LOG_RATIO,
     NOISY,
     SCORE,
+    SEEN,
+    UPPER,
     Points,
     Target,
     chosen,
@@ -52,6 +55,9 @@ ATTACKS = (
     ("gaussian", "mean-difference", 1000, 50),
     ("atoms:noise=0.1", "fixed", 1000, 1),  # a two-sided kl where one side was meant
     ("atoms:noise=0", "adversary", 100, 540),  # most of the population is never seen
+)
+# These need a learner that sees the sample.
+OVERFITS = (
     ("atoms", "majority", 25_000, 1000),  # too small a KL term, at one margin
     ("atoms", "adversary", 100_000, 20_000),  # too small a KL term
     # A memoriser cuts a thin cap off a sphere: too slow a growth in μ.
@@ -140,6 +146,10 @@ def _promising(
     The usual δ comes first, and then the quickest.
     """
     at = chosen(at, at[LOG_RATIO] > 1e-4)
+    if kind == NOISY:  # its chance is that of a whole tail, so the claim must not fail inwards only
+        fails, step = array_function(target.fails), (2 * at[UPPER] - 1) / at["n"]
+        outer, inner = (fails(**at | {SEEN: np.clip(at[SEEN] + x, 0, 1)}) for x in (step, -step))
+        at = chosen(at, (outer == 1) | (inner != 1))
     needed = EVIDENCE / kl(np.exp(at[LOG_CHANCE]), at[ALLOWED])
     is_tallied = at["n"] * at[BIAS] * (1 - at[BIAS]) <= MAX_TALLY_VARIANCE
     is_tallied &= kind == NOISY and not given.draws
@@ -216,7 +226,9 @@ def _candidates(reading: Reading, given: Scenario) -> Iterator[Scenario]:
         for name, learner, n in TABLES:
             yield given.filled(distribution=name, learner=learner, n=n)
     # A claim about one fixed classifier comes closest to failing on a coin.
-    attacks = (COIN, *ATTACKS) if _fixes_w_hat(reading) and not given.d else (*ATTACKS, COIN)
+    is_fixed = _fixes_w_hat(reading)
+    attacks = ATTACKS if is_fixed else (*ATTACKS, *OVERFITS)
+    attacks = (COIN, *attacks) if is_fixed and not given.d else (*attacks, COIN)
     for name, learner, n, d in attacks:
         yield given.filled(distribution=name, learner=learner, n=n, d=d)
 

@@ -1,11 +1,11 @@
 """Finite classes of classifiers under a uniform prior, and the worst posteriors on them."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -51,28 +51,6 @@ class Scene:
     learned: Callable[[str], Weights]  # a law that depends on that part of the sample alone
 
 
-class FiniteClass(Hashable, Protocol):
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        """The classifiers that are listed, the kinds of example, and the posteriors."""
-
-    @property
-    def extent(self) -> tuple[float, float]:
-        """The least loss and the largest."""
-
-    @property
-    def log_listed(self) -> float:
-        """The logarithm of the share of all classifiers that are listed."""
-
-    def draw(self, n: int, head: int, trials: int, rng: np.random.Generator) -> Any:
-        """Counts of examples by trial, part (head or tail) and kind. The head may be empty."""
-
-    def path(self, times: Any, trials: int, rng: np.random.Generator) -> Any:
-        """Counts of the examples so far, by trial, time and kind. The last time is n."""
-
-    def scene(self, counts: Any) -> Scene: ...
-
-
 def _kinds(chances: Array, counts: Any) -> tuple[Weights, dict[str, Weights]]:
     head, tail = counts.transpose(1, 2, 0)[..., None]
     parts = {WHOLE: Weights(head + tail), HEAD: Weights(head), TAIL: Weights(tail)}
@@ -94,17 +72,21 @@ class CoinClass:
 
     @property
     def shape(self) -> tuple[int, int, int]:
+        """The classifiers that are listed, the kinds of example, and the posteriors."""
         return 1 if self.weight == 1 else 2, 2, 1
 
     @property
     def log_listed(self) -> float:
+        """The logarithm of the share of all classifiers that are listed."""
         return -self.log_count
 
     @property
     def extent(self) -> tuple[float, float]:
+        """The least loss and the largest."""
         return 0, 1
 
     def draw(self, n: int, head: int, trials: int, rng: np.random.Generator) -> Any:
+        """Counts of examples by trial, part (head or tail) and kind. The head may be empty."""
         sizes = {WHOLE: n, HEAD: head, TAIL: n - head}
         if not head and self.part != WHOLE:
             raise InputError(f"best-on-{self.part} needs a statement that splits the sample")
@@ -136,7 +118,8 @@ class CoinClass:
         )
 
     def path(self, times: Any, trials: int, rng: np.random.Generator) -> Any:
-        """Given all its errors, a coin makes them in a random order."""
+        """Counts of the examples so far, by trial, time and kind. The last time is n."""
+        # Given all its errors, a coin makes them in a random order.
         n = whole("n, with coins and a split sample,", times[-1], 1, MAX_SPLIT)
         errors = [self.draw(n, 0, trials, rng)[:, 1, 0]]
         for later, time in pairwise(times[::-1]):
@@ -173,6 +156,8 @@ def _log_hazards(n: int, bias: float, log_count: float) -> tuple[int, Array]:
 
 @dataclass(frozen=True, eq=False)
 class LossTable:
+    """Classifiers that are all listed. Its methods mean what those of a `CoinClass` do."""
+
     losses: Array
     chances: Array
     learner: Callable[[Array, int], Array]
@@ -206,6 +191,9 @@ class LossTable:
             Weights(self.learner(totals[WHOLE] / sizes[:, None], int(sizes.max()))),
             lambda part: Weights(_tilted(totals[part], np.ones(1))),
         )
+
+
+FiniteClass = CoinClass | LossTable
 
 
 def _tilted(risks: Array, coldness: Array) -> Array:

@@ -1,7 +1,7 @@
 """A trial draws a sample, and tests a claim on the worst posteriors of a finite class."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -16,29 +16,30 @@ from pacmargin.kernel.terms import Term, subterms
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import MAX_ENTRIES, Array, whole
 from pacmargin.simulate.events import Event, is_loss, is_subject, variables_of
+from pacmargin.simulate.exact import ROUNDING, TINY
 from pacmargin.simulate.finite.classes import WHOLE, FiniteClass, Scene, Weights
 from pacmargin.simulate.finite.values import (
     Bindings,
     Exact,
     FloatScope,
-    Spans,
+    IntervalScope,
     complete,
     is_sure,
     law_of,
     value,
 )
 from pacmargin.simulate.grids import Grid, grid_for
+from pacmargin.simulate.intervals import Interval, widened
 from pacmargin.simulate.judge import Observed
-from pacmargin.simulate.proposals import is_tie
 from pacmargin.theory.reading.parts import has, is_plain, names_in, rewritten, term_text
 from pacmargin.theory.reading.record import Draws, Reading
 
 USUAL_DRAWS = 100
 _TIMES = 100  # at which a learner may stop
 _MOST_EXACT_TERMS = 1_000_000
-# In sums and products of losses and weights, nothing jumps.
-_STABLE = {"mean", "lambda", "variable", "apply", "mul", "head", "tail", "divergence", "mass"}
-_STABLE |= {"abs", "dealt", "first", "second"}
+_SUMS_AND_PRODUCTS = {"mean", "lambda", "variable", "apply", "mul", "abs", "head", "tail"}
+_SUMS_AND_PRODUCTS |= {"dealt", "first", "second"}
+_ALWAYS_DEFINED = {*_SUMS_AND_PRODUCTS, "divergence", "mass"}
 
 
 def is_about_classes(reading: Reading) -> bool:
@@ -77,6 +78,7 @@ class FiniteFamily:
     d = None
 
     def entries(self, grid: Grid) -> int:
+        """Of the largest array that a trial needs."""
         choices, sums = self.classifiers.shape[2], []
         for term in self.event.statistics.values():
             is_chosen = S in term.free or any(self.subjects.get(x) for x in term.free)
@@ -116,22 +118,22 @@ class FiniteFamily:
         at, terms = FloatScope(scene, values | abstract, axes), self.event.statistics
         with np.errstate(all="ignore"):
             found = {x: self._by_trial(value(y, at), grid, trials) for x, y in terms.items()}
-        trusted = [name for name, x in terms.items() if {y.op for y in subterms(x)} <= _STABLE]
+        steps = {name: {x.op for x in subterms(term)} for name, term in terms.items()}
+        defined = [name for name in terms if steps[name] <= _ALWAYS_DEFINED]
 
-        @lru_cache(maxsize=len(terms))
-        def span(name: str) -> tuple[Array, ...]:
-            if name in trusted and self.classifiers.extent[0] >= 0:  # else losses may cancel
-                return ()
+        def interval(name: str) -> Interval:
+            # Sums of products of losses neither cancel nor jump, unless a loss is negative.
+            is_stable = steps[name] <= _SUMS_AND_PRODUCTS and self.classifiers.extent[0] >= 0
+            if is_stable and np.isfinite(x := found[name]).all():
+                return widened(x, x, ROUNDING, TINY)
             with np.errstate(all="ignore"):
-                ends = self._by_trial(value(terms[name], Spans.around(at)), grid, trials)
-                low, high = ends[..., 0], ends[..., -1]
-                return () if (is_tie(low, high) & ((low > 0) == (high > 0))).all() else (low, high)
+                ends = value(terms[name], IntervalScope(scene, at.values, axes))
+            return Interval(*(self._by_trial(x, grid, trials) for x in ends))
 
         enclosed = partial(self._enclosed, scene, abstract, grid)
-        return Observed(found, enclosed, trusted, rows, tested, span=span)
-
-    def tally(self, grid: Grid, trials: int, rng: Any) -> Iterator[tuple[Observed, Any]]:
-        return iter(())
+        return Observed(
+            found, lambda: {x: interval(x) for x in terms}, defined, enclosed, rows, tested
+        )
 
     def _paths(self, times: Any, trials: int, rng: np.random.Generator) -> Any:
         """The learner sees no further than where it stops, unless the claim does."""
@@ -238,8 +240,8 @@ def finite_family(
     times = sorted({Fraction(round(x)) for x in np.geomspace(1, max(last, 1), _TIMES)})
     pinned = frozenset[str]().union(*map(names_in, sizes))
     grid = grid_for(event, given, usual, lambda x: times if x in stops else [], pinned)
-    heads = [whole("the split", size, 1, last) for x in splits for size in grid.computed(x).flat]
-    count = whole("draws", grid.computed(counts[0]).item(), 1, 1e15) if counts else 1
+    heads = [whole("the split", size, 1, last) for x in splits for size in grid.known(x)[0].flat]
+    count = whole("draws", grid.known(counts[0])[0].item(), 1, 1e15) if counts else 1
     head, stop = (0, stops.pop()) if len(heads) > 1 else (sum(heads), None)
     abstract = (x for x in variables_of(reading) if x.sort in (CLASSIFIER, law(CLASSIFIER)))
     subjects = {x: x in claim.uniform for x in abstract}

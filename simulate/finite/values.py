@@ -16,12 +16,11 @@ from pacmargin.kernel.claims import D, S
 from pacmargin.kernel.sorts import CLASSIFIER, EXAMPLE, TRUTH, law, pair
 from pacmargin.kernel.terms import Term, call, indicator, mean, subterms, variable
 from pacmargin.numerics.floats.arrays import array_function
-from pacmargin.numerics.floats.patterns import accurate
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.events import is_loss, with_variables
-from pacmargin.simulate.exact import evaluator, meant
+from pacmargin.simulate.exact import ROUNDING, TINY, evaluator, meant
 from pacmargin.simulate.finite.classes import WHOLE, Scene, Weights
-from pacmargin.simulate.rounding import span_of
+from pacmargin.simulate.intervals import STEP, Interval, enclosed, nearest, unless, widened
 from pacmargin.theory.reading.parts import (
     has,
     is_integrability,
@@ -33,7 +32,9 @@ from pacmargin.theory.reading.parts import (
 
 _ONE = Term("number", (), Fraction(1))
 _POINTS = CLASSIFIER, EXAMPLE, pair(CLASSIFIER, EXAMPLE)
-_SLACK = np.array([-1e-12, 1e-12])  # relative
+_SCORE = 1 - 2 * variable("the loss")
+_DIVERGENCE_ERROR = 1e-12  # its terms cancel
+_LEAST_LOG = -600  # of a mass that floats give
 
 # Numbers go by their names, which a bound variable may share. So points, as indices, and laws go by
 # their terms. A law of dealt pairs is on classifiers and then kinds of example.
@@ -57,13 +58,10 @@ class FloatScope:
 
     def mean(self, law: Weights, function: Term) -> Any:
         sizes, found = self._in_front(law.sizes), self._each(len(law.sizes), function)
-        total = self._sum(np.where(sizes > 0, sizes * found, 0)) / sizes.sum(axis=0)
+        total = np.where(sizes > 0, sizes * found, 0).sum(axis=0) / sizes.sum(axis=0)
         # Rounding must not take a share over 1, and an infinite sum may have overflowed.
         inside = np.clip(total, np.fmin.reduce(found), np.fmax.reduce(found))
         return np.where(np.isinf(total), np.nan, inside)
-
-    def _sum(self, terms: Any) -> Any:
-        return terms.sum(axis=0)
 
     def least(self, count: int, function: Term) -> Any:
         return self._each(count, function).min(axis=0)
@@ -75,7 +73,7 @@ class FloatScope:
     def mass(self, law: Weights, point: Term) -> Any:
         is_point = self._points(len(law.sizes)) == self.values[point]
         logs = np.where(is_point, self._in_front(law.logs), 0).sum(axis=0)
-        return np.where((logs < -600) & (logs > -np.inf), np.nan, np.exp(logs))
+        return np.where((logs < _LEAST_LOG) & (logs > -np.inf), np.nan, np.exp(logs))
 
     def _in_front(self, array: Any) -> Any:
         """An array by point, trial and choice, with its points before all the axes in use."""
@@ -89,26 +87,49 @@ class FloatScope:
     def _each(self, count: int, function: Term) -> Any:
         (bound, body), points = function.args, self._points(count)
         inside = replace(self, values={**self.values, bound: points}, depth=self.depth + 1)
-        return value(body, inside) + np.zeros(points.shape)
+        return self._filled(value(body, inside), points.shape)
+
+    def _filled(self, found: Any, shape: tuple[int, ...]) -> Any:
+        return found + np.zeros(shape)
 
 
-class Spans(FloatScope):
-    """How far rounding may move a value that cancels or jumps: its ends are on the last axis."""
+class IntervalScope(FloatScope):
+    """The same in intervals, which hold whatever rounding may have moved."""
 
-    @staticmethod
-    def around(at: FloatScope) -> "Spans":
-        arrays = {x: y[..., None] for x, y in at.values.items() if isinstance(y, np.ndarray)}
-        return Spans(at.scene, {**at.values, **arrays}, at.grid_axes + 1)
+    def plain(self, term: Term, parts: Mapping[str, Any]) -> Interval:
+        given = {x: nearest(self.values[x]) for x in names_in(term) - parts.keys()}
+        return enclosed(term, {**given, **parts})
 
-    def plain(self, term: Term, parts: Mapping[str, Any]) -> Any:
-        return span_of(accurate(term), _numbers(term, self.values, parts))
+    def loss(self, classifier: Any, example: Any) -> Interval:
+        return nearest(super().loss(classifier, example))
 
-    def loss(self, classifier: Any, example: Any) -> Any:
-        losses = np.atleast_1d(super().loss(classifier, example))
-        return losses + np.where(losses % 1, abs(losses), 0) * _SLACK
+    def mean(self, law: Weights, function: Term) -> Interval:
+        sizes, (low, high) = self._in_front(law.sizes), self._each(len(law.sizes), function)
+        shares, error = sizes / sizes.sum(axis=0), STEP * (len(sizes) + 4)
 
-    def _sum(self, terms: Any) -> Any:
-        return terms.sum(axis=0) + abs(terms).sum(axis=0) * _SLACK
+        def from_above(values: Any) -> Any:
+            terms = np.where(sizes > 0, shares * values, 0)
+            total = terms.sum(axis=0) + (abs(terms).sum(axis=0) * error + TINY)
+            # Rounding must not take a share over 1. And a sum that overflows says nothing.
+            return np.fmin(total, np.where(sizes > 0, values, -np.inf).max(axis=0))
+
+        is_undefined = ((sizes > 0) & np.isnan(low)).any(axis=0)
+        return unless(is_undefined, Interval(-from_above(-low), from_above(high)))
+
+    def least(self, count: int, function: Term) -> Interval:
+        return Interval(*(np.fmin.reduce(x) for x in self._each(count, function)))
+
+    def divergence(self, posterior: Weights, prior: Weights) -> Interval:
+        found = super().divergence(posterior, prior)
+        low, high = widened(found, found, ROUNDING, _DIVERGENCE_ERROR)
+        return Interval(np.maximum(low, 0), high)
+
+    def mass(self, law: Weights, point: Term) -> Interval:
+        found = np.nan_to_num(super().mass(law, point))
+        return widened(found, found, ROUNDING, math.exp(_LEAST_LOG))
+
+    def _filled(self, found: Any, shape: tuple[int, ...]) -> Interval:
+        return Interval(*(x + np.zeros(shape) for x in found))
 
 
 @dataclass(frozen=True)
@@ -214,7 +235,8 @@ def _part(term: Term, at: TrialScope) -> Any:
         if op == "apply":
             return loss
         if op == "score" or args[0].op == "variable":
-            return 1 - 2 * loss  # some linear classifiers on orthogonal examples have these scores
+            # Some linear classifiers on orthogonal examples have these scores.
+            return at.plain(_SCORE, {"the loss": loss})
     raise _unknown(term)
 
 

@@ -1,10 +1,10 @@
 """A trial draws a sample, lets the learner choose ŵ, and takes means of losses of its margin."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,14 +19,14 @@ from pacmargin.kernel.terms import Term, indicator, subterms
 from pacmargin.numerics.floats.arrays import array_function
 from pacmargin.numerics.margins import Loss, Margins, loss_at
 from pacmargin.simulate.checks import MAX_ENTRIES, Array, whole
-from pacmargin.simulate.events import Event
-from pacmargin.simulate.exact import ROUNDING, evaluator, meant
+from pacmargin.simulate.events import Event, set_apart
+from pacmargin.simulate.exact import ROUNDING, TINY, evaluator, meant
 from pacmargin.simulate.grids import Axis, Grid, grid_for
+from pacmargin.simulate.intervals import STEP, Interval, enclosed, widened
 from pacmargin.simulate.judge import Observed
 from pacmargin.simulate.margins import learners
 from pacmargin.simulate.margins.instances import EARLY, margin_loss
 from pacmargin.simulate.margins.laws import (
-    BLUR,
     Continuous,
     Discrete,
     MarginLaw,
@@ -35,6 +35,7 @@ from pacmargin.simulate.margins.laws import (
 )
 from pacmargin.simulate.margins.posteriors import Drawing, Noise
 from pacmargin.simulate.margins.tables import Examples, Population
+from pacmargin.syntax.relations import low_and_high
 from pacmargin.theory.ranges import Range, Scale
 from pacmargin.theory.reading.losses import MARGIN
 from pacmargin.theory.reading.parts import has, names_in
@@ -44,7 +45,6 @@ MAX_TALLY_VARIANCE = 2_500
 _FEW_MARGINS = 16  # up to which trials are often equal
 _SAMPLES_AT_ONCE = 64
 _FEW_CELLS, _MOST_CELLS = 200, 6000
-_AROUND = np.array([[-BLUR], [BLUR]])
 
 _Laws = tuple[Discrete, MarginLaw]  # of the margin, on a sample and in truth
 
@@ -54,10 +54,13 @@ def decades(low: int, high: int, each: int) -> list[float]:
 
 
 def _falls(z: Term, body: Term) -> bool:
-    """Whether it is built from steps and Gibbs losses by sums, products and positive powers."""
+    """Whether it is built from steps and Gibbs losses by sums, products and powers.
+
+    Large factors and roots would magnify the error of a loss that is almost 0.
+    """
     if body.op == "number":
-        return bool(body.label >= 0)
-    is_power = body.op == "power" and body.args[1].op == "number"
+        return bool(0 <= body.label <= 1000)
+    is_power = body.op == "power" and body.args[1].op == "number" and body.args[1].label >= 1
     if is_power or body.op in ("add", "mul", "min", "max"):
         lengths = (x.args[0] for x in subterms(body) if x.op in ("along", "truncated"))
         is_aligned = all(lies_in(x, NONNEGATIVE) for x in lengths)
@@ -90,29 +93,81 @@ class _MeanLoss:
         is_standard = is_share and _falls(*mean.args[1].args)
         return _MeanLoss(loss, mean.args[0] is S, is_early, is_share, is_standard, drawing)
 
-    def at(self, values: Mapping[str, Any]) -> Loss:
-        return loss_at(self.loss, {x: values[x] for x in names_in(self.loss) - {MARGIN.name}})
+    def at(self, grid: Grid) -> Loss:
+        """Its parts without the margin, such as μ, must keep their digits: Φ̄ magnifies errors."""
+        (loss,), parts = set_apart({MARGIN.name}, self.loss)
+        values = grid.floats | {name: grid.known(x, 1e-12)[0] for name, x in parts.items()}
+        return loss_at(loss, {x: values[x] for x in names_in(loss) - {MARGIN.name}})
+
+    def totals(self, law: MarginLaw, grid: Grid, loss: Loss, steps: list[float]) -> Array:
+        """On the last axis: the mean, and then the ends of its range, if rounding is not all."""
+        if self.is_standard and isinstance(law, Continuous):
+            sums = law.rules(steps).total(loss)
+            sums[..., 1:] = np.sort(sums[..., 1:]) + np.array([-law.error, law.error])
+            return sums
+        mean = law.rule(steps).total(loss)
+        if self.is_standard and isinstance(law, Discrete) and not law.is_at(steps):
+            return mean[..., None]
+        with np.errstate(invalid="ignore"):
+            ends = law.sums(partial(self._extent, grid), steps)
+        return np.stack(np.broadcast_arrays(mean, *ends), axis=-1)
+
+    def _extent(self, grid: Grid, left: Array, right: Array) -> Array:
+        values = {x: Interval(*(end[..., None] for end in y)) for x, y in grid.intervals.items()}
+        found = enclosed(self.loss, values | {MARGIN.name: widened(left, right, STEP, 0)})
+        return np.array(np.broadcast_arrays(*found, left)[:2])
 
     def steps(self, values: Mapping[str, Any]) -> list[float]:
         """Margins at which it may be steep."""
         parts = subterms(self.loss)
         levels = [x.args[2] for x in parts if x.op == "cone_loss"]
-        sides = [y for x in parts if x.op in ("<", "<=", ">", ">=") for y in x.args]
+        sides = [y for x in parts for y in low_and_high(x) or ()]
         levels += [y for x in sides if x.free <= self.loss.free - {MARGIN} for y in (x, -x)]
         found = {float(x) for level in levels for x in np.ravel(array_function(level)(**values))}
         return sorted(x for x in found | {0} if abs(x) <= 1)
 
-    def checked(self, means: Array) -> Array:
-        """NaN where floats may have left the range of a share by rounding alone."""
-        if self.is_share:
-            return np.where(np.isfinite(means), means.clip(0, 1), np.nan)
-        is_near = (abs(means - 0.5) <= 0.5 + ROUNDING) & ((means < 0) | (means > 1))
-        return np.where(is_near | np.isinf(means), np.nan, means)
+    def clipped(self, means: Array) -> Array:
+        """Rounding must not take a share out of its range."""
+        return means.clip(0, 1) if self.is_share else means
+
+    @cached_property
+    def floor(self) -> float:
+        """The absolute error of its floats: an integral's tails are cut, and Φ̄ underflows."""
+        if has(self.loss, "cone_loss", "truncated_loss"):
+            return 1e-15
+        return 0 if self.loss.op == "if" else TINY
+
+    def interval(self, totals: Array) -> Interval:
+        """From its mean, and perhaps the ends of that mean's range."""
+        low, high = widened(totals[-2:].min(axis=0), totals[-2:].max(axis=0), ROUNDING, self.floor)
+        least, most = (0, 1) if self.is_share else (-np.inf, np.inf)
+        return Interval(np.fmax(low, least), np.fmin(high, most))
 
     def cost(self, grid: Grid) -> float:
         """Of its values at one margin, in units of one Φ̄."""
         each = 200 if has(self.loss, "cone_loss") else 60 if has(self.loss, "truncated_loss") else 1
+        each *= 1 if self.is_standard else 20
         return each * math.prod(grid.span(names_in(self.loss)))
+
+
+def _totals(means: dict[str, _MeanLoss], grid: Grid) -> Callable[[list[_Laws]], dict[str, Array]]:
+    """Of means of one loss, as a function of a trial's laws."""
+    first, *_ = means.values()
+    loss, steps = first.at(grid), first.steps(grid.floats)
+    may_share = len(means) > 1 and all(x.is_standard for x in means.values())
+
+    def totals(pairs: list[_Laws]) -> dict[str, Array]:
+        seen, true = pairs[first.is_early]
+        if may_share and isinstance(true, Discrete) and true.values is seen.values:
+            # A table and its sample share their margins, so the loss is computed once.
+            weights = [(seen if x.is_seen else true).weights for x in means.values()]
+            both = Margins(seen.values, np.array(weights).T).total(loss)
+            return {name: both[..., column, None] for column, name in enumerate(means)}
+        return {
+            x: y.totals(seen if y.is_seen else true, grid, loss, steps) for x, y in means.items()
+        }
+
+    return totals
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +179,6 @@ class MarginFamily:
     draws: int  # of w a trial; with none, the closed forms are used
     bound: Term | None  # in means over the sample: what a learner can minimise
     length: str | None  # the parameter that is the posterior's μ
-    has_own_loss: bool  # in the conclusion
     early: Array | None = None  # the second direction
 
     @property
@@ -144,8 +198,6 @@ class MarginFamily:
         points = sum(math.prod(grid.span(names_in(x.loss))) for x in means if x.drawing)
         work = self.draws * points * (entries + 10 * data.width + 300) / 10
         work += margins * sum(x.cost(grid) for x in means)
-        if self.has_own_loss:  # it is summed in Arb at every point
-            work += 3000 * min(margins, _FEW_CELLS) * self.entries(grid)
         return 1e-4 + 4e-8 * entries + 2e-8 * (work + 20 * self.entries(grid))
 
     def learn(self, sample: Examples, grid: Grid, rng: np.random.Generator) -> Array:
@@ -155,9 +207,7 @@ class MarginFamily:
     def observe(self, grid: Grid, trials: int, rng: np.random.Generator) -> Observed:
         return self._observed((self.population.draw(self.n, rng) for _ in range(trials)), grid, rng)
 
-    def tally(
-        self, grid: Grid, trials: int, rng: np.random.Generator
-    ) -> Iterator[tuple[Observed, Any]]:
+    def tally(self, grid: Grid, trials: int, rng: np.random.Generator) -> Iterator[Observed]:
         """With the fixed learner on two rows, a trial depends on one binomial count alone."""
         data, n = self.population, self.n
         if not isinstance(data, Examples) or data.y.size != 2 or self.draws:
@@ -177,14 +227,13 @@ class MarginFamily:
         drawn = np.flatnonzero(counts)
         for part in np.array_split(drawn, drawn.size // _SAMPLES_AT_ONCE + 1):
             samples = (data.with_counts(np.roll([k, n - k], rarer), n) for k in rare[part])
-            yield self._observed(samples, grid, rng), counts[part]
+            yield replace(self._observed(samples, grid, rng), counts=counts[part])
 
     def _observed(self, samples: Iterator[Examples], grid: Grid, rng: Any) -> Observed:
-        groups: dict[tuple[Term, bool], list[str]] = {}
+        groups: dict[tuple[Term, bool], dict[str, _MeanLoss]] = {}
         for name, mean in self.means.items():
-            groups.setdefault((mean.loss, mean.is_early), []).append(name)
-        firsts = [(self.means[names[0]], names) for names in groups.values()]
-        forms = [(x.at(grid.floats), x.steps(grid.floats), x.is_early, y) for x, y in firsts]
+            groups.setdefault((mean.loss, mean.is_early), {})[name] = mean
+        totals_of = [_totals(group, grid) for group in groups.values()]
         listed: dict[Any, int] = {}
         laws, found, drawn, rows = list[list[_Laws]](), [], [], []
         for sample in samples:
@@ -199,44 +248,15 @@ class MarginFamily:
             if rows[-1] == len(laws):
                 laws.append(pairs)
                 drawn.append(self._drawn(sample, directions[0], grid, rng) if self.draws else {})
-                found.append(dict[str, Array]())
-                for loss, steps, is_early, names in forms:
-                    found[-1] |= self._totals(loss, steps, names, *pairs[is_early])
-        is_finite = all(isinstance(true, Discrete) for pairs in laws for _, true in pairs)
+                found.append({x: y for each in totals_of for x, y in each(pairs).items()})
         totals, estimates = self._stacked(found, grid), self._stacked(drawn, grid)
-        trusted, ranges = [], dict[str, Array | None]()
-        for name, mean in self.means.items():
-            if not mean.is_standard:
-                ranges[name] = None
-            elif mean.is_seen or is_finite:
-                trusted.append(name)
-            else:
-                ranges[name] = np.sort(totals[name][1:], axis=0)
+        intervals = {x: y.interval(totals[x]) for x, y in self.means.items()}
+        defined = [name for name, x in self.means.items() if x.is_standard]
         statistics, estimates = ({x: y[0] for x, y in z.items()} for z in (totals, estimates))
-        enclosed = partial(self._enclosed, laws)
-        return Observed(statistics, enclosed, trusted, np.array(rows), True, ranges, estimates)
-
-    def _totals(
-        self, loss: Loss, steps: Sequence[float], names: list[str], seen: Discrete, true: MarginLaw
-    ) -> dict[str, Array]:
-        """On the last axis: a mean, and then the ends of its range if its loss is monotone."""
-        if len(names) > 1 and isinstance(true, Discrete) and true.values is seen.values:
-            # A table and its sample share their margins, so the loss is computed once.
-            weights = [(seen if self.means[x].is_seen else true).weights for x in names]
-            both = Margins(seen.values, np.array(weights).T).total(loss)
-            return {name: both[..., column, None] for column, name in enumerate(names)}
-        totals = {}
-        for name in names:
-            law = seen if self.means[name].is_seen else true
-            if isinstance(law, Continuous):
-                sums = law.rules(steps).total(loss)
-                sums[..., 1:] = np.sort(sums[..., 1:]) + np.array([-law.error, law.error])
-            else:
-                sums = law.total(loss)[..., None]
-                if law.blur and np.ptp(law.values.searchsorted(_AROUND + steps), axis=0).any():
-                    sums = sums * np.nan  # floats cannot tell on which side of a step it is
-            totals[name] = sums
-        return totals
+        proven = partial(self._enclosed, laws)
+        return Observed(
+            statistics, lambda: intervals, defined, proven, np.array(rows), True, estimates
+        )
 
     def _stacked(self, trials: list[dict[str, Array]], grid: Grid) -> dict[str, Array]:
         """With that last axis in front, and then those of a `Place`."""
@@ -244,7 +264,7 @@ class MarginFamily:
         for name in trials[0]:
             means = np.moveaxis(np.array(np.broadcast_arrays(*(x[name] for x in trials))), -1, 0)
             shape = *means.shape[:2], 1, *(means.shape[2:] or grid.span(()))
-            stacked[name] = self.means[name].checked(means.reshape(shape))
+            stacked[name] = self.means[name].clipped(means.reshape(shape))
         return stacked
 
     def _drawn(self, sample: Examples, direction: Array, grid: Grid, rng: Any) -> dict[str, Array]:
@@ -276,9 +296,11 @@ class MarginFamily:
             return law.enclosure(loss, is_fine=is_fine)
         extent = partial(proven_extent, loss)
         if mean.is_standard:
-            values = {x: float(point[x]) for x in names_in(mean.loss) - {MARGIN.name}}
-            extent = partial(monotone_extent, mean.at(values))
-        return hull(*map(number, law.bracket(extent, _MOST_CELLS if is_fine else _FEW_CELLS)))
+            values = {x: point[x] for x in names_in(mean.loss) - {MARGIN.name}}
+            grid = Grid({name: [Fraction(int(x.p), int(x.q))] for name, x in values.items()})
+            extent = partial(monotone_extent, mean.at(grid))
+        low, high = law.bracket(extent, _MOST_CELLS if is_fine else _FEW_CELLS)
+        return hull(number(low - mean.floor), number(high + mean.floor))
 
     def _least_bound(self, grid: Grid, sample: Examples, direction: Array) -> tuple[float, float]:
         """For the learner that minimises it. A claim that is no bound gives the training error."""
@@ -286,7 +308,7 @@ class MarginFamily:
         if self.bound is None:
             return float(seen.cdf(np.zeros(1))[0]), learners.LONGEST_MU
         used = names_in(self.bound) & self.means.keys()
-        means = {x: self.means[x].checked(seen.total(self.means[x].at(values))) for x in used}
+        means = {x: self.means[x].clipped(seen.total(self.means[x].at(grid))) for x in used}
         bounds = np.nan_to_num(array_function(self.bound)(**values, **means), nan=2)
         bounds, lengths = np.broadcast_arrays(
             bounds, values.get(self.length or "", learners.LONGEST_MU)
@@ -319,8 +341,7 @@ def margin_family(
     bound = reading.value if reading.required <= known else None
     lengths = (x for x in grid.values if x in ranges and ranges[x].scale is Scale.PER_MARGIN)
     choose, length = learners.learner(learner, population.width), next(lengths, None)
-    is_own = not all(means[x].is_standard for x in event.statistics_in(event.conclusion))
-    family = MarginFamily(means, population, choose, n, draws, bound, length, is_own)
+    family = MarginFamily(means, population, choose, n, draws, bound, length)
     # What is fixed, the learner chooses once, from a sample that no trial sees.
     if EARLY in reading.claim.variables:
         family = replace(family, early=family.learn(population.draw(n, rng), grid, rng))

@@ -8,6 +8,7 @@ chosen after the sample and some before, the latter lie around a second directio
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import permutations
 
 from pacmargin.kernel.claims import Claim, D, S, w_hat
 from pacmargin.kernel.sorts import CLASSIFIER, DIRECTION, EXAMPLE, NONNEGATIVE, REAL, law
@@ -24,6 +25,7 @@ from pacmargin.kernel.terms import (
 )
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.events import Event, is_loss, is_subject
+from pacmargin.syntax.relations import low_and_high
 from pacmargin.theory.ranges import USUAL_RANGES, Range
 from pacmargin.theory.reading.claims import changed, read_claim
 from pacmargin.theory.reading.losses import loss_of
@@ -136,8 +138,9 @@ def _ranges(declared: Mapping[str, Range], claim: Claim) -> dict[str, Range]:
 def _roles(term: Term) -> Iterator[tuple[Term, str]]:
     if term.op in ("along", "truncated"):
         yield term.args[0], "mu"
-    if term.op in ("<", "<=", ">", ">=") and term.args[0].op == "margin":
-        yield term.args[1], "gamma"
+    for side, level in permutations(low_and_high(term) or (), 2):
+        if side.op == "margin":
+            yield level, "gamma"
     if term.op in ("<=", ">") and term.args[0].op == "score":
         levels = [x for x in operands("mul", term.args[1]) if x.op != "norm"]
         yield from ((x, "theta") for x in levels if len(levels) == 1)

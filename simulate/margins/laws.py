@@ -60,6 +60,21 @@ class Discrete(Margins):
     def cdf(self, threshold: Array) -> Array:
         return np.asarray(self.weight_up_to(threshold))
 
+    def is_at(self, steps: Sequence[float]) -> bool:
+        """Whether the blur leaves open on which side of one of them a margin is."""
+        low, high = (self.values.searchsorted(np.add(steps, x)) for x in (-self.blur, self.blur))
+        return self.blur > 0 and not np.array_equal(low, high)
+
+    def sums(self, extent: Extent, steps: Sequence[float]) -> Array:
+        """A lower and an upper sum, for a whole grid of parameters."""
+
+        def with_sizes(margins: Array) -> Array:
+            losses = extent(margins - self.blur, margins + self.blur)
+            return np.stack([losses, abs(losses)])
+
+        sums, sizes = self.total(with_sizes)
+        return _outwards(sums, ROUNDING * sizes)
+
     def enclosure(self, loss: Callable[[Number], Number], *, is_fine: bool) -> Number:
         """A proven mean. Runs of neighbours are halved until the loss is exact on each.
 
@@ -170,11 +185,20 @@ class Continuous:
             below = np.insert(below, wide + 1, self._below(middles))
         if not np.isfinite(losses).all():
             raise Imprecise("the loss has no known bound")
-        # By parts, an error in F moves a sum by at most that error times its terms' variation.
+        low, high = self._darboux(losses, below)
+        return low, high
+
+    def sums(self, extent: Extent, steps: Sequence[float]) -> Array:
+        """Quick lower and upper sums, for a whole grid of parameters, on a few hundred cells."""
+        edges = self._edges(steps)
+        cuts = np.interp(np.arange(4 * edges.size - 3) / 4, np.arange(edges.size), edges)
+        return self._darboux(extent(cuts[:-1] - BLUR, cuts[1:] + BLUR), self._below(cuts))
+
+    def _darboux(self, losses: Array, below: Array) -> Array:
+        """By parts, an error in F moves a sum by at most that error times its terms' variation."""
         mass = np.diff(below)
-        slack = self.error * abs(np.diff(losses)).sum(axis=1) + ROUNDING * abs(losses) @ abs(mass)
-        low, high = losses @ mass
-        return low - slack[0], high + slack[1] + TINY
+        slack = self.error * abs(np.diff(losses)).sum(axis=-1) + ROUNDING * abs(losses) @ abs(mass)
+        return _outwards(losses @ mass, slack)
 
     def _below(self, points: Array) -> Array:
         below = (points >= 1).astype(np.float64)
@@ -185,6 +209,10 @@ class Continuous:
     def _edges(self, steps: Sequence[float]) -> Array:
         edges = [self.knots, *(step + _GRADED for step in {0.0, *steps})]
         return np.unique(np.concatenate(edges).clip(-1, 1))
+
+
+def _outwards(sums: Array, slack: Array) -> Array:
+    return np.array([sums[0] - slack[0] - TINY, sums[1] + slack[1] + TINY])
 
 
 def monotone_extent(loss: Loss, left: Array, right: Array) -> Array:

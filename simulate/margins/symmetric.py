@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import legendre
 from scipy import special
 
 from pacmargin.simulate.checks import Array, whole, within
@@ -22,7 +23,7 @@ _SPREAD = np.array([-9, -6, -4, -2.5, -1, 0, 1, 2.5, 4, 6, 9])
 _NEAR_ONE = 1 - 4.0 ** -np.arange(0.5, 6)
 _ENDS = np.concatenate([-_NEAR_ONE, _NEAR_ONE])
 _TERMS = np.arange(1.0, 64)
-_NODES, _WEIGHTS = special.roots_sh_legendre(64)
+_NODES, _WEIGHTS = (np.array(legendre.leggauss(64)) + np.array([[1], [0]])) / 2  # on [0, 1]
 
 
 def _coordinate_cdf(k: int, t: Array) -> Array:

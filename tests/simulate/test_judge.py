@@ -5,7 +5,25 @@ import math
 import numpy as np
 import pytest
 from scipy import stats
-from sympy import And, Eq, Implies, Le, Ne, Or, Rational, Symbol, exp, floor, log, oo, sqrt
+from sympy import (
+    Abs,
+    And,
+    Eq,
+    Implies,
+    Le,
+    Ne,
+    Or,
+    Rational,
+    Symbol,
+    acos,
+    exp,
+    floor,
+    log,
+    oo,
+    pi,
+    sin,
+    sqrt,
+)
 
 import pacmargin as pm
 from pacmargin.runtime.errors import InputError
@@ -244,3 +262,24 @@ def test_a_budget_may_have_a_constant_term():
 def test_an_undefined_chance_of_failure_is_named():
     with pytest.raises(InputError, match=r"chance 1/\(n - 10\), which is undefined"):
         pm.coverage(claim(NEVER, failure=1 / (n - 10)), **COIN)
+
+
+HAIR, T = Rational(1, 10**20), Symbol("t", positive=True)
+HIDDEN = {
+    "kl": kl(error(S), error(S) + HAIR * (1 - error(S))) <= HAIR**2 / 100,
+    "kl of a product": kl(error(S), error(S) * (1 - HAIR)) / HAIR**2 <= Rational(1, 100),
+    "kl_inv": (kl_inv(error(S), HAIR**2) - error(S)) / HAIR <= Rational(1, 100),
+    "sine": Abs(sin(pi * (1 + error(S) * HAIR))) / HAIR >= 10,
+    "acos": acos(1 - error(S) * HAIR) ** 2 / HAIR <= Rational(1, 100),
+    "product that underflows": error(S) * T**2 * exp(1 / sqrt(sqrt(sqrt(sqrt(T))))) <= T,
+    "unpaired kl": kl(Expect(S, Phibar(50 * unit_margin**2)), Expect(D, indicator(unit_margin > 2)))
+    <= 1,
+}
+
+
+@pytest.mark.parametrize("name", HIDDEN)
+def test_no_function_hides_a_violation(name):
+    """Each fails if some examples are errors and some are not, while its floats hold."""
+    values = {"t": "1e-200"} if HIDDEN[name].has(T) else {}
+    result = pm.coverage(claim(HIDDEN[name]), **COIN | {"n": 100}, trials=10, values=values)
+    assert result.violations == 10
