@@ -5,8 +5,9 @@ from contextlib import suppress
 import sympy
 from sympy import S, erfc, log, sqrt
 
+from pacmargin.syntax.grammar import read_condition
 from pacmargin.theory import functions
-from pacmargin.theory.texts import parse_condition
+from pacmargin.theory.conversion import to_sympy
 
 _PLAIN = {
     functions.Phi: lambda x: erfc(-x / sqrt(2)) / 2,
@@ -16,7 +17,7 @@ _PLAIN = {
 
 
 def plain(text):
-    tree = parse_condition(text)
+    tree = to_sympy(read_condition(text))
     for function, formula in _PLAIN.items():
         tree = tree.replace(function, formula)
     return tree if isinstance(tree, functions.integer) else tree.doit()

@@ -13,7 +13,6 @@ from pacmargin.kernel.primitives import GEOMETRY
 from pacmargin.kernel.terms import subterms
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.syntax.numbers import shortened
-from pacmargin.theory import wording
 from pacmargin.theory.conversion import name_of, to_term
 from pacmargin.theory.counterexamples import Counterexample
 from pacmargin.theory.errata import KINDS, Erratum
@@ -22,6 +21,7 @@ from pacmargin.theory.ranges import USUAL_RANGES, Range
 from pacmargin.theory.steps import Axiom, Cited, Open, RealInequality, Step, Use, as_term
 from pacmargin.theory.symbols import d, n
 from pacmargin.theory.terms import D, S, is_plain
+from pacmargin.theory.wording import Stated
 
 Proof = (
     Step
@@ -36,7 +36,7 @@ Proof = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Statement(Verbatim):
+class Statement(Stated, Verbatim):
     """A claim: wherever the hypotheses hold, so does the conclusion.
 
     With a `failure`, the claim is about a random sample S. For all values of the `fixed`
@@ -199,18 +199,6 @@ class Statement(Verbatim):
             raise unknown_name(f"variable of {self.id}", name, variables)
         terms = {variables[name]: value for name, value in values.items()}
         return Use(self, terms, given=given, when=when, why=why)
-
-    def latex(self) -> str:
-        return wording.latex(self)
-
-    def _repr_latex_(self) -> str:
-        return f"$${self.latex()}$$"
-
-    def _repr_markdown_(self) -> str:
-        return wording.markdown(self)
-
-    def __str__(self) -> str:
-        return wording.statement_text(self)
 
     def __repr__(self) -> str:
         return f"<Statement {self.id}>"

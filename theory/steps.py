@@ -7,9 +7,10 @@ its fact in that case only. `why` is a sentence for the reader, and is not check
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Expr, Float, Rational, S, Symbol, true
+from sympy import Basic, Expr, Rational, S, Symbol, true
 
 from pacmargin.runtime.errors import InputError
 from pacmargin.syntax.numbers import check_timeout, exact_number
@@ -20,10 +21,16 @@ _NO_TERMS = ("given", "statement", "values", "step", "why")
 MAX_BITS = 10_000
 
 
+@lru_cache(maxsize=5_000, typed=True)
+def _leaves(tree: Basic) -> frozenset[Basic]:
+    """SymPy's `atoms`, which would walk the parts that trees share again each time."""
+    return frozenset().union(*map(_leaves, tree.args)) if tree.args else frozenset([tree])
+
+
 def as_term(value: object, name: str) -> Basic:
     """A SymPy object as it is, and a number exactly."""
     tree = S(value) if isinstance(value, Basic | bool) else Rational(exact_number(value, name))
-    for atom in tree.atoms(Symbol, Float, Rational):
+    for atom in _leaves(tree):
         if atom.is_Float:
             raise InputError(f"{name}: {atom} is a float; write it exactly, as in Rational('0.05')")
         if atom.is_Rational and max(abs(atom.p), atom.q).bit_length() > MAX_BITS:

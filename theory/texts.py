@@ -5,8 +5,6 @@ Every variable becomes a plain real one. What a symbol assumed is kept by `assum
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from importlib import import_module
-from types import ModuleType
 from typing import NamedTuple
 
 import sympy
@@ -71,29 +69,15 @@ def parse_expression(source: object, variables: Collection[str] = ()) -> Expr:
     2*sqrt(x) + y**2
     """
     if isinstance(source, str):
-        return to_sympy(_grammar().read_expression(source, variables))
+        from pacmargin.syntax import grammar  # slow to load, and an id does not need it
+
+        return to_sympy(grammar.read_expression(source, variables))
     term = (
         _plain(source) if isinstance(source, Basic) else number(exact_number(source, "expression"))
     )
     if term.sort != REAL:
         raise InputError(f"{shortened(source)} is no expression")
     return to_sympy(term)
-
-
-def read_as(source: object, variables: Collection[str] = ()) -> str | None:
-    """How `parse_expression` reads a text, in plain text. None if it is plain already."""
-    return _grammar().read_as(source, variables) if isinstance(source, str) else None
-
-
-def parse_condition(source: object, variables: Collection[str] = ()) -> Basic:
-    """The same for a relation, a chain such as `0 < p < 1`, or `integer(n)`."""
-    if not isinstance(source, str):
-        return to_sympy(_condition(source))
-    return to_sympy(_grammar().read_condition(source, variables))
-
-
-def _grammar() -> ModuleType:
-    return import_module("pacmargin.syntax.grammar")  # slow to load, and an id does not need it
 
 
 def _written(source: object, condition: Term) -> str:
@@ -189,22 +173,21 @@ def asked(
     with_zero: bool = True,
 ) -> Asked:
     """The hypotheses gain what SymPy's symbols assume, and that a sum's limits are integers."""
+    from pacmargin.syntax import grammar
+
     given = listed(where)
     sources = [claim, *given, *assumed_conditions(claim, *given)]
     terms = {i: _condition(x) for i, x in enumerate(sources) if not isinstance(x, str)}
-    typed = [i for i, x in enumerate(sources) if i and isinstance(x, str)]
-    premises, remarks, doubts, sets = [], [], {}, []
-    if len(terms) < len(sources):
-        names = {x.name for term in terms.values() for x in term.free}
-        conclusions, premises, hypotheses, remarks, doubts, sets = _grammar().read_question(
-            None if 0 in terms else claim,
-            [sources[i] for i in typed],
-            names,
-            products=products,
-            with_zero=with_zero,
-        )
-        read = zip([0, *typed], [conclusions, *hypotheses], strict=True)
-        terms |= {i: joined("and", relations) for i, relations in read if relations}
+    typed = {i: x for i, x in enumerate(sources) if i and isinstance(x, str)}
+    conclusions, premises, hypotheses, remarks, doubts, sets = grammar.read_question(
+        claim if isinstance(claim, str) else None,
+        list(typed.values()),
+        {x.name for term in terms.values() for x in term.free},
+        products=products,
+        with_zero=with_zero,
+    )
+    read = zip([0, *typed], [conclusions, *hypotheses], strict=True)
+    terms |= {i: joined("and", relations) for i, relations in read if relations}
     if any(x.op == "integer" for x in operands("and", terms[0])):
         raise InputError(f"the claim is {shortened(claim)}; integer(...) can only be a hypothesis")
     texts = [_written(x, terms[i]) for i, x in enumerate(sources) if i in terms]

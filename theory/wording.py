@@ -1,11 +1,11 @@
 """A statement in sentences, from the claim that the kernel is given."""
 
 import re
-from collections.abc import Hashable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache, partial
 from math import inf
-from typing import Protocol
 
 from sympy import And, Basic, Expr
 
@@ -42,25 +42,44 @@ _MIRRORED = {">": "<", ">=": "<="}
 _SHORT = 40
 
 
-class Stated(Hashable, Protocol):
-    """What is read of a `Statement`, which prints itself through this module."""
+class Stated(ABC):
+    """The part of a `Statement` that is shown, and its ways of showing itself."""
+
+    id: str
+    title: str
+    source: str
+    repair: str | None
+    proof: object
+    conclusion: Basic
+    quantities: Mapping[str, Expr]
 
     @property
-    def id(self) -> str: ...
-    @property
-    def title(self) -> str: ...
-    @property
-    def source(self) -> str: ...
-    @property
-    def repair(self) -> str | None: ...
-    @property
-    def proof(self) -> object: ...
-    @property
-    def conclusion(self) -> Basic: ...
-    @property
-    def quantities(self) -> Mapping[str, Expr]: ...
-    @property
+    @abstractmethod
     def claim(self) -> Claim: ...
+
+    def __str__(self) -> str:
+        heading = f"{self.id}: {self.title}" if self.title else self.id
+        source = [f"Source: {self.source}"] if self.source else []
+        return "\n".join([heading, *source, as_text(self._with_warning())])
+
+    def latex(self) -> str:
+        rows = (
+            "& " + (r"\quad " if is_displayed else "") + as_latex(parts, in_formula=True)
+            for parts, is_displayed, _ in worded(self)[0]
+        )
+        body = " \\\\\n".join(rows).replace(r"\allowbreak", "")
+        return f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.latex()}$$"
+
+    def _repr_markdown_(self) -> str:
+        about = escaped(". ".join(filter(None, [self.title, self.source])))
+        return f"**{escaped(self.id)}** {about}\n\n{as_markdown(self._with_warning())}"
+
+    def _with_warning(self) -> list[Block]:
+        warning = [Block([f"False as transcribed: see {self.repair}."])] if self.repair else []
+        return warning + worded(self)[0]
 
 
 def _rising(condition: Term) -> Term:
@@ -187,31 +206,6 @@ def _setting(claim: Claim, hypotheses: list[Term]) -> Iterator[Phrase]:
         supposed.append(["that the space has ", math(d), " dimensions"])
     if supposed:
         yield ["Suppose ", *listed(supposed), "."]
-
-
-def _warning(statement: Stated) -> list[Block]:
-    return [Block([f"False as transcribed: see {statement.repair}."])] if statement.repair else []
-
-
-def statement_text(statement: Stated) -> str:
-    heading = f"{statement.id}: {statement.title}" if statement.title else statement.id
-    source = [f"Source: {statement.source}"] if statement.source else []
-    return "\n".join([heading, *source, as_text(_warning(statement) + worded(statement)[0])])
-
-
-def latex(statement: Stated) -> str:
-    rows = (
-        "& " + (r"\quad " if is_displayed else "") + as_latex(parts, in_formula=True)
-        for parts, is_displayed, _ in worded(statement)[0]
-    )
-    body = " \\\\\n".join(rows).replace(r"\allowbreak", "")
-    return f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
-
-
-def markdown(statement: Stated) -> str:
-    about = escaped(". ".join(filter(None, [statement.title, statement.source])))
-    body = as_markdown(_warning(statement) + worded(statement)[0])
-    return f"**{escaped(statement.id)}** {about}\n\n{body}"
 
 
 def difference(printed: Stated, repaired: Stated) -> tuple[Marked, Marked]:

@@ -11,9 +11,9 @@ from pacmargin.kernel.terms import INFINITY, call, variable
 from pacmargin.runtime.errors import InputError
 from pacmargin.syntax import parser
 from pacmargin.syntax.definitions import DEFINITIONS, define
-from pacmargin.syntax.grammar import read_expression
+from pacmargin.syntax.grammar import read_as, read_expression
 from pacmargin.syntax.printing import text
-from pacmargin.theory.texts import asked, read_as
+from pacmargin.theory.texts import asked
 
 
 def rows(table):

@@ -9,13 +9,20 @@ from hypothesis import strategies as st
 from sympy import Rational, Symbol
 
 from pacmargin.runtime.errors import InputError
+from pacmargin.syntax.grammar import read_condition
 from pacmargin.syntax.numbers import exact_number
+from pacmargin.theory.conversion import to_sympy
 from pacmargin.theory.functions import Phibar, integer, kl
 from pacmargin.theory.texts import (
+    asked,
     assumed_conditions,
-    parse_condition,
     parse_expression,
 )
+
+
+def parse_condition(text):
+    return to_sympy(read_condition(text))
+
 
 x, y, m, gamma, lam, xi = sympy.symbols("x y m gamma lambda xi", real=True)
 
@@ -53,7 +60,7 @@ def test_conditions():
     chain = parse_condition("0 < x <= y and integer(m)")
     assert chain.args == (sympy.Lt(0, x), x <= y, integer(m))
     assert parse_condition("x = x") == sympy.Eq(x, x, evaluate=False)
-    assert parse_condition(chain).args == chain.args
+    assert asked(x > 0, chain).where == ["0 < x <= y and integer(m)"]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,13 @@ import pytest
 import sympy
 
 from pacmargin.runtime.errors import InputError
-from pacmargin.theory.texts import asked, parse_condition
+from pacmargin.syntax.grammar import read_condition
+from pacmargin.theory.conversion import to_sympy
+from pacmargin.theory.texts import asked
+
+
+def parse_condition(text):
+    return to_sympy(read_condition(text))
 
 
 @pytest.mark.parametrize(

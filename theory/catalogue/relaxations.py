@@ -8,7 +8,7 @@ from pacmargin.theory.catalogue.bernoulli import (
     kl_plus_from_kl,
     pinsker,
 )
-from pacmargin.theory.catalogue.lemmas import exp_increasing, lemma, real, shares
+from pacmargin.theory.catalogue.lemmas import below, exp_increasing, lemma, real, shares
 from pacmargin.theory.catalogue.moments import exp_above_tangent
 from pacmargin.theory.catalogue.variables import c, p, q
 from pacmargin.theory.functions import kl, kl_inv, kl_inv_lower, kl_plus
@@ -39,7 +39,7 @@ _above_tilted = _below_kl(
 _tilted = _from_kl(
     "kl-gives-catoni",
     "A bound c on kl(q‖p) gives Catoni's inequality, for every λ",
-    p <= (1 - exp(-lambda_ * q - c)) / (1 - exp(-lambda_)),
+    below(p, (1 - exp(-lambda_ * q - c)) / (1 - exp(-lambda_))),
     exp_increasing.at(x=-lambda_ * q - c, y=_cumulant, given=[_above_tilted]),
 )
 

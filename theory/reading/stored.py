@@ -6,7 +6,7 @@ stored: the kernel still solves each for its risk, when it is read.
 
 import json
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ METHODS = Path(__file__).with_name("methods.json")
 TITLES = Path(__file__).with_name("titles.json")
 
 
-@cache
+@lru_cache(maxsize=3)
 def entries(store: Path) -> dict[str, Any]:
     return dict(json.loads(store.read_text(encoding="utf-8")))
 

@@ -17,9 +17,9 @@ from pacmargin.kernel.balls.numbers import Undefined
 from pacmargin.numerics.proven.balls import compile_exact
 from pacmargin.numerics.proven.refinement import read_point, truth
 from pacmargin.runtime.errors import InputError, UndecidedError
+from pacmargin.syntax.grammar import read_condition
 from pacmargin.theory import functions, symbols
 from pacmargin.theory.conversion import to_term
-from pacmargin.theory.texts import parse_condition
 
 mp = mpmath.MPContext()
 mp.dps = 400
@@ -249,8 +249,10 @@ x = sympy.Symbol("x")
     ],
 )
 def test_a_condition_is_true_false_or_neither(condition, value, expected):
-    term = to_term(
-        parse_condition(condition) if isinstance(condition, str) else condition, ranges=False
+    term = (
+        read_condition(condition)
+        if isinstance(condition, str)
+        else to_term(condition, ranges=False)
     )
     try:
         assert truth(compile_exact(term), read_point({"x": value})) is expected

@@ -339,6 +339,10 @@ def test_a_variable_named_d_is_not_taken_for_the_dimension():
     assert reading_of(in_cone(mu)).loss_names == {"mu", "d"}
     with pytest.raises(InputError, match="no bound in terms of margins"):
         pm.optimise(in_cone(Symbol("d", positive=True)), MARGINS, {"delta": 0.05, "d": 10})
+    length = Symbol("d", integer=True, nonnegative=True)
+    own = stated(error(D) <= in_cone(length).conclusion.rhs, uniform=[length, w_hat])
+    with pytest.raises(InputError, match="no sample mean of a function of the margin"):
+        pm.certify_margins(MARGINS, 100_000, method=own)
 
 
 def test_a_copy_with_another_claim_has_its_own_limit_in_d():
