@@ -6,16 +6,26 @@ from collections.abc import Collection, Iterable, Mapping
 from pacmargin.kernel.terms import Term, subterms, variable
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.syntax.bounds.risks import ROLES
-from pacmargin.syntax.bounds.symbols import BRACED, MARK, STYLE, SYMBOL, spelt, without_layout
+from pacmargin.syntax.bounds.symbols import (
+    ARGUMENTS,
+    BRACED,
+    MARK,
+    STYLE,
+    SYMBOL,
+    spelt,
+    without_layout,
+)
 from pacmargin.syntax.grammar.source import Source
 from pacmargin.syntax.letters import on_paper
 
 ADVICE = r"name any other notation with `let`, as in --let 'er_D = \rho(R)'"
 LET_NAMES = {role: f"{role}_let" for role in ("n", "delta", "mu", "d")}  # until they are renamed
 _SIZES = {"n", "m", "N"}
-_FORMULA = re.compile(r"^\s*\d|[-+−*/](?![^()]*\))(?![^{}]*\})")
+_OUTSIDE = r"(?![^()]*\))(?![^{}]*\})"
+_SUM = re.compile(f"[-+−]{_OUTSIDE}")
+_PRODUCT = re.compile(rf"^\s*\d|(?:[*/]|ln|log|exp|sum){_OUTSIDE}")
 _ONE_NUMBER = re.compile(rf"\|?{SYMBOL.pattern}\|?")
-_OPENED, _CLOSED = r"(?:^|[(\[{,<=>≤≥]|\\[lg]eq?)\s*", r"\s*(?:$|[)\]},<=>≤≥]|\\[lg]eq?\b)"
+_OPENED, _CLOSED = r"^|[(\[{,<=>≤≥]|\\[lg]eq?", r"$|[)\]},<=>≤≥]|\\[lg]eq?\b"
 # A factor needs its brackets only if it has a sum.
 _APPLIED = re.compile(
     rf"([^\W\d]\w*)'*(?:\^(?:\d|{BRACED}))?\s*[(\[](?:(?!er_|KL)[^-+−()\[\]])*[)\]]"
@@ -26,13 +36,17 @@ _TWO_READINGS = {
     ),
     r"(?:π|\\pi)\s*[(\[]": "may be a function's value; write the *, or the value",
     r"[∧∨]|\\(?:wedge|vee)(?![A-Za-z])": "may be min or max, or else “and” or “or”; write that",
-    rf"\\(?:ln|log)\s*(?:{BRACED}|\([^()]*\))(?:\s*\\sqrt\s*(?:\w|{BRACED}))?\s*/[\s{{]*\\delta": (
+    r"kl\}?\s*(?:\^\{?\+|⁺)": "may be kl_+ or the upper inverse of kl; write kl_+ or kl^{-1}",
+}
+_LOGARITHM = rf"(?:ln|log)\}}?(?:{MARK}|[₀-₉])*(?:{ARGUMENTS.pattern}|\s*{BRACED})"
+_TWO_READINGS_IN_PRINT = {
+    rf"{_LOGARITHM}(?:\s*\\sqrt\s*(?:\w|{BRACED}))?\s*/[\s{{(\d]*(?:δ|\\?delta)": (
         "may be the logarithm of the quotient; write brackets around that, or use \\frac"
     ),
-    r"\\(?:ln|log)\s*\([^()]*\)\s*\^": "may have its power inside the logarithm or outside",
+    rf"{_LOGARITHM}\s*[\^²³]": "may have its power inside the logarithm or outside",
 }
 # Any other mark, as in V_n, λ* or d_Q, may say that a number depends on the data.
-_PARAMETER = re.compile(r"[^\W_]+(?:_(?:\d+|prime|max|min))*")
+_PARAMETER = re.compile(r"[^\W_]+(?:_(?:\d+|prime))*")
 
 
 def names_in(terms: Iterable[Term]) -> set[str]:
@@ -43,22 +57,23 @@ def with_let(text: str, let: Mapping[str, str]) -> str:
     """With a name in place of each notation that the user has named."""
     for role in let.keys() - ROLES.keys():
         raise unknown_name("name for let", role, ROLES)
-    if len({"".join(x.split()) for x in let.values()} - {""}) < len(let):
+    typed = {role: without_layout(Source.of(x).text) for role, x in let.items()}
+    if len({"".join(x.split()) for x in typed.values()} - {""}) < len(let):
         raise InputError("let needs a notation of its own for each name")
     patterns = []
     for role, notation in sorted(let.items(), key=lambda pair: -len(pair[1])):
-        pieces = re.findall(r"\\[A-Za-z]+|\S", without_layout(Source.of(notation).text))
+        pieces = re.findall(r"\\[A-Za-z]+|\S", typed[role])
         pattern = r"\s*".join(map(re.escape, pieces))
         start = "" if pieces[0][0] == "\\" else r"(?<![\\A-Za-z_])"
         end = r"(?![A-Za-z_'])" if pieces[-1][-1].isalpha() else ""
         if re.search(rf"(?:{STYLE}|_)\{{?{start}{pattern}{end}", text):
             raise InputError(f"{notation} is also part of another symbol")
-        whole = re.findall(rf"(?={_OPENED}{pattern}{_CLOSED})", text)
         is_product = role in LET_NAMES and not _ONE_NUMBER.fullmatch(notation.strip())
-        if (is_product or _FORMULA.search(notation)) and len(whole) < len(
-            re.findall(pattern, text)
-        ):
-            raise InputError(f"{notation} may not be one term here; put it in brackets")
+        if is_product or _PRODUCT.search(notation) or _SUM.search(notation):
+            signs = "" if _SUM.search(notation) else "|[-+−]"
+            whole = rf"(?=(?:{_OPENED}{signs})\s*{pattern}\s*(?:{_CLOSED}{signs}))"
+            if len(re.findall(whole, text)) < len(re.findall(pattern, text)):
+                raise InputError(f"{notation} may not be one term here; put it in brackets")
         patterns.append(f"(?P<{LET_NAMES.get(role, role)}>{start}{pattern}{end})")
     # All at once, as the notation for one may be the name of another.
     return re.sub("|".join(patterns), lambda x: f" {x.lastgroup} ", text) if let else text
@@ -97,7 +112,8 @@ def renaming(
 
 def require_one_reading(text: str, names: set[str]) -> None:
     """Refuse what has another meaning in bounds than in the grammar, as π(λ) and E L(Q) do."""
-    for pattern, problem in _TWO_READINGS.items():
+    is_plain = text.isascii() and not re.search(r"[\\$]", text)
+    for pattern, problem in (_TWO_READINGS | ({} if is_plain else _TWO_READINGS_IN_PRINT)).items():
         if found := re.search(pattern, text):
             raise InputError(f"{found[0]}… {problem}")
     numbers = {"π", *(on_paper(x).removesuffix("_prime") for x in names)}
@@ -111,20 +127,34 @@ def require_roles(conclusions: list[Term], hypotheses: list[Term], roles: set[st
     names, bounded = names_in(conclusions), names_in(hypotheses)
     if "er_D" not in names:
         raise InputError(f"the bound has no true risk, such as er_D or L(Q); {ADVICE}")
-    others = names - roles
+    others, parts = names - roles, [x for term in conclusions for x in _occurrences(term)]
     loose = others - bounded
-    logarithms = [x for term in conclusions for x in subterms(term) if x.op == "log"]
-    suspects = {"er_S": loose, "KL": set() if "mu" in roles else loose}
-    suspects["n"] = loose | (others & {"m", "N"}) if "n" in bounded else others
-    suspects["delta"] = loose if "delta" in bounded else loose | (others & names_in(logarithms))
+    # A parameter of a trade-off, as λ in λ/n + KL/λ, stands twice, and is not added to a cost.
+    costs = {x for x in others if parts.count(variable(x)) == 1}
+    for total in (x for x in parts if x.op == "add" and names_in([x]) & {"KL", "delta", "mu"}):
+        costs |= others & {x.name for x in total.args if x.op == "variable"}
+    logarithms = names_in(x for x in parts if x.op != "variable" and x.name.startswith("log"))
+    suspects = {"er_S": set(), "KL": costs, "n": others, "delta": costs | (others & logarithms)}
+    suspects = {x: loose if x in bounded else loose | found for x, found in suspects.items()}
+    suspects["n"] |= others & {"m", "N"}
+    suspects["KL"] = set() if "mu" in roles else suspects["KL"]
     for role, found in suspects.items():
         if found and role not in names:
             raise InputError(
                 f"the bound has no {ROLES[role]} {role}, and {min(found)} may stand for it. If so, "
                 f"say --let '{role} = …'; if not, give a range for each of the two with --where"
             )
+    for relation in (x for x in conclusions if x.op == "=="):
+        for name in sorted(others & {x.name for x in relation.args if x.op == "variable"}):
+            raise InputError(f"{name} may be a name for the other side of its =; leave that out")
     for size in sorted((bounded - names) & {"m", "N"}):
         raise InputError(f"a hypothesis is about {size}, but the bound's sample size is n")
+
+
+def _occurrences(term: Term) -> list[Term]:
+    """Its parts, each as often as it is written."""
+    parts = term.args[1:] if term.op == "defined" else term.args
+    return [term, *(x for part in parts for x in _occurrences(part))]
 
 
 def require_fixed(

@@ -28,6 +28,7 @@ GAUSSIAN = r"Q(?:_|\()(?:μ(?:,`?w)?|`?w,μ)\)?"
 POSTERIOR = r"`?[Qqρ](?:_S)?"
 _NAMED_POSTERIOR = rf"`?{_LAW}(?:_[^\W_]|\^?['*])*"  # one that a divergence has in first place
 _PRIOR = rf"{_LAW}(?:[_^]0|_prior)?"  # any other mark may stand for the data
+_LANGFORDS = {"`Q_S", "Q_D"}
 _DIVERGENCES = ("KL", "D_KL", "d_KL", "K", "kl")
 _BARS = r"\\\||\|\||[‖∥]|\\(?:Vert|parallel)(?![A-Za-z])|\\mid\s*\\mid|\\mid(?![A-Za-z])|\|"
 _INVERSE = re.compile(r"\^\s*(?:\{\s*-\s*1\s*(?:,\s*([+-]))?\s*\}|\(-1\)|-1(?![\d./]))")
@@ -83,12 +84,15 @@ class Notation:
         def is_posterior(law: str) -> bool:
             return law in named or bool(re.fullmatch(f"{POSTERIOR}|{GAUSSIAN}", law))
 
+        own = {x for x in named if re.fullmatch(_NAMED_POSTERIOR, x)} - _LANGFORDS
         for law, typed in self.posteriors.items():
             is_settled = self.prior and (True in self._subjects or self.prior.endswith("0"))
             if not is_settled and is_posterior(self.prior):
                 raise InputError(f"{typed} may have the posterior in second place")
             if not is_settled and not is_posterior(law):
                 raise InputError(f"{typed} is not known to be about a posterior, such as Q")
+            if own and law not in own and not re.fullmatch(GAUSSIAN, law):
+                raise InputError(f"{typed} and a risk that let names are not about one posterior")
 
     def _name(self, role: str, look: object, typed: str, posterior: str) -> str:
         if self.is_in_claim or typed != role:  # a hypothesis may use the plain name
@@ -115,7 +119,7 @@ class Notation:
     def _risk(self, symbol: re.Match[str]) -> Found:
         """As in L(Q), e_Q, R_S(G_Q), L_D, or Langford's Q_D."""
         name = spelt(symbol[0])
-        if name in ("`Q_S", "Q_D"):
+        if name in _LANGFORDS:
             risk = _Risk(f"er_{name[-1]}", "Q", name, "Q", symbol.end())
         elif not (found := _risk_at(symbol)):
             return None

@@ -14,7 +14,7 @@ SYMBOL = re.compile(rf"(?:{PIECE}|∫)(?:{MARK})*")
 ARGUMENTS = re.compile(r"\s*[(\[]((?:[^()\[\]]|[(\[](?:[^()\[\]]|\([^()]*\))*[)\]])*)[)\]]")
 
 _LAYOUT = (
-    (r"\\(?:left|right|middle|[bB]igg?[lrm]?)\s*(?=[()\[\]]|\\[|{}]|\\Vert)", ""),
+    (r"\\(?:left|right|middle|[bB]igg?[lrm]?)\s*(?=[()\[\]/]|\\[|{}]|\\Vert)", ""),
     (r"\\[,;:! ]", " "),
     (r"\{\\cal\s+(\w)\}", r"\\mathcal{\1}"),
     (r"(?<![\w}^])\{(\\hat\s*(?:\w|\{\w\}))\}(?=\()", r"\1"),

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from pacmargin.kernel.forms import forms_in, rank
+from pacmargin.kernel.forms import EXTREMA, forms_in, rank
 from pacmargin.kernel.primitives import FORMS, RELATIONS
 from pacmargin.kernel.terms import INFINITY, Term, call, joined, operands, subterms
 from pacmargin.syntax import parser
@@ -149,12 +149,19 @@ def _check(source: Source, term: Term, *, is_claim: bool = False) -> None:
             raise source.error(
                 "an extremum, a limit, a series or an integral can only stand in a claim"
             )
+        if part.op in EXTREMA and _may_be_index(*part.args[1].args):
+            one, other = "an extremum over real numbers", "over integers"
+            raise source.ambiguous(0, one, other, "write k in {1, ..., n}, or use the letter x")
         if part.op == "integrate" and (x := part.args[0].args[0]) in term.free - {*part.args[1:]}:
             raise _both_bound_and_free(source, x.name)
         if part.op == "sum" and (index := part.args[2].args[0].name) in free:
             place = source.text.rfind(index)
             one, other = f"{index} as the index of the sum", "as a variable outside it"
             raise source.ambiguous(place, one, other, "bracket the sum's term, or rename one")
+
+
+def _may_be_index(x: Term, allowed: Term) -> bool:
+    return x.name in ("i", "j", "k") and call("integer", x) not in operands("and", allowed)
 
 
 def _both_bound_and_free(source: Source, name: str) -> Exception:

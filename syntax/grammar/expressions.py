@@ -160,6 +160,11 @@ class Expressions:
         end, start, at = last_token(left), first_token(right), place(right)
         if kind(right) == "NUMBER" or kind(left) == start.type == "NUMBER" or left in ("0", "1"):
             raise self.source.error(f"an operator is missing before character {at + 1}")
+        space = self.source.text[end.end_pos : at]
+        are_numbers = (brackets(x) in ("()", "[]") and _is_label(x) for x in (left, right))
+        if re.search(r"quad|hspace|\$|\\[][()]", space) or (space and any(are_numbers)):
+            advice = "write the *, or leave the label out"
+            raise self.source.ambiguous(at, "a product", "a formula and its label", advice)
         is_mixed = kind(left) == "NUMBER" and kind(right) == "pair" and start == "over"
         if is_mixed and all(kind(unbracketed(x)) == "NUMBER" for x in right.children[1:]):
             fraction = text(self.term(right))
@@ -283,6 +288,12 @@ class Expressions:
                 return apply(special, arguments[0])
             return call("log", arguments[0]) / call("log", arguments[1])
         return called(name, arguments, self.source.error)
+
+
+def _is_label(group: Parsed) -> bool:
+    """As (3), (2.1) and (3a) may be."""
+    first, *rest = _factor_nodes(group.children[1])
+    return kind(first) == "NUMBER" and rest in ([], ["a"], ["b"], ["c"])
 
 
 def _base(node: Parsed) -> Parsed:

@@ -211,6 +211,18 @@ def test_let_names_any_other_notation():
         (r"\Pr(\forall Q, \delta: L(Q) \le KL/n) \ge 1 - \delta", "only the posterior"),
         (r"\Pr(\forall Q, n: L(Q) \le KL/n) \ge 1 - \delta", "only the posterior"),
         (r"\Pr(\forall Q, n \ge 1 \implies L(Q) \le KL/n) \ge 1 - \delta", "only the posterior"),
+        (r"L(Q) \le \hat L(Q) + \sqrt{KL/n} \qquad (3)", "its label"),
+        (r"(3) \quad L(Q) \le \hat L(Q) + KL/n", "its label"),
+        (r"$$L(Q) \le \hat L(Q) + \sqrt{KL/n}$$ (\text{McAllester})", "its label"),
+        ("er_D <= er_S + sqrt(KL/n) (2.1)", "its label"),
+        ("er_D <= er_S + sqrt(KL/n) [12]", "its label"),
+        (r"L(Q) \le \hat L(Q) + KL/n + \log_2(\xi(n))\big/(2\delta)", "of the quotient"),
+        ("L(Q) ≤ L̂(Q) + (KL + ln(m+1)/δ)/m", "of the quotient"),
+        (r"L(Q) \le \hat L(Q) + KL/n + \ln[(n+1)/\delta]²", "inside the logarithm"),
+        (r"L(Q) \le \hat L(Q) + \min_{1\le k\le n}(k/n + KL/k)", "over integers"),
+        (r"L(Q) \le \mathrm{kl}^{+}(\hat L(Q), KL/n)", "the upper inverse"),
+        (r"L(Q) \le \hat L(Q) + KL/(n\delta) = \epsilon", "a name for the other side"),
+        (r"R(Q) \le r(Q) - r_{\min} + KL/(n\delta)", "seems to depend"),
         (r"R_Q \le \hat R_Q^{(n)} + KL/n", "a power or a part of its name"),
         (r"L_D \le \hat L_S^{\gamma} + KL/n", "a power or a part of its name"),
         (r"L(Q) \le \hat L(Q)^{(n)} + KL/n", "an index"),
@@ -244,9 +256,9 @@ def test_let_takes_no_part_of_a_symbol():
 
 
 def test_m_beside_n_is_a_parameter_once_n_is_known_to_be_the_size():
-    plain = "er_D <= er_S + KL/n + 1/m"
+    plain = "er_D <= er_S + KL/n + delta/m"
     assert read(plain, ["m > 0"], n="n") == plain
-    assert read(r"L(Q) \le \hat L_n(Q) + KL/n + 1/m", ["m > 0"]) == plain
+    assert read(r"L(Q) \le \hat L_n(Q) + KL/n + \delta/m", ["m > 0"]) == plain
     with pytest.raises(InputError, match="m or n may be the sample size"):
         read("er_D <= er_S + (KL + log(n/delta))/m", ["m >= 8"])
 
@@ -278,6 +290,25 @@ def test_a_hypothesis_may_call_the_sample_size_n(where):
 def test_a_role_in_a_hypothesis_alone_makes_no_other_name_a_parameter(claim, where):
     with pytest.raises(InputError, match="may stand for it"):
         read(f"er_D <= er_S + {claim}", [where])
+
+
+@pytest.mark.parametrize(
+    ("rest", "role"),
+    [
+        ("(KL + log2(2*n/t))/n + t", "delta"),
+        ("1/n + (KL + t)/n + sqrt((KL + t)/n)", "delta"),
+        ("sqrt((KL + 1)/(n*t))", "delta"),
+        ("sqrt((t + log(n/delta))/n)", "KL"),
+    ],
+)
+def test_a_range_makes_no_parameter_of_what_stands_where_a_missing_role_would(rest, role):
+    with pytest.raises(InputError, match=f"{role}, and t may stand for it"):
+        read(f"er_D <= er_S + {rest}", ["t > 0"])
+    assert read(f"er_D <= er_S + {rest}", ["t > 0", f"{role} >= 0"])
+
+
+def test_a_named_product_may_be_a_term_of_a_sum():
+    assert read(r"er_D \le er_S + \sqrt{(\ln |H| + \ln(1/\delta))/n}", KL=r"\ln |H|") == PLAIN
 
 
 def test_a_parameter_is_fixed_or_uniform_as_the_user_says():
@@ -353,11 +384,15 @@ def test_let_names_a_sum_only_where_it_is_one_term():
 @pytest.mark.parametrize(
     ("claim", "let", "cause"),
     [
-        (r"\Pr(\forall Q: L(Q) \le KL/\delta) \ge 1-\delta^2", {"delta": r"\delta^2"}, "one term"),
+        (r"\Pr(\forall Q: L(Q) \le KL/\delta) \ge 1-\delta^2", {"delta": r"\delta^2"}, "by itself"),
         (r"\Pr(\forall Q: L(Q) \le KL/\delta) \ge 1-\eta", {"delta": r"\eta"}, "cannot both"),
         (r"\Pr(\forall Q: L(Q) \le KL/\eta) \ge 1-\delta", {"delta": r"\eta"}, "not the one"),
         (r"L(Q) \le (KL + x - \ln(e^{-x}))/n", {"delta": "e^{-x}"}, "stands by itself"),
         (r"L(Q) \le KL/(2m^2)", {"n": "2m"}, "one term"),
+        (r"L(Q) \le (\ln |H|/\delta)/n", {"KL": r"\ln |H|"}, "one term"),
+        (r"L(Q) \le (KL + \ln(n)/\eta)/n", {"delta": r"\eta"}, "of the quotient"),
+        (r"F(Q) \le \hat L(Q') + KL(Q'\|P)/n", {"er_D": "F(Q)"}, "not about one posterior"),
+        (r"L(Q) \le KL/n", {"n": r"\,"}, "a notation of its own"),
         (r"L(Q) \le KL/m/2", {"n": "m/2"}, "one term"),
         (r"L(Q) \le KL/(n\delta_1) + \delta_{1}", {"delta": r"\delta_1"}, "stands by itself"),
     ],
