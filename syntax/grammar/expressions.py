@@ -162,7 +162,9 @@ class Expressions:
             raise self.source.error(f"an operator is missing before character {at + 1}")
         space = self.source.text[end.end_pos : at]
         are_numbers = (brackets(x) in ("()", "[]") and _is_label(x) for x in (left, right))
-        if re.search(r"quad|hspace|\$|\\[][()]", space) or (space and any(are_numbers)):
+        if re.search(r"quad|hspace|\$|\\[][()]", space) or (
+            re.search(r"\s", space) and any(are_numbers)
+        ):
             advice = "write the *, or leave the label out"
             raise self.source.ambiguous(at, "a product", "a formula and its label", advice)
         is_mixed = kind(left) == "NUMBER" and kind(right) == "pair" and start == "over"
