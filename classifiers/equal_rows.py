@@ -90,7 +90,7 @@ def _bits(values: NDArray[Any]) -> Hashes:
         return values.astype(np.uint64, copy=False)
     floats = np.add(values, 0.0, dtype=np.float64)
     floats[np.isnan(floats)] = np.nan
-    return floats.view(np.uint64)
+    return np.asarray(floats.view(np.uint64))
 
 
 def _mixed(values: NDArray[Any]) -> Hashes:
