@@ -93,7 +93,9 @@ class NumericColumns:
 @np.errstate(all="ignore")
 def _gaps(values: Floats) -> Floats:
     """Between neighbours in size, in each column."""
-    return np.diff(np.sort(np.asfortranarray(values), axis=0), axis=0)
+    ordered = np.array(values, order="F")
+    ordered.sort(axis=0)
+    return np.diff(ordered, axis=0)
 
 
 @np.errstate(all="ignore")

@@ -31,7 +31,7 @@ TEXT = np.dtypes.StringDType()
 BLOCK_CELLS = 4096
 
 _EITHER = (POINT, COMMA)
-_VERBATIM: dict[str, Any] = {"header": None, "na_filter": False, "skip_blank_lines": False}
+_VERBATIM: dict[str, Any] = {"header": None, "na_filter": False}
 if [int(part) for part in pd.__version__.split(".")[:2]] < [3, 1]:  # it missed the nearest float
     _VERBATIM["float_precision"] = "round_trip"
 
@@ -157,19 +157,21 @@ def _plain_columns(text: str, layout: TableLayout, options: Options) -> list[Col
         return []
     if layout.header and "\n" in "".join(layout.header.cells):  # its quote is never closed
         return []
-    encoded, height = body.encode(), body.count("\n") + 1
-    breaks = encoded.translate(None, bytes({*range(256)} - {ord(delimiter), ord("\n")}))
-    if breaks + b"\n" != f"{delimiter * (width - 1)}\n".encode() * height:
+    encoded = body.encode()
+    lengths = _line_lengths(encoded)
+    delimiters = encoded.translate(None, bytes({*range(256)} - {ord(delimiter), ord("\n")}))
+    is_ragged = (_line_lengths(delimiters)[lengths > 0] != width - 1).any()
+    if is_ragged or not delimiter.isascii() or lengths.max() > csv.field_size_limit():
         return []
-    top = [line.split(delimiter) for line in islice(kept_lines(body, options), LEAST_ROWS)]
+    rows = np.flatnonzero(lengths) + above + 1
+    lines = (line for line in kept_lines(body, options) if line != "\n")
+    top = [line.split(delimiter) for line in islice(lines, LEAST_ROWS)]
     mark = POINT if delimiter == COMMA or POINT in body else COMMA
     marks = [_marks(list(map(str.strip, cells)), mark) for cells in zip(*top, strict=True)]
     if any(marks[:-1]) and marks[-1] == _EITHER:  # most likely the labels, wanted as text
         marks[-1] = ()
     loses_sign = _EITHER in marks and re.search(rf"-0+(?![\d{mark}])", body)
-    ends = np.flatnonzero(np.frombuffer(encoded, np.uint8) == ord("\n"))
-    longest = np.diff(ends, prepend=0, append=len(encoded)).max()
-    if loses_sign or not any(marks) or longest > csv.field_size_limit():
+    if loses_sign or not any(marks):
         return []
 
     def parsed(**how: Any) -> pd.DataFrame:
@@ -185,9 +187,8 @@ def _plain_columns(text: str, layout: TableLayout, options: Options) -> list[Col
     except (ValueError, OverflowError, Warning):
         return []
     kinds = ["i" if fitting == _EITHER else "f" if fitting else "O" for fitting in marks]
-    if [dtype.kind for dtype in frame.dtypes] != kinds or len(frame) != height:
+    if [dtype.kind for dtype in frame.dtypes] != kinds or len(frame) != len(rows):
         return []
-    rows = np.arange(height) + above + 1
     return [
         Column(
             at + 1,
@@ -200,6 +201,11 @@ def _plain_columns(text: str, layout: TableLayout, options: Options) -> list[Col
         else Column(at + 1, name, spelt(at, frame), rows)
         for at, (name, fitting) in enumerate(zip(layout.names, marks, strict=True))
     ]
+
+
+def _line_lengths(content: bytes) -> NDArray[np.int64]:
+    ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    return np.diff(ends, prepend=-1, append=len(content)) - 1
 
 
 def _marks(cells: list[str], mark: str) -> tuple[str, ...]:

@@ -41,6 +41,8 @@ def random_text(rng):
     rows = [[style(rng, row).replace(".", mark) for style in styles] for row in range(size)]
     for _ in range(rng.choice([0, 1, 1, 2])):
         rng.choice(rows[-8:])[rng.randrange(len(styles))] = rng.choice(ODD_CELLS)
+    for _ in range(rng.choice([0, 0, 0, 2])):
+        rows.insert(rng.randrange(size), rng.choice([[], [], [" "], ["\t"], [""] * len(styles)]))
     above = [["A title"], [], rng.sample(NAMES, len(styles))][rng.choice([0, 2, 2, 3]) :]
     return "\n".join(map(delimiter.join, above + rows)) + rng.choice(["", "\n", "\n\n", "\n \n"])
 
