@@ -9,7 +9,7 @@ from pacmargin.kernel.inequalities.replay import ProofTree, details_of
 from pacmargin.kernel.terms import Term
 from pacmargin.prover.inequalities.form_steps import form_steps, remarks
 from pacmargin.prover.inequalities.steps import Sentence, numbered_steps
-from pacmargin.prover.inequalities.trees import read_tree, written_tree
+from pacmargin.prover.inequalities.trees import as_saved
 from pacmargin.prover.search.finding import Finding, point_text, search
 from pacmargin.runtime.errors import InputError
 from pacmargin.syntax.printing import text
@@ -79,7 +79,7 @@ def _false_at(point: Mapping[str, Term]) -> str:
 def _can_be_saved(step: ProofTree) -> bool:
     """Whether its terms are within the limits on the texts of a file."""
     try:
-        read_tree(written_tree({"rule": step["rule"], **details_of(step)}))
+        as_saved({"rule": step["rule"], **details_of(step)})
     except Rejected:
         return False
     return True

@@ -42,6 +42,12 @@ def read_tree(tree: Any) -> Any:
         raise Rejected(f"a step is malformed: {error}") from error
 
 
+def as_saved(tree: ProofTree) -> ProofTree:
+    """Its terms keep their values, but not always their shapes, on which a form's goals depend."""
+    saved: ProofTree = read_tree(written_tree(tree))
+    return saved
+
+
 def _read(step: Mapping[str, Any]) -> ProofTree:
     def detail(key: str, value: Any) -> Any:
         if key in _EXPRESSIONS and (step.get("rule"), key) not in _WORDS and value is not None:

@@ -15,6 +15,7 @@ from pacmargin.kernel.primitives import RELATIONS
 from pacmargin.kernel.rates import has_rate, rate_of
 from pacmargin.kernel.terms import Term, number, operands
 from pacmargin.kernel.verdicts import question_of
+from pacmargin.prover.inequalities.trees import as_saved
 from pacmargin.prover.inequalities.writing import expanded
 from pacmargin.prover.search.engine import Engine, OutOfTime, StepTest
 from pacmargin.prover.search.hints import hints
@@ -67,7 +68,7 @@ class FormSearch:
                 with suppress(Rejected):
                     if isinstance(point, dict) and question_of(NEVER, self.where, point, "true"):
                         found += 1
-                        yield point
+                        yield as_saved({"example": point})["example"]
 
     def _suspect(self, goal: Goal | Question) -> None:
         if isinstance(goal, Goal) and goal not in self.hunts and (self.names or not self.hunts):
@@ -99,9 +100,10 @@ class FormSearch:
 
         A None, for each step that is tried in vain, lets the caller look at the clock.
         """
-        for step in _steps(q):
+        for proposed in _steps(q):
             found = None
             with suppress(Rejected):
+                step = as_saved(proposed)
                 parts = RULES[step["rule"]](q, **details_of(step))
                 for part in parts:
                     if isinstance(part, Question):

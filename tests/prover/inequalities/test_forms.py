@@ -118,6 +118,14 @@ def test_a_faulty_step_does_not_pass(claim, step):
     assert leaves_something_false(Question(condition(claim)), step)
 
 
+def test_a_term_that_prints_as_a_number_does_not_spoil_the_saved_form(monkeypatch):
+    half = call("mul", 1, call("power", 2, -1))
+    assert half.op != "number" == read_tree(written_tree({"start": half}))["start"].op
+    step = {"rule": "threshold", "start": half, "sides": [-1]}
+    monkeypatch.setattr("pacmargin.prover.search.forms.hints", lambda q: iter([step]))
+    test_a_claim_is_decided_and_its_saved_form_replays("true | x > 0 for large x")
+
+
 def test_an_oddly_named_variable_is_still_differentiated():
     x = variable("x'")
     claim = call("integrate", call("lambda", x, 0), 0, 1).equals(1)
