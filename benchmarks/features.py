@@ -451,7 +451,21 @@ command(
     "flint, numpy",
     lambda m: ["check", saved("certificate.json", "certify", csv_file(m))],
 )
-command("study, repeats", 1, "sklearn.svm", lambda m: ["study", "--repeats", m])
+
+
+@case("command study, repeats", 1, "its fits and test errors, in a new Python")
+def _(size):
+    plain = f"""
+from sklearn import datasets, model_selection, preprocessing, svm
+X, y = datasets.load_breast_cancer(return_X_y=True)
+folds = model_selection.RepeatedKFold(n_repeats={size})
+for degree in range(1, 7):
+    model = svm.SVC(kernel="poly", gamma=1, coef0=1, degree=degree)
+    model_selection.cross_val_score(model, preprocessing.minmax_scale(X), y, cv=folds)
+"""
+    return [*PACMARGIN, "study", "--repeats", str(size)], python(plain)
+
+
 command("report", None, "sklearn.svm", lambda m: ["report"])
 
 

@@ -189,18 +189,12 @@ def _plain_columns(text: str, layout: TableLayout, options: Options) -> list[Col
     kinds = ["i" if fitting == _EITHER else "f" if fitting else "O" for fitting in marks]
     if [dtype.kind for dtype in frame.dtypes] != kinds or len(frame) != len(rows):
         return []
-    return [
-        Column(
-            at + 1,
-            name,
-            partial(spelt, at),
-            rows,
-            plain=dict.fromkeys(fitting, frame[at].to_numpy(float)),
-        )
-        if fitting
-        else Column(at + 1, name, spelt(at, frame), rows)
-        for at, (name, fitting) in enumerate(zip(layout.names, marks, strict=True))
-    ]
+    columns = []
+    for at, name in enumerate(layout.names):
+        plain = dict.fromkeys(marks[at], frame[at].to_numpy(float)) if marks[at] else {}
+        cells = partial(spelt, at) if plain else spelt(at, frame)
+        columns.append(Column(at + 1, name, cells, rows, plain=plain))
+    return columns
 
 
 def _line_lengths(content: bytes) -> NDArray[np.int64]:
