@@ -33,7 +33,10 @@ def reading_of(statement: Statement) -> Reading:
     """Its value is the statement's bound on a true risk, if it gives one."""
     names = {name: to_term(term) for name, term in statement.names.items()}
     reading = read_claim(statement.id, statement.claim, names)
-    is_unbounded = statement.id in _UNBOUNDED_IN_D and catalogue.find(statement.id) is statement
+    is_unbounded = (
+        statement.id in _UNBOUNDED_IN_D
+        and catalogue.statement(statement.id).claim == statement.claim
+    )
     return replace(
         reading,
         ranges=statement.ranges,

@@ -17,7 +17,7 @@ from pacmargin.prover.bounds.naming import LEVEL, parallel
 from pacmargin.prover.bounds.questions import NumericQuestion, Outcome, looks_true, values, within
 from pacmargin.theory.catalogue import everything
 from pacmargin.theory.catalogue.jin_wang import scaled_proof, shifted_proof
-from pacmargin.theory.catalogue.literature import empirical, risk
+from pacmargin.theory.catalogue.losses import empirical, risk
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.door import reading_of
 from pacmargin.theory.reading import parts

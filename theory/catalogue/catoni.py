@@ -5,6 +5,7 @@ from sympy import Abs, And, Expr, Lambda, Symbol, exp, log
 from pacmargin.theory.catalogue.axioms import axiom
 from pacmargin.theory.catalogue.chernoff import lemma_6
 from pacmargin.theory.catalogue.lemmas import bound, exp_of_sum, finite, lemma, real
+from pacmargin.theory.catalogue.linear_bounds import alquier_lower
 from pacmargin.theory.catalogue.losses import (
     cost,
     divergence,
@@ -19,9 +20,8 @@ from pacmargin.theory.catalogue.measures import change_of_measure
 from pacmargin.theory.catalogue.moments import alquier, catoni, exp_above_tangent
 from pacmargin.theory.catalogue.pac_bayes import likely_under_prior
 from pacmargin.theory.catalogue.variables import a, b, c, p, x
-from pacmargin.theory.derived import Linearity
 from pacmargin.theory.functions import kl
-from pacmargin.theory.risks import at_most, equal, gibbs_loss
+from pacmargin.theory.risks import at_most, equal
 from pacmargin.theory.steps import Arith, Average, Step
 from pacmargin.theory.symbols import delta, lambda_, n
 from pacmargin.theory.terms import Above, D, Expect, P, Q, S, samples, u, w, z
@@ -36,17 +36,12 @@ linear = bound(
     proof=[catoni.at(), exp_above_tangent.at(x=-lambda_ * empirical - _cost)],
 )
 
-_flipped = 1 - loss
-
 two_sided = bound(
     "pb-alquier-two-sided",
     Abs(risk - empirical) <= (cost + log(2)) / lambda_ + lambda_ / (8 * n),
     finite,
     title="The linear bound on both sides, for a fixed λ",
-    proof=[
-        *(alquier.at(ell=Lambda((w, z), x), delta=delta / 2) for x in (loss, _flipped)),
-        *(Linearity(gibbs_loss(data, Q, _flipped)) for data in (S, D)),
-    ],
+    proof=[side.at(delta=delta / 2) for side in (alquier, alquier_lower)],
 )
 
 

@@ -3,17 +3,16 @@
 from sympy import And, Expr, Lambda, Rational, Symbol, exp, floor, log, sqrt
 
 from pacmargin.theory.catalogue.lemmas import bound, finite, lemma, log_increasing, real
-from pacmargin.theory.catalogue.literature import empirical, risk
-from pacmargin.theory.catalogue.moments import alquier, catoni, cost, exp_above_tangent
+from pacmargin.theory.catalogue.losses import cost, divergence, empirical, risk
+from pacmargin.theory.catalogue.moments import alquier, catoni, exp_above_tangent
 from pacmargin.theory.catalogue.variables import a, b, c, i, p, q, x, y
 from pacmargin.theory.derived import Linearity
 from pacmargin.theory.risks import gibbs_loss
 from pacmargin.theory.statements import Statement
 from pacmargin.theory.steps import Step, Union
 from pacmargin.theory.symbols import delta, lambda_, n
-from pacmargin.theory.terms import D, Divergence, P, Q, S, ell, w, z
+from pacmargin.theory.terms import D, Q, S, ell, w, z
 
-_divergence = Divergence(Q, P)
 _ratio, _largest = Symbol("alpha", positive=True), Symbol("lambda_max", positive=True)
 
 
@@ -74,7 +73,7 @@ _rounded = real(
     _power <= x,
 ).at(x=_index, why="Round λ down to a power of α.")
 _count = 1 + log(_largest) / log(_ratio)
-_counted = _divergence + log(_count / delta)
+_counted = divergence + log(_count / delta)
 
 alquier_grid = bound(
     "pb-alquier-grid",
@@ -116,7 +115,7 @@ alquier_grid = bound(
 
 def _weighted(index: Expr) -> Expr:
     """The cost where the i-th event has the share 1/(i(i + 1)) of δ."""
-    return _divergence + log(index * (index + 1) / delta)
+    return divergence + log(index * (index + 1) / delta)
 
 
 def _catoni_grid_proof(paid: Expr) -> Step:
@@ -188,7 +187,7 @@ catoni_grid = bound(
 
 
 def _tuned_proof(paid: Expr) -> list[Step]:
-    guess, index = i + log(i * (i + 1) / delta), floor(_divergence) + 1
+    guess, index = i + log(i * (i + 1) / delta), floor(divergence) + 1
     each = alquier.at(lambda_=sqrt(8 * n * guess), delta=delta / (i * (i + 1)))
     weight = real(
         "weight-increasing",
@@ -196,7 +195,7 @@ def _tuned_proof(paid: Expr) -> list[Step]:
         log(x * (x + 1) / delta) <= log(y * (y + 1) / delta),
         x > 0,
         x <= y,
-    ).at(x=index, y=_divergence + 1)
+    ).at(x=index, y=divergence + 1)
     nearly = real(
         "linear-nearly-tuned",
         "A λ that is tuned to a cost within 1 of c loses at most 1/4",
@@ -211,7 +210,7 @@ def _tuned_proof(paid: Expr) -> list[Step]:
     ]
 
 
-_tuned_cost = _weighted(_divergence + 1) + Rational(1, 4)
+_tuned_cost = _weighted(divergence + 1) + Rational(1, 4)
 
 tuned = bound(
     "pb-root-log-kl",
