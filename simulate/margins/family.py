@@ -105,12 +105,16 @@ class _MeanLoss:
             sums = law.rules(steps).total(loss)
             sums[..., 1:] = np.sort(sums[..., 1:]) + np.array([-law.error, law.error])
             return sums
-        mean = law.rule(steps).total(loss)
+        mean = law.rule(steps).total(loss, self.at_once(grid))
         if self.is_standard and isinstance(law, Discrete) and not law.is_at(steps):
             return mean[..., None]
         with np.errstate(invalid="ignore"):
             ends = law.sums(partial(self._extent, grid), steps)
         return np.stack(np.broadcast_arrays(mean, *ends), axis=-1)
+
+    def at_once(self, grid: Grid) -> int:
+        """So many margins keep its arrays in the cache, and in memory that is reused."""
+        return max(26_000 // math.prod(grid.span(names_in(self.loss))), 64)
 
     def _extent(self, grid: Grid, left: Array, right: Array) -> Array:
         values = {x: Interval(*(end[..., None] for end in y)) for x, y in grid.intervals.items()}
@@ -153,7 +157,7 @@ class _MeanLoss:
 def _totals(means: dict[str, _MeanLoss], grid: Grid) -> Callable[[list[_Laws]], dict[str, Array]]:
     """Of means of one loss, as a function of a trial's laws."""
     first, *_ = means.values()
-    loss, steps = first.at(grid), first.steps(grid.floats)
+    loss, steps, at_once = first.at(grid), first.steps(grid.floats), first.at_once(grid)
     may_share = len(means) > 1 and all(x.is_standard for x in means.values())
 
     def totals(pairs: list[_Laws]) -> dict[str, Array]:
@@ -161,7 +165,7 @@ def _totals(means: dict[str, _MeanLoss], grid: Grid) -> Callable[[list[_Laws]], 
         if may_share and isinstance(true, Discrete) and true.values is seen.values:
             # A table and its sample share their margins, so the loss is computed once.
             weights = [(seen if x.is_seen else true).weights for x in means.values()]
-            both = Margins(seen.values, np.array(weights).T).total(loss)
+            both = Margins(seen.values, np.array(weights).T).total(loss, at_once)
             return {name: both[..., column, None] for column, name in enumerate(means)}
         return {
             x: y.totals(seen if y.is_seen else true, grid, loss, steps) for x, y in means.items()

@@ -33,7 +33,8 @@ def _coordinate_cdf(k: int, t: Array) -> Array:
 
 def _on_sphere(n: int, k: int, rng: np.random.Generator) -> Array:
     points = rng.standard_normal((n, k))
-    return np.asarray(points / np.linalg.norm(points, axis=1, keepdims=True))
+    points /= np.sqrt(np.einsum("ij,ij->i", points, points))[:, None]
+    return points
 
 
 def _coin_flips(n: int, rng: np.random.Generator) -> Array:
@@ -49,7 +50,9 @@ def _length_rule(k: int, offsets: tuple[float, ...]) -> tuple[Array, Array]:
     lengths = low + (centre + 6.5 - low) * _NODES**2
     # The density is the central one, here relative to the centre, times a series.
     central = (k - 1) * np.log(lengths / centre) - (lengths**2 - centre**2) / 2
-    ratios = (offset * lengths**2 / 4)[..., None] / (_TERMS * (_TERMS + k / 2 - 1))
+    powers = offset * lengths**2 / 4
+    terms = _TERMS[: 12 + int(3 * math.sqrt(powers.max()))]  # the others add less than rounding
+    ratios = powers[..., None] / (terms * (terms + k / 2 - 1))
     weights = _WEIGHTS * _NODES * np.exp(central) * (1 + ratios.cumprod(axis=-1).sum(axis=-1))
     weights /= weights.sum(axis=1, keepdims=True)
     used = weights.max(axis=0) > 1e-10
@@ -67,7 +70,7 @@ class _Symmetric(Population):
     def knots(self, cosine: float, sine: float) -> Array: ...
 
     def margins(self, w_hat: Array) -> MarginLaw:
-        angle = float(w_hat[0]), float(np.linalg.norm(w_hat[1:]))
+        angle = float(w_hat[0]), math.sqrt(w_hat[1:] @ w_hat[1:])
         if self.d == 1:
             wrong = float(self.cdf(*angle, np.zeros(1))[0])
             return Discrete(np.array([-1.0, 1.0]), np.array([wrong, 1 - wrong]))
