@@ -127,17 +127,24 @@ def parallel(family: Term, parameter: Term, claim: Term, cost: Symbol) -> Term |
     """
     if not (sides := low_and_high(rewritten(claim, _without_cap))):
         return None
-    with suppress(*_UNSUITABLE):
-        trees = map(_in_level, (family, sides[1] - sides[0]))
-        rates = [tree.diff(er_S) / tree.diff(cost) for tree in trees]
-        for own, wanted in (rates, [(rate**2).diff(cost) for rate in rates]):
-            with suppress(*_UNSUITABLE):
-                (unit,) = without_idle([own / to_sympy(parameter)])
-                if parameter not in unit.free:
-                    (value,) = without_idle([wanted / to_sympy(unit)])
-                    if value.free.isdisjoint(map(to_term, (cost, er_S, er_D))):
-                        return to_term(_in_delta(sympy.factor(to_sympy(value, evaluate=True))))
+    for is_root in (False, True):
+        with suppress(*_UNSUITABLE):
+            if (wanted := _rate(sides[1] - sides[0], cost, is_root)) is None:
+                continue
+            if (own := _rate(family, cost, is_root)) is not None:
+                (value,) = without_idle([wanted * to_sympy(parameter) / own])
+                if parameter not in without_idle([own / to_sympy(parameter)])[0].free:
+                    return to_term(_in_delta(sympy.factor(to_sympy(value, evaluate=True))))
     return None
+
+
+@lru_cache(maxsize=256)
+def _rate(bound: Term, cost: Symbol, is_root: bool) -> Expr | None:
+    """None unless it is a constant."""
+    rate = (tree := _in_level(bound)).diff(er_S) / tree.diff(cost)
+    (plain,) = without_idle([(rate**2).diff(cost) if is_root else rate])
+    is_constant = plain.free.isdisjoint(map(to_term, (cost, er_S, er_D)))
+    return to_sympy(plain, evaluate=True) if is_constant else None
 
 
 def surplus(fact: Term, goal: Term, cost: Symbol) -> Term | None:
