@@ -11,6 +11,7 @@ from math import ceil
 from sympy import true
 
 from pacmargin.kernel.algebra.functions import ONE
+from pacmargin.kernel.forms import replaced
 from pacmargin.kernel.logic.normal_forms import normal
 from pacmargin.kernel.terms import Term, call, number, operands, substitute, subterms
 from pacmargin.prover.bounds.lemmas import XI, Lemmas
@@ -145,8 +146,9 @@ class Prover(Lemmas):
 
 def parts(claim: Term) -> list[Term]:
     """A bound by a minimum is one by each of its parts."""
-    if claim.op == "<=" and claim.args[1].op == "min":
-        return [claim.args[0] <= x for x in claim.args[1].args if x is not number(1)]
+    for least in operands("add", claim.args[1]) if claim.op == "<=" else ():
+        if least.op == "min":
+            return [replaced(claim, least, x) for x in least.args if x is not number(1)]
     return list(operands("and", claim))
 
 

@@ -70,11 +70,11 @@ def _need(question: NumericQuestion) -> Term | None:
 
 
 def _sign(question: NumericQuestion, effort: Effort, need: Term) -> Statement | None:
-    """A lemma on the parameters that meets the need."""
+    """A lemma on the parameters that may meet the need. That is mostly hardest at KL = 0."""
+    need = substitute(need, dict.fromkeys(question.meanings, number(0)))
     known = [x for x in question.hypotheses if x.free.isdisjoint(question.meanings)]
     for sign in [call(op, *need.args) for op in "><"] if need.op == "!=" else [need]:
-        is_apt = is_plain(sign) and sign not in known and sign.free.isdisjoint(question.meanings)
-        if is_apt and (lemma := effort.lemma("defined", sign, known)):
+        if is_plain(sign) and sign not in known and (lemma := effort.lemma("defined", sign, known)):
             return lemma
     return None
 

@@ -71,6 +71,18 @@ def test_each_reduction(name):
     assert not [x for x in found.to_dict()["axioms"] if x.startswith("cited:")]
 
 
+@pytest.mark.parametrize(
+    "excess",
+    [
+        "sqrt((KL + log(log(n + 2)) + log(4*sqrt(n)/delta))/(2*n))",
+        "min(sqrt(c/2), sqrt(1 - exp(-c)))",
+    ],
+)
+def test_a_root_whose_sign_needs_a_lemma_and_a_minimum_in_a_sum(excess):
+    excess = excess.replace("c", "((KL + log(2*sqrt(n)/delta))/n)")
+    assert pm.decide(f"er_D <= er_S + {excess}", timeout=300)
+
+
 def test_a_parent_may_apply_in_one_case_only():
     claim = "er_S - er_D <= (KL + log(1/delta))/(lambda*n) + lambda/2*(er_S + er_D)"
     found = pm.decide(claim, "lambda > 0", timeout=300)
