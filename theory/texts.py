@@ -179,7 +179,7 @@ def asked(
     sources = [claim, *given, *assumed_conditions(claim, *given)]
     terms = {i: _condition(x) for i, x in enumerate(sources) if not isinstance(x, str)}
     typed = {i: x for i, x in enumerate(sources) if i and isinstance(x, str)}
-    conclusions, premises, hypotheses, remarks, doubts, sets = grammar.read_question(
+    conclusions, premises, hypotheses, remarks, doubts, sets, _ = grammar.read_question(
         claim if isinstance(claim, str) else None,
         list(typed.values()),
         {x.name for term in terms.values() for x in term.free},

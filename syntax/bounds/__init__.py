@@ -41,7 +41,7 @@ def read_bound(
         question = _question(texts, uniform)
         own = [x for role in ("er_D", "er_S") for x in SYMBOL.findall(let.get(role, ""))]
         notation.require_one_subject([spelt(x) for x in own])
-        names.require_one_reading(" ; ".join(texts), names_in(question.claim))
+        names.require_one_reading(" ; ".join(texts), question.claim)
     except InputError as error:
         first, *rest = str(error).split("\n")
         raise InputError("\n".join([f"{first}; {names.ADVICE}", *rest])) from None
@@ -71,7 +71,8 @@ def read_bound(
     taken = [*notation.posteriors, notation.prior, *notation.losses]
     names.require_fixed(fixed, hypotheses, {"er_D", "er_S", "KL", *late}, taken)
     apart = names_in(stated) - names_in(premises)
-    quantifiers.require_clear_quantifiers(texts, late, claimed & fixed, apart)
+    quantifiers.require_clear_quantifiers(texts, question.listed, late, (claimed & fixed) - apart)
+    names.require_bearing(hypotheses, claimed | roles, claimed - roles)
     return ParsedBound(conclusions, hypotheses, uniform, is_margin)
 
 

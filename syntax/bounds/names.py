@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from pacmargin.kernel.terms import Term, subterms, variable
+from pacmargin.kernel.terms import Term, operands, subterms, variable
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.syntax.bounds.risks import ROLES
 from pacmargin.syntax.bounds.symbols import (
@@ -36,15 +36,14 @@ _TWO_READINGS = {
     ),
     r"(?:π|\\pi)\s*[(\[]": "may be a function's value; write the *, or the value",
     r"[∧∨]|\\(?:wedge|vee)(?![A-Za-z])": "may be min or max, or else “and” or “or”; write that",
+    r"\^\{?T\}?\s*[\w\\]": "may be a transpose; write the square, or rename T",
+    r"er_[DS]\s*\^\{?(?:0|\\ell)": "may be a power or the name of a loss",
+    r"(?<![<>!])=\s*(?:∞|\\infty|inf\b|oo\b)": "cannot hold, as all numbers are finite",
     r"kl\}?\s*(?:\^\{?\+|⁺)": "may be kl_+ or the upper inverse of kl; write kl_+ or kl^{-1}",
 }
-_LOGARITHM = rf"(?:ln|log)\}}?(?:{MARK}|[₀-₉])*(?:{ARGUMENTS.pattern}|\s*{BRACED})"
-_TWO_READINGS_IN_PRINT = {
-    rf"{_LOGARITHM}(?:\s*\\sqrt\s*(?:\w|{BRACED}))?\s*/[\s{{(\d]*(?:δ|\\?delta)": (
-        "may be the logarithm of the quotient; write brackets around that, or use \\frac"
-    ),
-    rf"{_LOGARITHM}\s*[\^²³]": "may have its power inside the logarithm or outside",
-}
+_POWER_OF_LOGARITHM = re.compile(
+    rf"(?:ln|log)\}}?(?:{MARK}|[₀-₉])*[\s~]*(?:{ARGUMENTS.pattern}|\\\{{.*?\\\}})\s*[\^²³]"
+)
 # Any other mark, as in V_n, λ* or d_Q, may say that a number depends on the data.
 _PARAMETER = re.compile(r"[^\W_]+(?:_(?:\d+|prime))*")
 
@@ -110,16 +109,31 @@ def renaming(
     return {variable(x): variable(role) for x, role in renamed.items()}
 
 
-def require_one_reading(text: str, names: set[str]) -> None:
+def require_one_reading(text: str, conclusions: list[Term]) -> None:
     """Refuse what has another meaning in bounds than in the grammar, as π(λ) and E L(Q) do."""
-    is_plain = text.isascii() and not re.search(r"[\\$]", text)
-    for pattern, problem in (_TWO_READINGS | ({} if is_plain else _TWO_READINGS_IN_PRINT)).items():
+    for pattern, problem in _TWO_READINGS.items():
         if found := re.search(pattern, text):
             raise InputError(f"{found[0]}… {problem}")
-    numbers = {"π", *(on_paper(x).removesuffix("_prime") for x in names)}
+    if not text.isascii() or re.search(r"[\\$]", text):  # plain text has all of its brackets
+        if found := _POWER_OF_LOGARITHM.search(text):
+            raise InputError(f"{found[0]}… may have its power inside the logarithm or outside")
+        if any(_is_logarithm_over_delta(x) for term in conclusions for x in subterms(term)):
+            raise InputError("a logarithm over δ may be the logarithm of the quotient; bracket it")
+    numbers = {"π", *(on_paper(x).removesuffix("_prime") for x in names_in(conclusions))}
     for found in _APPLIED.finditer(text):
         if on_paper(found[1]) in numbers:
             raise InputError(f"{found[0]} may be a function's value; write the *, or the value")
+
+
+def _is_logarithm(term: Term) -> bool:
+    return term.op != "variable" and term.name.startswith("log")
+
+
+def _is_logarithm_over_delta(product: Term) -> bool:
+    factors, deltas = list(operands("mul", product)), {"delta", "δ", LET_NAMES["delta"]}
+    divisors = [x for y in factors if y.op == "power" for x in operands("mul", y.args[0])]
+    is_over_delta = any(x.op == "variable" and x.name in deltas for x in divisors)
+    return is_over_delta and any(_is_logarithm(x) and not names_in([x]) & deltas for x in factors)
 
 
 def require_roles(conclusions: list[Term], hypotheses: list[Term], roles: set[str]) -> None:
@@ -133,7 +147,7 @@ def require_roles(conclusions: list[Term], hypotheses: list[Term], roles: set[st
     costs = {x for x in others if parts.count(variable(x)) == 1}
     for total in (x for x in parts if x.op == "add" and names_in([x]) & {"KL", "delta", "mu"}):
         costs |= others & {x.name for x in total.args if x.op == "variable"}
-    logarithms = names_in(x for x in parts if x.op != "variable" and x.name.startswith("log"))
+    logarithms = names_in(x for x in parts if _is_logarithm(x))
     suspects = {"er_S": set(), "KL": costs, "n": others, "delta": costs | (others & logarithms)}
     suspects = {x: loose if x in bounded else loose | found for x, found in suspects.items()}
     suspects["n"] |= others & {"m", "N"}
@@ -147,14 +161,20 @@ def require_roles(conclusions: list[Term], hypotheses: list[Term], roles: set[st
     for relation in (x for x in conclusions if x.op == "=="):
         for name in sorted(others & {x.name for x in relation.args if x.op == "variable"}):
             raise InputError(f"{name} may be a name for the other side of its =; leave that out")
-    for size in sorted((bounded - names) & {"m", "N"}):
-        raise InputError(f"a hypothesis is about {size}, but the bound's sample size is n")
 
 
 def _occurrences(term: Term) -> list[Term]:
     """Its parts, each as often as it is written."""
     parts = term.args[1:] if term.op == "defined" else term.args
     return [term, *(x for part in parts for x in _occurrences(part))]
+
+
+def require_bearing(hypotheses: list[Term], known: set[str], parameters: set[str]) -> None:
+    """A name in a hypothesis is `known` from the bound, or serves to define a parameter."""
+    equations = [x for term in hypotheses for x in subterms(term) if x.op == "=="]
+    auxiliary = names_in(x for x in equations if names_in([x]) & parameters)
+    for name in sorted(names_in(hypotheses) - known - auxiliary):
+        raise InputError(f"a hypothesis is about {name}, but the bound has no such name")
 
 
 def require_fixed(

@@ -7,8 +7,8 @@ from pacmargin.kernel.forms import EXTREMA, forms_in, replaced
 from pacmargin.kernel.terms import TRUE, Term, operands
 from pacmargin.runtime.errors import InputError
 from pacmargin.syntax.bounds.risks import POSTERIOR, ROLES
-from pacmargin.syntax.bounds.symbols import BRACED, PIECE, SYMBOL, listed, spelt
-from pacmargin.syntax.letters import on_paper
+from pacmargin.syntax.bounds.symbols import BRACED, PIECE, SYMBOL, spelt
+from pacmargin.syntax.letters import without_fonts
 
 _PROBABILITY = re.compile(
     rf"[\s$]*(?:\\?Pr|\\math[a-z]+\s*\{{Pr?\}}|\\mathbb P)(_\s*(?:{BRACED}|S))?\s*"
@@ -43,19 +43,18 @@ def event_in(text: str, *, is_delta_named: bool) -> tuple[str, set[str]]:
 
 
 def require_clear_quantifiers(
-    texts: list[str], late: Collection[str], fixed: set[str], apart: set[str]
+    texts: list[str], listed: list[str], late: Collection[str], unsettled: set[str]
 ) -> None:
     """“For all x” may stand outside the probability or inside it, where it claims more.
 
-    So x must be δ, or be known to be `late`. A `fixed` name needs its range `apart` from the claim.
+    So whatever follows it, or is `listed` after “for”, must be δ or be known to be `late`. It may
+    also be meant for the `unsettled` parameters, which have no range apart from the claim.
     """
     scopes = [x for text in texts for x in _FOR_ALL.findall(text)]
-    items = [x for scope in scopes for x in listed(scope, r"(?<!\\),|\band\b")]
-    symbols = [[spelt(x[0]) for x in SYMBOL.finditer(item)] for item in items]
-    known = "|".join([POSTERIOR, "δ|δ_let", *(re.escape(spelt(x)) for x in late)])
-    unclear = [x[0] for x in symbols if x and not re.fullmatch(known, x[0])]
-    named = {x for item in symbols for x in item}
-    unclear += [x for x in sorted(fixed) if scopes and (on_paper(x) in named or x not in apart)]
+    symbols = [x for scope in scopes for x in SYMBOL.findall(scope)]
+    known = "|".join([POSTERIOR, "δ|δ_let|and|all|in", *(re.escape(spelt(x)) for x in late)])
+    names = [spelt(without_fonts(x)) for x in (*symbols, *listed)]
+    unclear = [x for x in names if not re.fullmatch(known, x)] + sorted(unsettled if scopes else [])
     if "S" in unclear:
         raise InputError("a bound holds with probability 1 − δ, and not for all samples S")
     for name in unclear:

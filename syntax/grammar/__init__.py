@@ -28,7 +28,7 @@ class ParsedQuestion(NamedTuple):
 
     `remarks` point out the readings that may surprise. `doubts` are the variables that may be
     meant as products, each with its factors: xy with x and y, or e with E. `sets` are those, such
-    as N, that some authors give a 0 and others do not.
+    as N, that some authors give a 0 and others do not. `listed` are the names in “for x, y”.
     """
 
     claim: list[Term]
@@ -37,6 +37,7 @@ class ParsedQuestion(NamedTuple):
     remarks: list[str]
     doubts: dict[str, list[str]]
     sets: list[str]
+    listed: list[str]
 
 
 def read_expression(text: str, given: Collection[str] = ()) -> Term:
@@ -111,6 +112,7 @@ def read_question(
         list(_remarks(names - words.given, doubts)),
         doubts,
         sorted({x for reader in readers for x in reader.disputed_sets}),
+        [x for reader in readers for x in reader.listed_names],
     )
 
 

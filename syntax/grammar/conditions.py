@@ -38,6 +38,7 @@ class Conditions(Expressions):
         super().__init__(source, words)
         self.signs = _SIGNS | dict.fromkeys(_DISPUTED, ">=" if with_zero else ">")
         self.disputed_sets: list[str] = []
+        self.listed_names: list[str] = []  # those after “for” that get no range there
 
     def statement(self, node: Parsed) -> tuple[list[Term], list[Term]]:
         """The conclusions of a claim, and the hypotheses that it states itself."""
@@ -52,6 +53,7 @@ class Conditions(Expressions):
                 name, advice = members(bare[0])[0], "one variable at a time can tend to a limit"
                 raise self.source.ambiguous(place(name), f"{name} as fixed", "as moving", advice)
             premises += given
+            self.listed_names += [str(x) for part in bare for x in members(part)]
         conclusions = self.relations(node := unbracketed(node))
         ends = [i for i, x in enumerate(members(node)) if kind(unbracketed(x)) == "relation"]
         for comma in (node.children[2 * i + 1] for i in ends[:-1]):

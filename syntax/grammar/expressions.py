@@ -36,6 +36,9 @@ from pacmargin.syntax.printing import bracketed, text
 _FENCES = {"||": "abs", "⌊⌋": "floor", "⌈⌉": "ceiling"}
 # Expectation, probability and variance, which are applied without brackets too.
 _OPERATOR = re.compile("[EPV]_math(?:bb|bf|rm|sf)")
+_WIDE_SPACE = r"quad|hspace|\$|\\[][()]"
+_TAG = r"[A-Z]?[\d.-]+[a-z]?|[a-z]|[ivx]+|(?:\\text\w*\{)?[A-Z][a-z]{3}[\w .,}]*"
+_LABEL = re.compile(rf"\d+\.|\{{?[(\[](?:{_TAG})[)\]]\}}?")
 _NO_RELATION = "expected an expression, not a relation"
 
 
@@ -160,13 +163,7 @@ class Expressions:
         end, start, at = last_token(left), first_token(right), place(right)
         if kind(right) == "NUMBER" or kind(left) == start.type == "NUMBER" or left in ("0", "1"):
             raise self.source.error(f"an operator is missing before character {at + 1}")
-        space = self.source.text[end.end_pos : at]
-        are_numbers = (brackets(x) in ("()", "[]") and _is_label(x) for x in (left, right))
-        if re.search(r"quad|hspace|\$|\\[][()]", space) or (
-            re.search(r"\s", space) and any(are_numbers)
-        ):
-            advice = "write the *, or leave the label out"
-            raise self.source.ambiguous(at, "a product", "a formula and its label", advice)
+        self.check_label(left, right)
         is_mixed = kind(left) == "NUMBER" and kind(right) == "pair" and start == "over"
         if is_mixed and all(kind(unbracketed(x)) == "NUMBER" for x in right.children[1:]):
             fraction = text(self.term(right))
@@ -189,6 +186,17 @@ class Expressions:
         is_constant = name == "π" or (name == "e" and (self.source.is_latex or name is not left))
         if start in ARGUMENT_BRACKETS and (left == "E" or (is_unknown and not is_constant)):
             self.refuse_call(name, _base(right))
+
+    def check_label(self, left: Parsed, right: Parsed) -> None:
+        """A formula may be pasted with its number, or as an item of a list."""
+        typed = [self.source.text[place(x) : last_token(x).end_pos] for x in (left, right)]
+        space = self.source.text[last_token(left).end_pos : place(right)]
+        is_apart = re.sub(r"\\(?:left|right|[bB]igg?[lr]?)", "", space)
+        if re.search(_WIDE_SPACE, space) or (is_apart and any(map(_LABEL.fullmatch, typed))):
+            advice = "write the *, or leave the label out"
+            raise self.source.ambiguous(
+                place(right), "a product", "a formula and its label", advice
+            )
 
     def refuse_call(self, name: Token, group: Parsed) -> None:
         nearest = get_close_matches(name[:60], sorted(functions()), n=1, cutoff=0.6)
@@ -217,6 +225,11 @@ class Expressions:
         if inner is not node and brackets(inner) == "()" and isinstance(inner.children[1], Token):
             one, other = f"the power {inner.children[1]}", "an index, an iterate or a derivative"
             raise self.source.ambiguous(place(node), one, other, "a power needs no brackets")
+        typed = self.source.text[place(node) - 1 :]
+        marks = r"\^-\s|\^\{?\+|.?⁺" if self.source.is_latex else r"\^[-+]\s|.?⁺"
+        if kind(node) == "signed" and re.match(marks, typed):
+            one, other = "a power", "a positive or negative part"
+            raise self.source.ambiguous(place(node), one, other, "write brackets, or max(…, 0)")
         return self.term(node)
 
     def _factorial(self, operand: Parsed, mark: Token) -> Term:
@@ -290,12 +303,6 @@ class Expressions:
                 return apply(special, arguments[0])
             return call("log", arguments[0]) / call("log", arguments[1])
         return called(name, arguments, self.source.error)
-
-
-def _is_label(group: Parsed) -> bool:
-    """As (3), (2.1) and (3a) may be."""
-    first, *rest = _factor_nodes(group.children[1])
-    return kind(first) == "NUMBER" and rest in ([], ["a"], ["b"], ["c"])
 
 
 def _base(node: Parsed) -> Parsed:

@@ -22,6 +22,8 @@ class Source(NamedTuple):
     @classmethod
     def of(cls, typed: str) -> "Source":
         refuse_long(typed)
+        if re.match(r"\s*[-+−]\s+(?:\$|\\[(\[])", typed):
+            raise two_readings("a sign", "an item of a list", "put a sign inside the formula")
         is_latex = bool(re.search(r"[\\$]|[_^]\{", typed))
         line = on_one_line(typed) if is_latex else typed
         return cls(plain_phrases(plain_letters(line), is_latex), is_latex)

@@ -223,6 +223,26 @@ def test_let_names_any_other_notation():
         (r"L(Q) \le \mathrm{kl}^{+}(\hat L(Q), KL/n)", "the upper inverse"),
         (r"L(Q) \le \hat L(Q) + KL/(n\delta) = \epsilon", "a name for the other side"),
         (r"R(Q) \le r(Q) - r_{\min} + KL/(n\delta)", "seems to depend"),
+        (r"\Pr(\forall Q \text{ and } P: L(Q) \le KL/n) \ge 1-\delta", "each P that is fixed"),
+        (r"L(Q) \le KL/n \text{ for all } Q \text{ and } S", "not for all samples"),
+        (r"\forall Q \land n: L(Q) \le KL/n", "each n that is fixed"),
+        (r"L(Q) \le KL/n \text{ for } Q, P", "each P that is fixed"),
+        (r"(L(Q) - \hat L(Q))^+ - KL/n \le 0", "positive or negative part"),
+        (r"(L(Q) - \hat L(Q))^{+} \sqrt{n} \le KL", "positive or negative part"),
+        ("(er_D - er_S)⁺ - KL/n ≤ 0", "positive or negative part"),
+        ("(er_S - er_D)^- (1 + 1/n) <= KL", "positive or negative part"),
+        (r"L(Q) \le \sqrt{KL/n}~~~(3d)", "its label"),
+        (r"L(Q) \le \sqrt{KL/n}\ {(2-1)}", "its label"),
+        (r"L(Q) \le \sqrt{KL/n}\ (ii)", "its label"),
+        (r"L(Q) \le \sqrt{KL/n}\ (Maurer)", "its label"),
+        (r"(a)\ L(Q) \le \sqrt{KL/n}", "its label"),
+        ("2. er_D <= KL/n", "its label"),
+        (r"- $L(Q) \le KL/n$", "an item of a list"),
+        (r"er_D \le er_S + \mu^T\mu/n", "a transpose"),
+        (r"L(Q)^{0-1} \le KL/n", "the name of a loss"),
+        (r"er_D \le er_S + \mu/(nd) \text{ if } d = \infty", "are finite"),
+        (r"L(Q) \le KL/n + \ln\{n+1\}\delta^{-1}", "of the quotient"),
+        (r"L(Q) \le KL/n + \ln\{n/\delta\}^2", "inside the logarithm"),
         (r"R_Q \le \hat R_Q^{(n)} + KL/n", "a power or a part of its name"),
         (r"L_D \le \hat L_S^{\gamma} + KL/n", "a power or a part of its name"),
         (r"L(Q) \le \hat L(Q)^{(n)} + KL/n", "an index"),
@@ -265,7 +285,7 @@ def test_m_beside_n_is_a_parameter_once_n_is_known_to_be_the_size():
 
 def test_the_guards_see_through_where_and_let():
     plain = "er_D <= er_S + t/n + KL/t"
-    assert read_bound(f"{plain} for all 0 < t < n", [], {}, ["t"]).hypotheses
+    assert read_bound(f"{plain} for all t > 0", ["t < n"], {}, ["t"]).hypotheses
     with pytest.raises(InputError, match="each t that is fixed"):
         read(plain, [r"\forall t > 0"])
     with pytest.raises(InputError, match="each n that is fixed"):
@@ -325,6 +345,9 @@ def test_a_parameter_is_fixed_or_uniform_as_the_user_says():
 def test_a_hypothesis_about_a_name_that_the_bound_lacks_is_refused():
     with pytest.raises(InputError, match="about m, but"):
         read(PLAIN, ["m >= 8"])
+    with pytest.raises(InputError, match="about epsilon, but"):
+        read(r"er_D \le er_S + KL/(n\varepsilon)", ["epsilon >= 1/n"], delta=r"\varepsilon")
+    assert read("er_D <= er_S + t/n + KL/t", ["t = 2^k", "integer(k)"])
     with pytest.raises(InputError, match="without KL"):
         read("er_D <= er_S + mu^2/n", ["mu > 0", "KL >= 0"])
 
