@@ -128,7 +128,7 @@ def checked_method(method: object) -> Method:
         return method
     from pacmargin.classifiers.own_methods import checked_statement
 
-    return checked_statement(method)
+    return checked_statement(method, METHODS)
 
 
 def checked_delta(delta: object) -> Fraction:

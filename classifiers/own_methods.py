@@ -1,8 +1,8 @@
 """What a user's own statement must meet to be a method of certificates."""
 
 import math
+from collections.abc import Sequence
 
-from pacmargin.classifiers.methods import METHODS, Method, checked_method
 from pacmargin.classifiers.space import Dimension
 from pacmargin.kernel.claims import FINITE_DIMENSION, D, S, w_hat
 from pacmargin.kernel.logic.normal_forms import normal
@@ -21,21 +21,21 @@ _z = variable("z", EXAMPLE)
 _ERROR = mean(D, _z, indicator(call("margin", w_hat, _z) <= 0))
 
 
-def checked_statement(method: object) -> Method:
-    """For anything but the name of a method. A statement of the catalogue stands for its id."""
+def checked_statement(method: object, methods: Sequence[str]) -> str | Statement:
+    """A statement of the catalogue stands for its id, which must be one of the `methods`."""
     if isinstance(method, Statement):
         if method.id in CATALOGUE and CATALOGUE[method.id].claim == method.claim:
-            return checked_method(method.id)
+            return method.id if method.id in methods else checked_statement(method.id, methods)
         if objection := _unfit(method) or _unproved(method):
             raise InputError(f"{method.id} cannot certify a classifier: {objection}")
         return method
     if not (isinstance(method, str) and method in CATALOGUE):
-        raise unknown_name("method", method, METHODS)
-    if (repair := CATALOGUE[method].repair) in METHODS:
+        raise unknown_name("method", method, methods)
+    if (repair := CATALOGUE[method].repair) in methods:
         raise InputError(f"method {method!r} is refuted; use {repair!r}")
     raise InputError(
         f"method {method!r} is no proved bound on a classifier's error; "
-        f"choose from {', '.join(METHODS)}"
+        f"choose from {', '.join(methods)}"
     )
 
 
