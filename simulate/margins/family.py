@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from pacmargin.kernel import terms
 from pacmargin.kernel.balls.numbers import Number, hull, number
@@ -76,6 +76,17 @@ def _falls(z: Term, body: Term) -> bool:
     )
 
 
+def _tail(argument: Callable[..., Array], **values: Any) -> Array:
+    """Φ of the argument. Over a grid of μ, half of its values are 0 or 1, and need no work."""
+    x = argument(**values)
+    if x.size < 4000:
+        return np.asarray(special.ndtr(x))
+    is_one = x > 8.5
+    found, is_open = is_one.astype(np.float64), ~(is_one | (x < -39))
+    found[is_open] = special.ndtr(x[is_open])
+    return found
+
+
 @dataclass(frozen=True, eq=False)
 class _MeanLoss:
     loss: Term  # of the margin
@@ -97,7 +108,8 @@ class _MeanLoss:
         """Its parts without the margin, such as μ, must keep their digits: Φ̄ magnifies errors."""
         (loss,), parts = set_apart({MARGIN.name}, self.loss)
         values = grid.floats | {name: grid.known(x, 1e-12)[0] for name, x in parts.items()}
-        return loss_at(loss, {x: values[x] for x in names_in(loss) - {MARGIN.name}})
+        function = partial(_tail, array_function(-loss.args[0])) if loss.op == "Phibar" else loss
+        return loss_at(function, {x: values[x] for x in names_in(loss) - {MARGIN.name}})
 
     def totals(self, law: MarginLaw, grid: Grid, loss: Loss, steps: list[float]) -> Array:
         """On the last axis: the mean, and then the ends of its range, if rounding is not all."""
