@@ -71,6 +71,7 @@ def read_bound(
     taken = [*notation.posteriors, notation.prior, *notation.losses]
     names.require_fixed(fixed, hypotheses, {"er_D", "er_S", "KL", *late}, taken)
     apart = names_in(stated) - names_in(premises)
+    late |= set() if notation.posteriors else {"Q", "ρ"} - {*map(spelt, fixed)}
     quantifiers.require_clear_quantifiers(texts, question.listed, late, (claimed & fixed) - apart)
     names.require_bearing(hypotheses, claimed | roles, claimed - roles)
     return ParsedBound(conclusions, hypotheses, uniform, is_margin)

@@ -17,6 +17,7 @@ from pacmargin.syntax.bounds.symbols import (
 )
 from pacmargin.syntax.grammar.source import Source
 from pacmargin.syntax.letters import on_paper
+from pacmargin.syntax.printing import text as plain_text
 
 ADVICE = r"name any other notation with `let`, as in --let 'er_D = \rho(R)'"
 LET_NAMES = {role: f"{role}_let" for role in ("n", "delta", "mu", "d")}  # until they are renamed
@@ -36,9 +37,12 @@ _TWO_READINGS = {
     ),
     r"(?:π|\\pi)\s*[(\[]": "may be a function's value; write the *, or the value",
     r"[∧∨]|\\(?:wedge|vee)(?![A-Za-z])": "may be min or max, or else “and” or “or”; write that",
-    r"\^\{?T\}?\s*[\w\\]": "may be a transpose; write the square, or rename T",
+    r"(?:\^|\*\*)\{?[Tt]\b|(?:mu|μ)\}?\s*(?:['′]|\^\{?\\prime)": (
+        "may be a transpose; write the square, or rename it"
+    ),
     r"er_[DS]\s*\^\{?(?:0|\\ell)": "may be a power or the name of a loss",
-    r"(?<![<>!])=\s*(?:∞|\\infty|inf\b|oo\b)": "cannot hold, as all numbers are finite",
+    r"[)\]]\s*\^\s*(?:\{?\+|-(?!\d))": "may be a positive or negative part; write max(…, 0)",
+    r"^[\s$]*[-+−]\s|[)}\]]\s*\([\d.\s]+\)[\s$.,]*(?:;|$)": "may be a label; leave it out",
     r"kl\}?\s*(?:\^\{?\+|⁺)": "may be kl_+ or the upper inverse of kl; write kl_+ or kl^{-1}",
 }
 _POWER_OF_LOGARITHM = re.compile(
@@ -131,8 +135,8 @@ def _is_logarithm(term: Term) -> bool:
 
 def _is_logarithm_over_delta(product: Term) -> bool:
     factors, deltas = list(operands("mul", product)), {"delta", "δ", LET_NAMES["delta"]}
-    divisors = [x for y in factors if y.op == "power" for x in operands("mul", y.args[0])]
-    is_over_delta = any(x.op == "variable" and x.name in deltas for x in divisors)
+    powers = [x for x in factors if x.op == "power" and not any(map(_is_logarithm, subterms(x)))]
+    is_over_delta = bool(names_in(powers) & deltas)
     return is_over_delta and any(_is_logarithm(x) and not names_in([x]) & deltas for x in factors)
 
 
@@ -173,6 +177,8 @@ def require_bearing(hypotheses: list[Term], known: set[str], parameters: set[str
     """A name in a hypothesis is `known` from the bound, or serves to define a parameter."""
     equations = [x for term in hypotheses for x in subterms(term) if x.op == "=="]
     auxiliary = names_in(x for x in equations if names_in([x]) & parameters)
+    for never in (x for x in hypotheses if x.op == ">" and x.args[1] is x.args[0] + 1):
+        raise InputError(f"{plain_text(never.args[0])} cannot be ∞: all numbers here are finite")
     for name in sorted(names_in(hypotheses) - known - auxiliary):
         raise InputError(f"a hypothesis is about {name}, but the bound has no such name")
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pacmargin.kernel.forms import EXTREMA, forms_in, replaced
 from pacmargin.kernel.terms import TRUE, Term, operands
 from pacmargin.runtime.errors import InputError
-from pacmargin.syntax.bounds.risks import POSTERIOR, ROLES
+from pacmargin.syntax.bounds.risks import ROLES
 from pacmargin.syntax.bounds.symbols import BRACED, PIECE, SYMBOL, spelt
 from pacmargin.syntax.letters import without_fonts
 
@@ -33,7 +33,7 @@ def event_in(text: str, *, is_delta_named: bool) -> tuple[str, set[str]]:
     if found and (over := _OVER_SAMPLES.fullmatch(spelt(found[1] or ""))):
         event = found[3][1:]
         is_list = found[3][0] == "," and re.search(r"[:⇒⟹]|=>|\\implies|\\\w+arrow", event)
-        if is_list or re.search("δ|delta", found[2]) or _FOR_ALL.search(event):
+        if is_list or re.search("δ|delta", found[2]) or re.search(r"∀|\bfor", event):
             raise InputError("inside a probability, only the posterior can follow “for all”")
         if is_delta_named != (found[4] == "delta_let"):
             raise InputError("the chance of failure is not the one that let names")
@@ -52,9 +52,9 @@ def require_clear_quantifiers(
     """
     scopes = [x for text in texts for x in _FOR_ALL.findall(text)]
     symbols = [x for scope in scopes for x in SYMBOL.findall(scope)]
-    known = "|".join([POSTERIOR, "δ|δ_let|and|all|in", *(re.escape(spelt(x)) for x in late)])
+    known = {"δ", "δ_let", "and", "all", "in", *map(spelt, late)}
     names = [spelt(without_fonts(x)) for x in (*symbols, *listed)]
-    unclear = [x for x in names if not re.fullmatch(known, x)] + sorted(unsettled if scopes else [])
+    unclear = [x for x in names if x not in known] + sorted(unsettled if scopes else [])
     if "S" in unclear:
         raise InputError("a bound holds with probability 1 − δ, and not for all samples S")
     for name in unclear:

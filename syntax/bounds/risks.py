@@ -164,7 +164,7 @@ class Notation:
         if len(subjects) > 1 or not all(re.fullmatch(classifier, x) for x in subjects):
             return None
         typed = text[symbol.start() : end]
-        if re.match(r"\s*(?:[\^²³!]|\*\*)", text[end:]) and (over or is_integral):
+        if re.match(r"\s*(?:[\^²³¹⁰-⁻!]|\*\*)", text[end:]) and (over or is_integral):
             raise InputError(f"the power after {typed} may be inside the mean or outside it")
         names = [self._name_risk(x, typed, law, is_mean=True) for x in found]
         return f"({' - '.join(names)})" if names[1:] else names[0], end

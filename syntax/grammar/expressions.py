@@ -36,8 +36,10 @@ from pacmargin.syntax.printing import bracketed, text
 _FENCES = {"||": "abs", "⌊⌋": "floor", "⌈⌉": "ceiling"}
 # Expectation, probability and variance, which are applied without brackets too.
 _OPERATOR = re.compile("[EPV]_math(?:bb|bf|rm|sf)")
+_SIZE = r"\\(?:left|right|[bB]igg?[lr]?)"
 _WIDE_SPACE = r"quad|hspace|\$|\\[][()]"
-_TAG = r"[A-Z]?[\d.-]+[a-z]?|[a-z]|[ivx]+|(?:\\text\w*\{)?[A-Z][a-z]{3}[\w .,}]*"
+_NUMBERED = r"(?:[A-Z]\.?)?\d+(?:[.-]\d+)*[a-d']?"
+_TAG = rf"{_NUMBERED}|[A-Za-z]|[ivx]+|[IVX]+|\\text\w*\{{.*|[A-Z][a-z]{{3}}[\w.]*"
 _LABEL = re.compile(rf"\d+\.|\{{?[(\[](?:{_TAG})[)\]]\}}?")
 _NO_RELATION = "expected an expression, not a relation"
 
@@ -137,7 +139,7 @@ class Expressions:
                 raise self.source.ambiguous(place(right.children[1]), one, other)
         # log n / log 2 and sin x / x have one sensible reading each.
         bare = _open_function(left)
-        if bare and bare.children[0] != "√" and kind(right) != "applied":
+        if bare and bare.children[0] != "√" and not _ends_an_argument(right):
             name, argument = bare.children[0], self.term(bare.children[-1])
             if argument is not bottom:
                 inner, below = text(argument), bracketed(bottom)
@@ -168,7 +170,9 @@ class Expressions:
         if is_mixed and all(kind(unbracketed(x)) == "NUMBER" for x in right.children[1:]):
             fraction = text(self.term(right))
             raise self.source.ambiguous(at, f"{left}*{fraction}", f"{left} + {fraction}")
-        if (bare := _open_function(left)) and kind(right) not in ("applied", "series"):
+        bare = _open_function(left)
+        is_root = bare and bare.children[0] == "√" and kind(right) in ("applied", "series")
+        if bare and not is_root and not _ends_an_argument(right):
             outer = str(bare.children[0]).replace("√", "sqrt")
             inner, rest = text(self.term(bare.children[-1])), bracketed(self.term(right))
             raise self.source.ambiguous(at, f"{outer}({inner})*{rest}", f"{outer}({inner}*{rest})")
@@ -191,8 +195,8 @@ class Expressions:
         """A formula may be pasted with its number, or as an item of a list."""
         typed = [self.source.text[place(x) : last_token(x).end_pos] for x in (left, right)]
         space = self.source.text[last_token(left).end_pos : place(right)]
-        is_apart = re.sub(r"\\(?:left|right|[bB]igg?[lr]?)", "", space)
-        if re.search(_WIDE_SPACE, space) or (is_apart and any(map(_LABEL.fullmatch, typed))):
+        is_label = any(_LABEL.fullmatch(re.sub(rf"{_SIZE}|\\?[\s,~]", "", x)) for x in typed)
+        if re.search(_WIDE_SPACE, space) or (is_label and re.sub(_SIZE, "", space)):
             advice = "write the *, or leave the label out"
             raise self.source.ambiguous(
                 place(right), "a product", "a formula and its label", advice
@@ -324,6 +328,12 @@ def _open_function(node: Parsed) -> Parsed | None:
             return node
         node = operand
     return None
+
+
+def _ends_an_argument(node: Parsed) -> bool:
+    """As the second function does in ln x ln y. In ln 2√x it may not."""
+    name = function_named(node.children[0]) or "" if kind(node) == "applied" else ""
+    return bool(re.match("ln|log|exp|a?(sin|cos|tan|cot)", name))
 
 
 def _factor_nodes(node: Parsed) -> list[Parsed]:
