@@ -21,7 +21,12 @@ from pacmargin.theory.reading.parts import rewritten
 from pacmargin.theory.symbols import KL, delta, er_D, er_S, mu, n
 
 LEVEL = Symbol("log_inverse_delta", positive=True)  # ln(1/δ)
-_UNSUITABLE = (PacMarginError, TypeError, ValueError, ZeroDivisionError)
+UNSUITABLE = (
+    PacMarginError,
+    TypeError,
+    ValueError,
+    ZeroDivisionError,
+)  # as a pole that SymPy meets
 
 
 class Naming(NamedTuple):
@@ -64,7 +69,7 @@ def namings(
     sizes = [size for tree in trees for size in _sizes(tree)]
     for total in dict.fromkeys(x for tree in trees for x in _sums(tree, of_budget)):
         for size in dict.fromkeys([*sizes, n] if of_budget else [1, n]):
-            with suppress(*_UNSUITABLE):
+            with suppress(*UNSUITABLE):
                 level = size * name - (total - LEVEL)
                 renamed = without_idle([tree.xreplace({LEVEL: level}) for tree in trees], name)
                 meaning = _in_delta((total / size).xreplace({LEVEL: cost}))
@@ -109,7 +114,7 @@ def without_idle(trees: Sequence[Basic], *kept: Symbol) -> tuple[Term, ...]:
     """With a number for each variable that cancels, which leaves SymPy to tidy up."""
     forms = [normal(to_term(tree)) for tree in trees]
     for x in sorted(set().union(*(tree.free_symbols for tree in trees)) - {*kept}, key=str):
-        with suppress(*_UNSUITABLE):
+        with suppress(*UNSUITABLE):
             plainer = [
                 tree.xreplace({x: sympy.Integer(3 if x.is_positive else 0)}) for tree in trees
             ]
@@ -128,8 +133,8 @@ def parallel(family: Term, parameter: Term, claim: Term, cost: Symbol) -> Term |
     if not (sides := low_and_high(rewritten(claim, _without_cap))):
         return None
     for is_root in (False, True):
-        with suppress(*_UNSUITABLE):
-            if (wanted := _rate(sides[1] - sides[0], cost, is_root)) is None:
+        with suppress(*UNSUITABLE):
+            if (wanted := _rate(sides[1] - sides[0], cost, is_root)) in (None, 0):
                 continue
             if (own := _rate(family, cost, is_root)) is not None:
                 (value,) = without_idle([wanted * to_sympy(parameter) / own])
@@ -150,7 +155,7 @@ def _rate(bound: Term, cost: Symbol, is_root: bool) -> Expr | None:
 def surplus(fact: Term, goal: Term, cost: Symbol) -> Term | None:
     """The goal less that multiple of the fact which cancels the cost, if both are linear in it."""
     if (known := low_and_high(fact)) and (wanted := low_and_high(goal)):
-        with suppress(*_UNSUITABLE):
+        with suppress(*UNSUITABLE):
             part, whole = (_in_level(high - low) for low, high in (known, wanted))
             if not (weight := whole.diff(cost) / part.diff(cost)).has(cost):
                 (left,) = without_idle([(whole - weight * part).subs(cost, 0)])

@@ -4,6 +4,7 @@ Each method proposes proofs, with the ids of the parents behind them.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import takewhile
@@ -19,6 +20,7 @@ from pacmargin.kernel.logic.forms import may_be_infinite
 from pacmargin.kernel.logic.normal_forms import normal
 from pacmargin.kernel.terms import TRUE, Term, call, number, substitute
 from pacmargin.prover.bounds.lemmas import Effort, side_by_side
+from pacmargin.prover.bounds.naming import UNSUITABLE
 from pacmargin.prover.bounds.parents import Parent, nearest, parents
 from pacmargin.prover.bounds.proving import Prover, is_in_kl, parts
 from pacmargin.prover.bounds.questions import NumericQuestion, Outcome, looks_true, values
@@ -84,10 +86,11 @@ def _proof(question: NumericQuestion, effort: Effort, first: Sequence[Step] = ()
     if not is_plain(question.goal) or effort.seconds <= 0:
         return None
     for method in (_at_an_end, _from_a_parent, _in_parts, _by_union, _in_cases):
-        for steps, sources in method(Prover(question, effort)):
-            proved = replace(question.statement, proof=[*first, *steps])
-            if verify(proved).verdict == "proved":
-                return proved, sources
+        with suppress(*UNSUITABLE):
+            for steps, sources in method(Prover(question, effort)):
+                proved = replace(question.statement, proof=[*first, *steps])
+                if verify(proved).verdict == "proved":
+                    return proved, sources
     return None
 
 
@@ -96,8 +99,9 @@ def _from_a_parent(prover: Prover) -> Proposals:
     enough = [x for x in parents(question) if x.case is TRUE and x.suffices]
     for parent in sorted(enough, key=_difficulty):
         chosen = {x.name: question.meant(term) for x, term in parent.chosen.items()}
-        for steps in _through(prover, parent.statement, parent.fact, chosen):
-            yield steps, [parent.statement.id]
+        with suppress(*UNSUITABLE):
+            for steps in _through(prover, parent.statement, parent.fact, chosen):
+                yield steps, [parent.statement.id]
 
 
 def _at_an_end(prover: Prover) -> Proposals:

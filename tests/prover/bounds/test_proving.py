@@ -4,9 +4,12 @@ from pathlib import Path
 import pytest
 
 import pacmargin as pm
+from pacmargin.prover.bounds.naming import parallel
 from pacmargin.prover.bounds.parents import is_general, proved_bounds
 from pacmargin.prover.bounds.searching import attempt
 from pacmargin.theory.bound_texts import bound_statement
+from pacmargin.theory.conversion import to_term
+from pacmargin.theory.symbols import KL, er_D, er_S, lambda_, n
 
 PRACTICE = json.loads((Path(__file__).parents[3] / "benchmarks/practice_bounds.json").read_text())
 # One for each way to a proof, with the theorem that it starts from.
@@ -118,3 +121,11 @@ def test_a_budget_that_fails_at_one_small_n_is_not_proved():
     # ξ(2) is 5/2, and ξ(n) ≤ n from n = 3 on.
     claim = "kl(er_S, er_D) <= (KL + log(n/delta))/n"
     assert attempt(bound_statement(claim, "n >= 2"), 60).statement is None
+
+
+def test_a_bound_without_er_s_gives_no_parent_the_rate_zero():
+    claim = "er_D <= 1 - exp(-(KL + log(n/delta))/(n - 1))"
+    assert attempt(bound_statement(claim, ["n >= 2", "er_S == 0"]), 120).statement
+    flat = to_term(er_D <= KL / n)
+    family = to_term(lambda_ * er_S + KL / n)
+    assert parallel(family, to_term(lambda_), flat, KL) is None
