@@ -9,13 +9,12 @@ from flint import arb
 
 from pacmargin.kernel.balls import binomial, functions
 from pacmargin.kernel.balls.evaluation import Evaluator, applied, compiled
-from pacmargin.kernel.balls.numbers import ZERO, Number, ball, ends, hull, number, tidy
+from pacmargin.kernel.balls.numbers import ZERO, Number, ends, hull, number, tidy
 from pacmargin.kernel.terms import Term
+from pacmargin.numerics.floats.intervals import ROUNDING, TINY
 from pacmargin.simulate.checks import Array
 
 BITS = 192
-ROUNDING = 1e-9  # the relative error of a float that is a sum of up to millions of losses
-TINY = 1e-290  # its absolute error, from terms that underflow
 
 
 @lru_cache(maxsize=4096)
@@ -34,11 +33,6 @@ def as_counts(probabilities: Array) -> Array:
 def around(x: float, error: float = TINY) -> Number:
     """All that a computed float may stand for."""
     return arb(x, abs(x) * ROUNDING + error) if abs(x) < float("inf") else number(x)
-
-
-def as_float(x: Number) -> float:
-    """A float near it, or an infinity."""
-    return float(ball(x))
 
 
 @lru_cache(maxsize=1024)

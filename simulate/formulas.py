@@ -17,11 +17,11 @@ from pacmargin.kernel.primitives import RELATIONS
 from pacmargin.kernel.sorts import SHARE
 from pacmargin.kernel.terms import Term, call, joined, number, operands, variable
 from pacmargin.numerics.floats.arrays import array_function
+from pacmargin.numerics.floats.intervals import REWRITTEN, TINY, Interval, as_float, enclosed
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.events import Event, set_apart
-from pacmargin.simulate.exact import TINY, as_float, evaluator
+from pacmargin.simulate.exact import evaluator
 from pacmargin.simulate.grids import Grid
-from pacmargin.simulate.intervals import REWRITTEN, Interval, enclosed
 from pacmargin.syntax.relations import low_and_high
 from pacmargin.theory.reading.parts import is_empirical, rewritten
 

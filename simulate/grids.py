@@ -14,12 +14,19 @@ from pacmargin.kernel.balls.numbers import Imprecise, Number, Undefined, number
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.terms import Term
 from pacmargin.numerics.floats.arrays import array_function
+from pacmargin.numerics.floats.intervals import (
+    ROUNDING,
+    Interval,
+    around_number,
+    as_float,
+    enclosed,
+    nearest,
+)
 from pacmargin.numerics.searches.search import between
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.events import Event
-from pacmargin.simulate.exact import BITS, ROUNDING, as_float, evaluator, meant
-from pacmargin.simulate.intervals import Interval, around_number, enclosed, nearest
+from pacmargin.simulate.exact import BITS, evaluator, meant
 from pacmargin.theory.ranges import range_within
 from pacmargin.theory.reading.parts import names_in, term_text
 

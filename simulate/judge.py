@@ -11,13 +11,13 @@ import numpy as np
 
 from pacmargin.kernel.balls.numbers import Imprecise, Number, Undefined, ends, hull, number
 from pacmargin.kernel.balls.precision import working_precision
+from pacmargin.numerics.floats.intervals import ROUNDING, Interval, as_float, nearest
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.events import Event
-from pacmargin.simulate.exact import BITS, ROUNDING, as_float, evaluator
+from pacmargin.simulate.exact import BITS, evaluator
 from pacmargin.simulate.formulas import Formula
 from pacmargin.simulate.grids import Grid
-from pacmargin.simulate.intervals import Interval, nearest
 from pacmargin.theory.reading.parts import term_text
 
 _MOST_SETTLED, _MOST_UNDECIDED = 256, 6  # points of one trial, before it is left undecided

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from pacmargin.numerics.floats.intervals import ROUNDING
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import call_users, finite_array, first_axis, unit_vector, within
-from pacmargin.simulate.exact import ROUNDING
 from pacmargin.simulate.formulas import MAX_SHARE
 from pacmargin.simulate.judge import Outcome
 from pacmargin.simulate.margins.laws import Continuous

@@ -13,10 +13,10 @@ from pacmargin.kernel.balls.numbers import Imprecise, Number
 from pacmargin.kernel.claims import Claim, D, S, d
 from pacmargin.kernel.sorts import CLASSIFIER, DIRECTION, EXAMPLE, SHARE, law
 from pacmargin.kernel.terms import Term, subterms
+from pacmargin.numerics.floats.intervals import ROUNDING, TINY, Interval, widened
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import MAX_ENTRIES, Array, whole
 from pacmargin.simulate.events import Event, is_loss, is_subject, variables_of
-from pacmargin.simulate.exact import ROUNDING, TINY
 from pacmargin.simulate.finite.classes import WHOLE, FiniteClass, Scene, Weights
 from pacmargin.simulate.finite.values import (
     Bindings,
@@ -29,7 +29,6 @@ from pacmargin.simulate.finite.values import (
     value,
 )
 from pacmargin.simulate.grids import Grid, grid_for
-from pacmargin.simulate.intervals import Interval, widened
 from pacmargin.simulate.judge import Observed
 from pacmargin.theory.reading.parts import has, is_plain, names_in, rewritten, term_text
 from pacmargin.theory.reading.record import Draws, Reading

@@ -16,11 +16,20 @@ from pacmargin.kernel.claims import D, S
 from pacmargin.kernel.sorts import CLASSIFIER, EXAMPLE, TRUTH, law, pair
 from pacmargin.kernel.terms import Term, call, indicator, mean, subterms, variable
 from pacmargin.numerics.floats.arrays import array_function
+from pacmargin.numerics.floats.intervals import (
+    ROUNDING,
+    STEP,
+    TINY,
+    Interval,
+    enclosed,
+    nearest,
+    unless,
+    widened,
+)
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.events import is_loss, with_variables
-from pacmargin.simulate.exact import ROUNDING, TINY, evaluator, meant
+from pacmargin.simulate.exact import evaluator, meant
 from pacmargin.simulate.finite.classes import WHOLE, Scene, Weights
-from pacmargin.simulate.intervals import STEP, Interval, enclosed, nearest, unless, widened
 from pacmargin.theory.reading.parts import (
     has,
     is_integrability,

@@ -17,12 +17,12 @@ from pacmargin.kernel.logic.forms import lies_in
 from pacmargin.kernel.sorts import NONNEGATIVE, SHARE
 from pacmargin.kernel.terms import Term, indicator, subterms
 from pacmargin.numerics.floats.arrays import array_function
+from pacmargin.numerics.floats.intervals import ROUNDING, STEP, TINY, Interval, enclosed, widened
 from pacmargin.numerics.margins import Loss, Margins, loss_at
 from pacmargin.simulate.checks import MAX_ENTRIES, Array, whole
 from pacmargin.simulate.events import Event, set_apart
-from pacmargin.simulate.exact import ROUNDING, TINY, evaluator, meant
+from pacmargin.simulate.exact import evaluator, meant
 from pacmargin.simulate.grids import Axis, Grid, grid_for
-from pacmargin.simulate.intervals import STEP, Interval, enclosed, widened
 from pacmargin.simulate.judge import Observed
 from pacmargin.simulate.margins import learners
 from pacmargin.simulate.margins.instances import EARLY, margin_loss

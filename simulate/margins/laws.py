@@ -12,9 +12,10 @@ from numpy.polynomial import legendre
 
 from pacmargin.kernel.balls.arithmetic import add, multiply
 from pacmargin.kernel.balls.numbers import Imprecise, Number, Undefined, ends, hull, number
+from pacmargin.numerics.floats.intervals import ROUNDING, TINY
 from pacmargin.numerics.margins import Loss, Margins
 from pacmargin.simulate.checks import Array
-from pacmargin.simulate.exact import ROUNDING, TINY, around, meant
+from pacmargin.simulate.exact import around, meant
 
 _NODES, _GAUSS_WEIGHTS = legendre.leggauss(8)
 _UNIT_NODES = (_NODES + 1) / 2

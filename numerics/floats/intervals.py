@@ -13,16 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb
 
-from pacmargin.kernel.balls.numbers import Number, ends
+from pacmargin.kernel.balls.numbers import Number, ball, ends
 from pacmargin.kernel.primitives import FUNCTIONS
 from pacmargin.kernel.sorts import NONNEGATIVE, REAL, Sort
 from pacmargin.kernel.terms import Term, call, variable
 from pacmargin.numerics.floats.arrays import array_function
 from pacmargin.numerics.floats.patterns import accurate
 from pacmargin.numerics.programs import Operation, straight_line
-from pacmargin.simulate.exact import ROUNDING, TINY, as_float
 from pacmargin.syntax.relations import low_and_high
 
+ROUNDING = 1e-9  # the relative error of a float that is a sum of up to millions of losses
+TINY = 1e-290  # its absolute error, from terms that underflow
 # Relative errors: of one operation, and of NumPy's functions. All others get `ROUNDING`.
 STEP, _ELEMENTARY = 5e-16, 1e-14
 _OF_NUMPY = {"exp", "expm1", "log", "log1p", "atan"}
@@ -71,6 +72,11 @@ def nearest(x: Any) -> Interval:
     if is_whole.all():
         return Interval(x, x)
     return Interval(*(np.where(is_whole, x, end) for end in widened(x, x, STEP)))
+
+
+def as_float(x: Number) -> float:
+    """A float near it, or an infinity."""
+    return float(ball(x))
 
 
 def around_number(x: Number) -> Interval:

@@ -13,9 +13,9 @@ from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.claims import Claim
 from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
 from pacmargin.kernel.terms import as_term, call, substitute, variable
+from pacmargin.numerics.floats.intervals import Interval, enclosed
 from pacmargin.runtime.errors import UndecidedError
 from pacmargin.simulate.experiments import tallied
-from pacmargin.simulate.intervals import Interval, enclosed
 from pacmargin.simulate.scenarios import Scenario
 from pacmargin.syntax.definitions import DEFINITIONS, apply, parameters
 from pacmargin.theory import D, S, error
