@@ -21,12 +21,7 @@ from pacmargin.theory.reading.parts import rewritten
 from pacmargin.theory.symbols import KL, delta, er_D, er_S, mu, n
 
 LEVEL = Symbol("log_inverse_delta", positive=True)  # ln(1/δ)
-UNSUITABLE = (
-    PacMarginError,
-    TypeError,
-    ValueError,
-    ZeroDivisionError,
-)  # as a pole that SymPy meets
+UNSUITABLE = (PacMarginError, TypeError, ValueError, ZeroDivisionError)  # as at a pole
 
 
 class Naming(NamedTuple):
