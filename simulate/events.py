@@ -24,11 +24,11 @@ from pacmargin.kernel.sorts import (
 from pacmargin.kernel.terms import (
     Term,
     call,
-    fresh,
     indicator,
     joined,
     operands,
     substitute,
+    subterms,
     variable,
 )
 from pacmargin.runtime.errors import InputError
@@ -71,9 +71,9 @@ class Event:
         stated = [x for h in claim.hypotheses for x in operands("and", h)]
         formulas = [joined("and", claimed), failure, *(x for x in stated if x != FINITE_DIMENSION)]
         parts = dict.fromkeys(x for formula in formulas for x in outermost(formula))
-        taken = {x.name for x in claim.variables} | reading.meanings.keys()
-        spare = (x for x in map("term {}".format, count(1)) if x not in taken)
-        known = {term: name for name, term in reading.meanings.items()}
+        taken, variables = names_of(reading), {x.name for x in variables_of(reading)}
+        spare = (unused(f"term {i}", taken) for i in count(1))
+        known = {term: name for name, term in reading.meanings.items() if name not in variables}
         names = {term: known.get(term) or next(spare) for term in parts}
         conclusion, failure, *hypotheses = (with_variables(x, names) for x in formulas)
         numbers = sorted((x for x in variables_of(reading) if x.sort == REAL), key=lambda x: x.name)
@@ -112,6 +112,23 @@ def variables_of(reading: Reading) -> frozenset[Term]:
     return reading.claim.variables.union(reading.draws.law.free if reading.draws else ())
 
 
+def names_of(reading: Reading) -> set[str]:
+    """Those of its variables, be they bound, and of its means."""
+    assert reading.claim is not None
+    terms = *reading.claim.hypotheses, reading.claim.conclusion, *variables_of(reading)
+    return all_names(*terms).union(reading.meanings)
+
+
+def all_names(*terms: Term) -> set[str]:
+    """Those of the bound variables too."""
+    return {x.name for term in terms for x in subterms(term) if x.op == "variable"}
+
+
+def unused(name: str, taken: Collection[str]) -> str:
+    """Numbers go by their names, so each name that the simulator invents comes from here."""
+    return unused(f"{name}ʹ", taken) if name in taken else name
+
+
 def is_loss(function: Term) -> bool:
     """Whether a variable may be any loss in [0, 1] of an example, and perhaps of a classifier."""
     if function.sort.name != "function":
@@ -148,13 +165,13 @@ def with_variables(term: Term, names: Mapping[Term, str]) -> Term:
 
 def set_apart(moving: Collection[str], *terms: Term) -> tuple[list[Term], dict[str, Term]]:
     """The terms with a variable for each largest part with nothing `moving`; and those parts."""
-    names = dict[Term, str]()
+    names, taken = dict[Term, str](), all_names(*terms).union(moving)
 
     def stand_in(part: Term) -> Term | None:
         if part.op == "lambda" or not part.args:
             return part
         if part.sort == REAL and names_in(part).isdisjoint(moving):
-            return variable(names.setdefault(part, f"fixed part {len(names)}"))
+            return variable(names.setdefault(part, unused(f"fixed part {len(names)}", taken)))
         return None
 
     return [rewritten(x, stand_in) for x in terms], {name: part for part, name in names.items()}
@@ -184,9 +201,10 @@ def about_samples(reading: Reading) -> Reading:
     for x in (x for x in claim.uniform if x.sort != REAL and not is_subject(x)):
         raise InputError(f"{reading.name} holds for every {x.name}, which no learner here chooses")
     # Only the sample's size and the dimension go by n and d.
-    apart = (x for x in claim.variables - {n, d} if x.name in (n.name, d.name))
-    values = {x: fresh(x, claim.variables) for x in apart}
-    values |= {x: _constant(x) for x in claim.variables if _is_of_classifier(x)}
+    variables = variables_of(reading)
+    apart = (x for x in variables - {n, d} if x.name in (n.name, d.name))
+    values = {x: variable(unused(x.name, names_of(reading)), x.label[1]) for x in apart}
+    values |= {x: _constant(values.get(x, x)) for x in variables if _is_of_classifier(x)}
     if values:
         change = partial(substitute, values=values)
         claim, draws = changed(claim, change), reading.draws

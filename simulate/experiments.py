@@ -13,7 +13,7 @@ from pacmargin.kernel.terms import Term
 from pacmargin.simulate.events import Event
 from pacmargin.simulate.finite.family import FiniteFamily
 from pacmargin.simulate.grids import Axis, Grid
-from pacmargin.simulate.judge import Judge, Outcome, chance_of_failure
+from pacmargin.simulate.judge import Judge, Trials, chance_of_failure
 from pacmargin.simulate.margins.family import MarginFamily
 from pacmargin.simulate.procedures import ProcedureExperiment
 
@@ -61,7 +61,7 @@ class ClaimExperiment:
         """Rough seconds a trial, from the sizes alone, so that runs are planned reproducibly."""
         return self.family.cost(self.grid)
 
-    def run(self, trials: int, rng: np.random.Generator) -> Outcome:
+    def run(self, trials: int, rng: np.random.Generator) -> Trials:
         step = math.ceil(_ENTRIES_AT_ONCE / self.family.entries(self.grid))
         sizes = (min(step, trials - start) for start in range(0, trials, step))
         return merged([self.judge(self.family.observe(self.grid, size, rng)) for size in sizes])
@@ -70,7 +70,7 @@ class ClaimExperiment:
 Experiment = ClaimExperiment | ProcedureExperiment
 
 
-def tallied(experiment: Experiment, trials: int, rng: np.random.Generator) -> Outcome | None:
+def tallied(experiment: Experiment, trials: int, rng: np.random.Generator) -> Trials | None:
     """If there are few samples: draws how often each occurs, and judges each once."""
     match experiment:
         case ClaimExperiment(family=MarginFamily() as family):
@@ -100,8 +100,8 @@ def _near(axis: Axis, index: int, parameter: Term, steps: int) -> Axis:
     return sorted({middle, *(Fraction(round(x) if is_whole else f"{float(x):.4g}") for x in found)})
 
 
-def merged(parts: Sequence[Outcome]) -> Outcome:
-    return Outcome(
+def merged(parts: Sequence[Trials]) -> Trials:
+    return Trials(
         np.concatenate([part.shares for part in parts]),
         np.concatenate([part.counts for part in parts]),
         sum(part.dismissed for part in parts),

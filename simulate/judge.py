@@ -14,7 +14,7 @@ from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.numerics.floats.intervals import ROUNDING, Interval, as_float, nearest
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import Array
-from pacmargin.simulate.events import Event
+from pacmargin.simulate.events import Event, unused
 from pacmargin.simulate.exact import BITS, evaluator
 from pacmargin.simulate.formulas import Formula
 from pacmargin.simulate.grids import Grid
@@ -41,7 +41,7 @@ class Observed:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Trials:
     """`counts[i]` trials had `shares[i]`: above 1 in a violation, NaN if nothing was claimed."""
 
     shares: Array
@@ -94,7 +94,7 @@ class Judge:
         shares, _, is_sure = self.screened(seen, statistics, intervals)
         return np.where(is_sure, shares, -1)
 
-    def __call__(self, seen: Observed) -> Outcome:
+    def __call__(self, seen: Observed) -> Trials:
         intervals = seen.intervals()
         screened = self.screened(seen, seen.statistics, intervals)
         shape, statistics = screened[0].shape, seen.statistics
@@ -135,7 +135,7 @@ class Judge:
             trial = int(largest.argmax())
             worst = self._described(at(trial, points[trial]), statistics)
         counts = np.broadcast_to(seen.counts, seen.rows.shape)
-        return Outcome(
+        return Trials(
             np.where(largest < 0, np.nan, largest)[seen.rows],
             counts,
             int(counts @ (noise | undecided)[seen.rows]),
@@ -166,6 +166,8 @@ class Judge:
             for name in {*self.conclusion.statistics}.difference(at.seen.defined):
                 if name not in at.seen.estimates and at.interval(name).is_wider(1e-6):
                     found[name] = as_float(at.statistic(name, _Care.COARSE))
+        if "share" in found:  # which is the trial's own
+            found[unused("shareʹ", found)] = found.pop("share")
         return {name: x for name, x in found.items() if math.isfinite(x)}
 
 

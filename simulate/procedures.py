@@ -11,7 +11,7 @@ from pacmargin.numerics.floats.intervals import ROUNDING
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import call_users, finite_array, first_axis, unit_vector, within
 from pacmargin.simulate.formulas import MAX_SHARE
-from pacmargin.simulate.judge import Outcome
+from pacmargin.simulate.judge import Trials
 from pacmargin.simulate.margins.laws import Continuous
 from pacmargin.simulate.margins.tables import Examples, Population
 from pacmargin.syntax.numbers import shortened
@@ -25,7 +25,7 @@ class ProcedureExperiment:
     allowed: float
     cost: float = 0.02
 
-    def run(self, trials: int, rng: np.random.Generator) -> Outcome:
+    def run(self, trials: int, rng: np.random.Generator) -> Trials:
         risks, bounds = np.array([self._trial(rng) for _ in range(trials)]).T
         law = self.population.margins(first_axis(self.population.width))
         error = law.error if isinstance(law, Continuous) else 0
@@ -35,7 +35,7 @@ class ProcedureExperiment:
         shares = np.minimum(ratios, np.where(fails, MAX_SHARE, 1))
         at, undecided = shares.argmax(), int(((np.fmin(risks + error, 1) > bounds) & ~fails).sum())
         worst = {"share": shares[at], "risk": risks[at], "bound": bounds[at]}
-        return Outcome(shares, np.ones(trials, int), undecided, undecided, worst)
+        return Trials(shares, np.ones(trials, int), undecided, undecided, worst)
 
     def _trial(self, rng: np.random.Generator) -> tuple[float, float]:
         sample = self.population.draw(self.n, rng)

@@ -17,7 +17,7 @@ from pacmargin.runtime.files import PathLike
 from pacmargin.runtime.runner import run_batches
 from pacmargin.simulate.checks import whole
 from pacmargin.simulate.experiments import Experiment, merged, tallied
-from pacmargin.simulate.judge import Outcome
+from pacmargin.simulate.judge import Trials
 from pacmargin.simulate.resuming import (
     Settings,
     as_released,
@@ -69,7 +69,7 @@ def run(
     resources: Resources,
     is_named: bool,
     is_own: bool,
-) -> Outcome:
+) -> Trials:
     """`is_named` if names fix the whole run, and `is_own` if the statement is the user's."""
     if trials > TALLY_FROM and (tally := tallied(experiment, trials, stream(seed, TRIALS))):
         return tally
@@ -97,11 +97,11 @@ def run(
     return merged(list(map(_outcome, outcomes)))
 
 
-def _outcome(batch: dict[str, Any]) -> Outcome:
+def _outcome(batch: dict[str, Any]) -> Trials:
     shares, dismissed = np.array(batch["shares"], np.float64), batch["dismissed"]
     counts = np.broadcast_to(np.int64(1), shares.size)
     # The batches of a release do not say which of their dismissed trials are undecided.
-    return Outcome(shares, counts, dismissed, batch.get("undecided", dismissed), batch["worst"])
+    return Trials(shares, counts, dismissed, batch.get("undecided", dismissed), batch["worst"])
 
 
 def _batch(experiment: Experiment, trials: int, size: int, seed: int, index: int) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache, reduce
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from pacmargin.kernel.balls import arithmetic, functions
 from pacmargin.kernel.balls.numbers import ZERO, Number, number
 from pacmargin.kernel.claims import D, S
-from pacmargin.kernel.sorts import CLASSIFIER, EXAMPLE, TRUTH, law, pair
+from pacmargin.kernel.sorts import CLASSIFIER, EXAMPLE, REAL, TRUTH, law, pair
 from pacmargin.kernel.terms import Term, call, indicator, mean, subterms, variable
 from pacmargin.numerics.floats.arrays import array_function
 from pacmargin.numerics.floats.intervals import (
@@ -27,7 +26,7 @@ from pacmargin.numerics.floats.intervals import (
     widened,
 )
 from pacmargin.runtime.errors import InputError
-from pacmargin.simulate.events import is_loss, with_variables
+from pacmargin.simulate.events import all_names, is_loss, unused, with_variables
 from pacmargin.simulate.exact import evaluator, meant
 from pacmargin.simulate.finite.classes import WHOLE, Scene, Weights
 from pacmargin.theory.reading.parts import (
@@ -148,7 +147,7 @@ class Exact:
     scene: Scene
     values: Bindings
     place: tuple[int, int]
-    means: dict[Any, Number] = field(default_factory=dict)
+    known: dict[Any, Number] = field(default_factory=dict)
 
     def plain(self, term: Term, parts: Mapping[str, Any]) -> Number:
         return evaluator(term)(_numbers(term, self.values, parts))
@@ -157,14 +156,16 @@ class Exact:
         return number(meant(self.scene.losses.item(classifier, example)))
 
     def mean(self, law: Weights, function: Term) -> Number:
-        points = [self.values[x] for x in function.free if x.sort in _POINTS]
-        if (key := (law, function, *points)) not in self.means:
+        if (key := self._key(law, function)) not in self.known:
             terms = (arithmetic.multiply(x, self._at(i, function)) for i, x in self._masses(law))
-            self.means[key] = reduce(arithmetic.add, terms)
-        return self.means[key]
+            self.known[key] = reduce(arithmetic.add, terms)
+        return self.known[key]
 
     def least(self, count: int, function: Term) -> Number:
-        return reduce(arithmetic.minimum, (self._at(i, function) for i in range(count)))
+        if (key := self._key(None, function)) not in self.known:
+            values = (self._at(i, function) for i in range(count))
+            self.known[key] = reduce(arithmetic.minimum, values)
+        return self.known[key]
 
     def divergence(self, posterior: Weights, prior: Weights) -> Number:
         own, other = self._masses(posterior), dict(self._masses(prior))
@@ -177,6 +178,9 @@ class Exact:
         listed = functions.exp(number(0 if self.values[point] else meant(law.log_listed)))
         return arithmetic.multiply(dict(self._masses(law)).get(self.values[point], ZERO), listed)
 
+    def _key(self, law: Weights | None, function: Term) -> tuple[Any, ...]:
+        return law, function, *(self.values[x] for x in function.free if x.sort in _POINTS)
+
     def _masses(self, law: Weights) -> list[tuple[int, Number]]:
         trial, choice = (
             min(i, size - 1) for i, size in zip(self.place, law.sizes.shape[1:], strict=True)
@@ -187,7 +191,7 @@ class Exact:
 
     def _at(self, point: int, function: Term) -> Number:
         bound, body = function.args
-        return value(body, Exact(self.scene, {**self.values, bound: point}, self.place, self.means))
+        return value(body, Exact(self.scene, {**self.values, bound: point}, self.place, self.known))
 
 
 TrialScope = FloatScope | Exact
@@ -207,8 +211,7 @@ def value(term: Term, at: TrialScope) -> Any:
 
 @lru_cache(maxsize=1024)
 def _taken_apart(term: Term) -> tuple[Term | None, dict[Term, str]]:
-    spare = (x for x in map("part {}".format, count()) if x not in names_in(term))
-    parts = dict(zip(outermost(term), spare, strict=False))
+    parts = {x: unused(f"part {i}", names_in(term)) for i, x in enumerate(outermost(term))}
     plain = with_variables(indicator(term) if term.sort == TRUTH else term, parts)
     return None if term in parts else plain, parts
 
@@ -217,26 +220,27 @@ def _part(term: Term, at: TrialScope) -> Any:
     op, args = term.op, term.args
     if op == "mean" and args[0].op == "product":
         return _part(_nested(term), at)
-    if op == "mean":
-        return at.mean(complete(law_of(args[0], at)), args[1])
     if op == "divergence" and args[0].op == args[1].op == "product":
         first, second = (call(op, *x) for x in zip(args[0].args, args[1].args, strict=True))
         return value(first + second, at)
+    bases = (x.args[1] for x in subterms(term) if x.op == "density")
+    if is_sure(term) and all(at.values.get(x) is at.scene.prior for x in bases):
+        return at.plain(_ONE, {})
+    if at.scene.prior.log_listed and not _needs_only_listed(term):
+        raise InputError(
+            f"of the coins only the best is drawn, so {term_text(term)} is unknown; try experts"
+        )
+    if op == "mean":
+        return at.mean(complete(law_of(args[0], at)), args[1])
     if op == "divergence":
         return at.divergence(complete(law_of(args[0], at)), law_of(args[1], at))
     if op == "mass" and args[1].op == "variable":
         return at.mass(law_of(args[0], at), args[1])
     if op == "density":
         return value(call("mass", args[0], args[2]) / call("mass", args[1], args[2]), at)
-    bases = (x.args[1] for x in subterms(term) if x.op == "density")
-    if is_sure(term) and all(at.values.get(x) is at.scene.prior for x in bases):
-        return at.plain(_ONE, {})
-    if op == "forall" and (sort := args[0].args[0].sort) in (CLASSIFIER, EXAMPLE):
-        others = {x.sort for x in subterms(term) if x not in (D, args[0].args[0])}
-        if sort == CLASSIFIER and others & {CLASSIFIER, law(CLASSIFIER), law(EXAMPLE)}:
-            complete(at.scene.prior)  # else one coin is like another
-        if not has(term, "score", "margin"):  # which takes only two of its values here
-            return at.least(at.scene.losses.shape[sort == EXAMPLE], args[0])
+    is_listed = op == "forall" and (sort := args[0].args[0].sort) in (CLASSIFIER, EXAMPLE)
+    if is_listed and not has(term, "score", "margin"):  # which takes only two of its values here
+        return at.least(at.scene.losses.shape[sort == EXAMPLE], args[0])
     if op in ("score", "margin") or (op == "apply" and is_loss(args[0])):
         points = {x.sort: _point(x, at) for x in args[op != "score" :]}
         # A fixed direction, or a loss of examples alone, is that of the first classifier.
@@ -247,6 +251,22 @@ def _part(term: Term, at: TrialScope) -> Any:
             # Some linear classifiers on orthogonal examples have these scores.
             return at.plain(_SCORE, {"the loss": loss})
     raise _unknown(term)
+
+
+def _needs_only_listed(term: Term) -> bool:
+    """Whether it is exact on coins if its parts are, though most coins and examples are merged.
+
+    A kind of example is all those with one loss of the chosen coin. So an example may enter only
+    by the loss of a listed classifier, and the other coins only by their weight or by symmetry.
+    """
+    if term.op in ("divergence", "density", "mass"):
+        return term.args[0].sort == law(CLASSIFIER)
+    if term.op == "forall" and (coin := term.args[0].args[0]).sort == CLASSIFIER:
+        # Under D one coin is like another, until an example or a second classifier is given.
+        losses = {x for x in term.free if is_loss(x) and CLASSIFIER in x.sort.parts}
+        is_alone = all(x is coin for x in subterms(term) if x.sort == CLASSIFIER)
+        return is_alone and all(x.sort == REAL for x in term.free - losses - {D})
+    return term.op in ("mean", "forall", "apply", "score")
 
 
 def _point(term: Term, at: TrialScope) -> Any:
@@ -261,19 +281,19 @@ def is_sure(term: Term) -> bool:
     """Whether it says that all means of |ℓ| are finite, or that all laws have a density."""
     if term.op != "forall":
         return False
-    body = term.args[0].args[1]
+    bound, body = term.args[0].args
     if is_integrability(body):
-        return {x.op for x in subterms(body.args[0])} <= {
-            "mean",
-            "lambda",
-            "abs",
-            "apply",
-            "variable",
-        }
+        finite = {*_POINTS, *map(law, _POINTS)}
+        return all(
+            x.sort in finite or is_loss(x)
+            if x.op == "variable"
+            else x.op in ("mean", "lambda", "abs", "apply")
+            for x in subterms(body.args[0])
+        )
     if body.op != "==" or _ONE not in body.args:
         return False
     total = body.args[body.args[0].op == "number"]
-    if total.op != "mean" or total.args[0].op != "variable":
+    if total.op != "mean" or total.args[0].op != "variable" or total.args[0] is bound:
         return False
     drawn, ratio = total.args[1].args
     return ratio.op == "density" and ratio.args[1:] == (total.args[0], drawn)
@@ -283,10 +303,12 @@ def is_sure(term: Term) -> bool:
 def _nested(term: Term) -> Term:
     """A mean over pairs, as one over the first member of one over the second."""
     (left, right), (pair, body) = term.args[0].args, term.args[1].args
-    ops = "first", "second"
-    members = {call(x, pair): variable(f"{x} of {pair.name}", call(x, pair).sort) for x in ops}
+    parts = call("first", pair), call("second", pair)
+    members = {x: variable(unused(x.op, all_names(term)), x.sort) for x in parts}
     first, second = members.values()
-    return mean(left, first, mean(right, second, rewritten(body, members.get)))
+    # An inner mean may bind the same pair anew.
+    body = rewritten(body, lambda x: members.get(x) if pair in x.free else x)
+    return mean(left, first, mean(right, second, body))
 
 
 def law_of(term: Term, at: TrialScope) -> Weights:

@@ -76,7 +76,7 @@ def _falls(z: Term, body: Term) -> bool:
     )
 
 
-def _tail(argument: Callable[..., Array], **values: Any) -> Array:
+def _tail(argument: Callable[..., Array], /, **values: Any) -> Array:
     """Φ of the argument. Over a grid of μ, half of its values are 0 or 1, and need no work."""
     x = argument(**values)
     if x.size < 4000:

@@ -15,7 +15,6 @@ from pacmargin.kernel.sorts import CLASSIFIER, DIRECTION, EXAMPLE, NONNEGATIVE, 
 from pacmargin.kernel.terms import (
     Term,
     call,
-    fresh,
     indicator,
     number,
     operands,
@@ -24,7 +23,7 @@ from pacmargin.kernel.terms import (
     variable,
 )
 from pacmargin.runtime.errors import InputError
-from pacmargin.simulate.events import Event, is_loss, is_subject
+from pacmargin.simulate.events import Event, is_loss, is_subject, names_of, unused
 from pacmargin.syntax.relations import low_and_high
 from pacmargin.theory.ranges import USUAL_RANGES, Range
 from pacmargin.theory.reading.claims import changed, read_claim
@@ -33,7 +32,6 @@ from pacmargin.theory.reading.parts import rewritten
 from pacmargin.theory.reading.record import Reading
 
 _W, _Z = variable("w", CLASSIFIER), variable("z", EXAMPLE)
-_MU = variable("mu", NONNEGATIVE)
 EARLY = variable("the fixed direction", DIRECTION)
 
 
@@ -74,7 +72,8 @@ def _instance(reading: Reading, claim: Claim, *, is_gaussian: bool) -> Reading:
             values[x] = direction
         if x.sort == law(CLASSIFIER) and is_gaussian:
             if x not in priors:
-                lengths[x] = fresh(_MU, claim.variables.union(lengths.values()))
+                taken = names_of(reading).union(y.name for y in lengths.values())
+                lengths[x] = variable(unused("mu", taken), NONNEGATIVE)
             values[x] = call("gaussian", call("along", lengths.get(x, 0), direction), 1)
     points = {x: direction for x, direction in directions.items() if x not in values}
 

@@ -12,12 +12,12 @@ from pacmargin.numerics.floats.arrays import array_function
 from pacmargin.numerics.margins import loss_at
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import MAX_ENTRIES, Array, generator, unit_vector, whole, within
+from pacmargin.simulate.events import all_names, unused
 from pacmargin.simulate.margins.distributions import population
 from pacmargin.simulate.margins.tables import Population
 from pacmargin.theory.reading.losses import MARGIN
 from pacmargin.theory.reading.parts import has, outermost, rewritten
 
-_CHANCE = variable("the chance")
 MAX_MU = 1e12
 
 
@@ -89,7 +89,8 @@ class Drawing:
     mu: Term
     threshold: Term
     normalised: bool  # the threshold is for w scaled to length 1
-    loss: Term  # of the chance that the score is at most the threshold
+    chance: Term  # a variable: the chance that the score is at most the threshold
+    loss: Term  # of that chance
 
     @staticmethod
     def of(mean: Term) -> "Drawing | None":
@@ -100,12 +101,14 @@ class Drawing:
             return None
         law, (w, step) = gibbs.args[0], gibbs.args[1].args
         level, is_truncated = step.args[0].args[1], law.op == "truncated"
+        chance = variable(unused("the chance", all_names(body)))
         return Drawing(
             is_truncated,
             law.args[0] if is_truncated else law.args[0].args[0],
             rewritten(level, {call("norm", w): number(1)}.get),
             has(level, "norm"),
-            rewritten(body, {gibbs: _CHANCE if step.args[0].op == "<=" else 1 - _CHANCE}.get),
+            chance,
+            rewritten(body, {gibbs: chance if step.args[0].op == "<=" else 1 - chance}.get),
         )
 
     def estimate(
@@ -123,7 +126,7 @@ class Drawing:
                 levels = np.broadcast_to(thresholds[at] * scale, len(vectors))
                 on_axis = data.zero_share * (1.0 * (noise.of_zero_rows <= levels) - (levels >= 0))
                 chances[at] = (data.risks(vectors, levels) + on_axis).mean()
-        return np.asarray(array_function(self.loss)(**{**values, _CHANCE.name: chances}))
+        return np.asarray(array_function(self.loss)(**{**values, self.chance.name: chances}))
 
 
 def _is_affine(term: Term, x: Term) -> bool:

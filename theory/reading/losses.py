@@ -1,7 +1,7 @@
 """The loss behind a mean, as a function of one example's margin y⟨ŵ,x⟩/‖x‖."""
 
 from pacmargin.kernel.claims import d, w_hat
-from pacmargin.kernel.terms import Term, call, joined, number, operands, variable
+from pacmargin.kernel.terms import Term, call, joined, number, operands, subterms, variable
 from pacmargin.theory.reading.parts import is_plain, names_in, rewritten
 
 MARGIN = variable("margin")
@@ -12,7 +12,8 @@ def loss_of(mean: Term) -> Term | None:
     if mean.op != "mean" or MARGIN.name in names_in(mean):
         return None
     z, body = mean.args[1].args
-    if z.sort.name != "example":
+    indices = {x.args[2].args[0].name for x in subterms(body) if x.op == "sum"}
+    if z.sort.name != "example" or indices & {MARGIN.name, d.name}:  # a sum would capture them
         return None
     margin = call("margin", w_hat, z)
     closed = rewritten(body, lambda part: _gibbs_loss(part, z, margin))
