@@ -22,8 +22,9 @@ NOTATIONS = ("claim", "latex")
 
 
 def outcome(row, notation, timeout):
+    let = row.get("let") if notation == "latex" else None
     try:
-        found = decide(row[notation], row["where"], row.get("uniform", ()), row.get("let"), timeout)
+        found = decide(row[notation], row["where"], row.get("uniform", ()), let, timeout)
     except InputError as error:
         return "refused", str(error)
     if found.verdict == "unknown":

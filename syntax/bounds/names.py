@@ -25,7 +25,7 @@ _SIZES = {"n", "m", "N"}
 _OUTSIDE = r"(?![^()]*\))(?![^{}]*\})"
 _SUM = re.compile(f"[-+−]{_OUTSIDE}")
 _PRODUCT = re.compile(rf"^\s*\d|(?:[*/]|ln|log|exp|sum){_OUTSIDE}")
-_ONE_NUMBER = re.compile(rf"\|?{SYMBOL.pattern}\|?")
+_ONE_NUMBER = re.compile(rf"{SYMBOL.pattern}|(\\?\|)\s*{SYMBOL.pattern}\s*\1")
 _OPENED, _CLOSED = r"^|[(\[{,<=>≤≥]|\\[lg]eq?", r"$|[)\]},<=>≤≥]|\\[lg]eq?\b"
 # A factor needs its brackets only if it has a sum.
 _APPLIED = re.compile(
@@ -121,7 +121,7 @@ def require_one_reading(text: str, conclusions: list[Term]) -> None:
     if not text.isascii() or re.search(r"[\\$]", text):  # plain text has all of its brackets
         if found := _POWER_OF_LOGARITHM.search(text):
             raise InputError(f"{found[0]}… may have its power inside the logarithm or outside")
-        if any(_is_logarithm_over_delta(x) for term in conclusions for x in subterms(term)):
+        if any(map(_has_logarithm_over_delta, conclusions)):
             raise InputError("a logarithm over δ may be the logarithm of the quotient; bracket it")
     numbers = {"π", *(on_paper(x).removesuffix("_prime") for x in names_in(conclusions))}
     for found in _APPLIED.finditer(text):
@@ -133,11 +133,14 @@ def _is_logarithm(term: Term) -> bool:
     return term.op != "variable" and term.name.startswith("log")
 
 
-def _is_logarithm_over_delta(product: Term) -> bool:
-    factors, deltas = list(operands("mul", product)), {"delta", "δ", LET_NAMES["delta"]}
+def _has_logarithm_over_delta(term: Term) -> bool:
+    if _is_logarithm(term):  # as in ln(ln(n)/δ)
+        return False
+    factors, deltas = list(operands("mul", term)), {"delta", "δ", LET_NAMES["delta"]}
     powers = [x for x in factors if x.op == "power" and not any(map(_is_logarithm, subterms(x)))]
     is_over_delta = bool(names_in(powers) & deltas)
-    return is_over_delta and any(_is_logarithm(x) and not names_in([x]) & deltas for x in factors)
+    has_one = any(_is_logarithm(x) and not names_in([x]) & deltas for x in factors)
+    return (is_over_delta and has_one) or any(map(_has_logarithm_over_delta, term.args))
 
 
 def require_roles(conclusions: list[Term], hypotheses: list[Term], roles: set[str]) -> None:

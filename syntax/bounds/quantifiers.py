@@ -6,13 +6,13 @@ from collections.abc import Collection
 from pacmargin.kernel.forms import EXTREMA, forms_in, replaced
 from pacmargin.kernel.terms import TRUE, Term, operands
 from pacmargin.runtime.errors import InputError
-from pacmargin.syntax.bounds.risks import ROLES
+from pacmargin.syntax.bounds.risks import ROLES, Notation
 from pacmargin.syntax.bounds.symbols import BRACED, PIECE, SYMBOL, spelt
 from pacmargin.syntax.letters import without_fonts
 
 _PROBABILITY = re.compile(
-    rf"[\s$]*(?:\\?Pr|\\math[a-z]+\s*\{{Pr?\}}|\\mathbb P)(_\s*(?:{BRACED}|S))?\s*"
-    r"(?:[(\[]|\\\{)(\s*(?:∀|\\forall)[^:,]*)([:,].*)(?:[)\]]|\\\})\s*"
+    rf"[\s$]*(?:\\?Pr|P|\\math[a-z]+\s*\{{Pr?\}}|\\mathbb P)(_\s*(?:{BRACED}|S))?\s*"
+    r"(?:[(\[]|\\\{)(\s*(?:∀|\\forall)[^:,]*[:,])?(.*)(?:[)\]]|\\\})\s*"
     r"(?:≥|>=|\\geq?(?:slant)?)\s*1\s*[-−]\s*(δ|\\?delta|delta_let)[\s$.,]*",
     re.S,
 )
@@ -27,17 +27,19 @@ _FOR_ALL = re.compile(
 
 
 def event_in(text: str, *, is_delta_named: bool) -> tuple[str, set[str]]:
-    """The event of Pr(∀Q: …) ≥ 1 − δ, or else the text; and the letter that counts the sample."""
+    """The event of Pr(…) ≥ 1 − δ, or else the text; and the letter that counts the sample."""
     counts = set()
     found = _PROBABILITY.fullmatch(text)
     if found and (over := _OVER_SAMPLES.fullmatch(spelt(found[1] or ""))):
-        event = found[3][1:]
-        is_list = found[3][0] == "," and re.search(r"[:⇒⟹]|=>|\\implies|\\\w+arrow", event)
-        if is_list or re.search("δ|delta", found[2]) or re.search(r"∀|\bfor", event):
+        scope, event = found[2] or "", found[3]
+        is_list = scope.endswith(",") and re.search(r"[:⇒⟹]|=>|\\implies|\\\w+arrow", event)
+        if is_list or re.search("δ|delta", scope) or re.search(r"∀|\bfor", event):
             raise InputError("inside a probability, only the posterior can follow “for all”")
+        if not scope and not re.search("KL|mu|μ", Notation().plain(event)):
+            raise InputError("with no KL and no ∀Q, the posterior may be fixed before the sample")
         if is_delta_named != (found[4] == "delta_let"):
             raise InputError("the chance of failure is not the one that let names")
-        text, counts = f"{found[2]}:{event}", {over[1]} - {None, "n_let"}
+        text, counts = f"{scope[:-1]}:{event}" if scope else event, {over[1]} - {None, "n_let"}
     spelt_alike = re.sub(r"\\forall(?![A-Za-z])", "∀", text)
     return _ALL_LAWS.sub(r"\1", spelt_alike), counts
 

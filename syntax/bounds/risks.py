@@ -29,8 +29,8 @@ POSTERIOR = r"`?[Qqρ](?:_S)?"
 _NAMED_POSTERIOR = rf"`?{_LAW}(?:_[^\W_]|\^?['*])*"  # one that a divergence has in first place
 _PRIOR = rf"{_LAW}(?:[_^]0|_prior)?"  # any other mark may stand for the data
 _LANGFORDS = {"`Q_S", "Q_D"}
-_DIVERGENCES = ("KL", "D_KL", "d_KL", "K", "kl")
-_BARS = r"\\\||\|\||[‖∥]|\\(?:Vert|parallel)(?![A-Za-z])|\\mid\s*\\mid|\\mid(?![A-Za-z])|\|"
+_DIVERGENCES = ("KL", "D_KL", "d_KL", "K", "kl", "D_ber", "D_Ber")
+_BARS = r"\\\||\|\||[‖∥]|\\(?:Vert|parallel)(?![A-Za-z])|(?:\\(?:mid|vert)(?![A-Za-z])\s*){1,2}|\|"
 _INVERSE = re.compile(r"\^\s*(?:\{\s*-\s*1\s*(?:,\s*([+-]))?\s*\}|\(-1\)|-1(?![\d./]))")
 _DIFFERENTIAL = re.compile(
     rf"\s*(?:(?:d|\\mathrm\s*\{{d\}})\s*(?P<law>{SYMBOL.pattern}|[Qq])(?:\((?P<at>[^()]*)\))?"

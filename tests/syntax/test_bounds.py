@@ -81,6 +81,9 @@ def test_notations_of_one_bound(true, empirical, divergence, size):
         (r"L(Q) \le \mathrm{kl}^{-1,+}(\hat L(Q), KL/n)", "er_D <= kl_inv(er_S, KL/n)"),
         (r"L(Q) \ge \mathrm{kl}^{-1,-}(\hat L(Q), KL/n)", "er_D >= kl_inv_lower(er_S, KL/n)"),
         (r"L(Q) \le \mathrm{kl}^{-1}(\hat L(Q) \mid KL/n)", "er_D <= kl_inv(er_S, KL/n)"),
+        (r"P(L(Q) \le KL(Q \vert\vert P)/n) \ge 1 - \delta", "er_D <= KL/n"),
+        (r"D_{ber}(L_S(Q) || L(Q)) \le KL/n", "kl(er_S, er_D) <= KL/n"),
+        (r"L(Q) \le KL + \ln\frac{\ln n}{\delta}", "er_D <= KL + log(log(n)/delta)"),
         (r"\forall Q \ll P: L(Q) \le KL/n", "er_D <= KL/n"),
         (r"L(Q) \ge \mathrm{kl}_-^{-1}(\hat L(Q), KL/n)", "er_D >= kl_inv_lower(er_S, KL/n)"),
         (r"\forall \rho \in \mathcal{M}_+^1(\Theta): R(\rho) \le KL/n", "er_D <= KL/n"),
@@ -207,7 +210,8 @@ def test_let_names_any_other_notation():
         (r"\int R^2 \, d\rho \le KL/n", "--let"),
         (r"\int R(\theta) \, \rho(d\eta) \le KL/n", "--let"),
         (r"L(Q) \le \mathrm{kl}_-^{-1,+}(\hat L(Q), KL/n)", "--let"),
-        (r"\Pr(L(Q) \le \hat L(Q) + KL/n) \ge 1 - \delta", "--let"),
+        (r"\Pr(L(Q) \le \hat L(Q) + 1/n) \ge 1 - \delta", "may be fixed before the sample"),
+        (r"\Pr(L(Q) \le KL/n) + \Pr(L(Q) \le 1/n) \ge 1 - \delta", "--let"),
         (r"\Pr(\forall Q: L(Q) \le \hat L(Q) + KL/n) \ge 1 - 2\delta", "--let"),
         (r"\Pr(\forall Q, \delta: L(Q) \le KL/n) \ge 1 - \delta", "only the posterior"),
         (r"\Pr(\forall Q, n: L(Q) \le KL/n) \ge 1 - \delta", "only the posterior"),
@@ -341,6 +345,10 @@ def test_a_range_makes_no_parameter_of_what_stands_where_a_missing_role_would(re
     with pytest.raises(InputError, match=f"{role}, and t may stand for it"):
         read(f"er_D <= er_S + {rest}", ["t > 0"])
     assert read(f"er_D <= er_S + {rest}", ["t > 0", f"{role} >= 0"])
+
+
+def test_a_norm_may_be_named():
+    assert read(r"er_D \le 2\|w\|^2/n", mu=r"\|w\|") == "er_D <= 2*mu**2/n"
 
 
 def test_a_named_product_may_be_a_term_of_a_sum():
