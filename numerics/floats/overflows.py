@@ -13,7 +13,8 @@ from pacmargin.numerics.floats.entrywise import where
 from pacmargin.numerics.floats.patterns import log_Phi, nudged
 
 # NumPy reports when its own routines leave the range of float64, but these do so in silence.
-_SILENT = {"Phibar", "erfc", "rgamma", "Gamma", "factorial", "binomial", "kl", "truncated_loss"}
+_TAILS = {"Phibar", "log_Phi", "erfc", "truncated_loss"}
+_SILENT = {*_TAILS, "rgamma", "Gamma", "factorial", "binomial", "kl"}
 _MAY_LEAVE = {"number", "power", "exp", "expm1", "cosh", "sinh", *_SILENT}
 
 
@@ -60,8 +61,10 @@ def _nudged_program(terms: tuple[Term, ...], with_sums: bool) -> Callable[[Value
     def visit(term: Term) -> Term:
         if term.op == "lambda" or (not term.args and not _is_extreme(term)):
             return term
+        if term.op == "log" and term.args[0].op == "number":  # it is found in Arb
+            return term
         if term.op == "log" and term.args[0].op in ("exp", "mul", "power"):
-            return log_of_size(term.args[0])
+            return visit(_log_of_size(term.args[0]))
         if term not in done:
             parts = tuple(map(visit, term.args))
             if term.op == "mul":
@@ -74,19 +77,20 @@ def _nudged_program(terms: tuple[Term, ...], with_sums: bool) -> Callable[[Value
                 done[term] = kept(whole) if _kind(term) in _MAY_LEAVE else whole
         return done[term]
 
-    def log_of_size(term: Term) -> Term:
-        """Part by part, since those may leave the range where their logarithm does not."""
-        match term.op:
-            case "exp":
-                return visit(term.args[0])
-            case "mul":
-                return call("add", *map(log_of_size, term.args))
-            case "power":
-                return visit(term.args[1]) * log_of_size(term.args[0])
-            case "Phibar":
-                return log_Phi(-visit(term.args[0]))
-            case "number":
-                return call("log", abs(term.label))
-        return call("log", call("abs", visit(term)))
-
     return program(tuple(map(visit, terms)))
+
+
+def _log_of_size(term: Term) -> Term:
+    """Part by part, since those may leave the range where their logarithm does not."""
+    match term.op:
+        case "exp":
+            return term.args[0]
+        case "mul":
+            return call("add", *map(_log_of_size, term.args))
+        case "power":
+            return term.args[1] * _log_of_size(term.args[0])
+        case "Phibar":
+            return log_Phi(-term.args[0])
+        case "number":
+            return call("log", abs(term.label))
+    return call("log", call("abs", term))

@@ -171,3 +171,19 @@ def test_floats_do_not_decide_a_power_of_a_number_near_1():
     claim = Statement("own", hypotheses=[small], conclusion=error(D) <= t / n, failure=delta)
     with pytest.raises(InputError, match="own needs"):
         pm.lambdify(claim)(t=1e-20, n=1e20)
+
+
+@pytest.mark.parametrize(
+    ("source", "values"),
+    [("log(x**y)/y", {"x": 10.0, "y": 1e308}), ("log(exp(x)*exp(y))/x", {"x": 1e308, "y": 1e308})],
+)
+def test_an_overflow_in_the_parts_of_a_logarithm_is_refused(source, values):
+    with pytest.raises(pm.PacMarginError):
+        pm.lambdify(source)(**values)
+
+
+def test_the_logarithm_of_a_tail_may_underflow():
+    with mpmath.workdps(30):
+        right = -mpmath.ncdf(-40) * mpmath.mpf(10) ** 300
+    found = pm.lambdify("y*log(Phi(x))")(x=40, y=1e300)
+    assert found == pytest.approx(float(right), rel=1e-12, abs=0)
