@@ -5,18 +5,24 @@ import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
+from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from pacmargin.kernel.terms import INFINITY, number, variable
+from pacmargin.kernel.logic.definedness import definedness
+from pacmargin.kernel.primitives import RELATIONS
+from pacmargin.kernel.terms import INFINITY, Term, call, number, variable
 from pacmargin.numerics.floats.bernoulli import real_array
 from pacmargin.numerics.floats.entrywise import everywhere
 from pacmargin.numerics.floats.gradients import slope_by_enclosures, slope_term
+from pacmargin.numerics.floats.intervals import STEP, enclosed, nearest, unless, widened
 from pacmargin.numerics.floats.overflows import careful_program
-from pacmargin.numerics.floats.patterns import accurate, as_normal_kl, doubting_ties, normal_kl
+from pacmargin.numerics.floats.patterns import accurate, as_normal_kl, normal_kl
+from pacmargin.numerics.proven.conditions import satisfied
 from pacmargin.numerics.proven.enclosures import enclosure_at, is_quiet
+from pacmargin.numerics.proven.refinement import read_point
 from pacmargin.runtime.arguments import has_tensor, plain
 from pacmargin.runtime.errors import InputError, PacMarginError, UndecidedError
 from pacmargin.syntax.numbers import shortened
@@ -167,8 +173,9 @@ def _results(reading: Reading, given: Arrays, names: Names) -> list[Any]:
         if type(x) not in _NUMBERS or not -_EXACT < x < _EXACT:
             break
     else:  # ordinary single numbers, for which arrays would take most of the time
-        found = _program(reading, tuple(given), names)(given)
-        if not any(map(math.isnan, found)):
+        run, rest = _program(reading, tuple(given), names)
+        found = run(given)
+        if not any(map(math.isnan, found)) and (not rest or _hold_exactly(rest, given)):
             return found
     values = {name: real_array(x, name) for name, x in given.items()}
     try:
@@ -178,7 +185,10 @@ def _results(reading: Reading, given: Arrays, names: Names) -> list[Any]:
     for name, x in values.items():
         if np.isnan(x).any():
             raise InputError(f"{name} {'holds' if x.ndim else 'is'} nan; expected numbers")
-    found = [np.array(np.broadcast_to(x, shape)) for x in on_arrays(reading, values, names)]
+    rounded = tuple(name for name, x in values.items() if _is_rounded(given[name], x))
+    found = [
+        np.array(np.broadcast_to(x, shape)) for x in on_arrays(reading, values, names, rounded)
+    ]
     for varied, result in zip((None, *names), found, strict=True):
         for index, point in _in_doubt(result, given):  # Arb has it, or says why there is none
             with _at_index(index):
@@ -187,6 +197,23 @@ def _results(reading: Reading, given: Arrays, names: Names) -> list[Any]:
                 else:
                     result[index] = slope_by_enclosures(reading, varied, point)
     return [result[()] for result in found]
+
+
+def _hold_exactly(conditions: list[Term], given: Arrays) -> bool:
+    """On single numbers, Arb is quicker than intervals."""
+    return all(_holds_at(x, *[(y.name, given[y.name]) for y in x.free]) for x in conditions)
+
+
+@lru_cache(maxsize=256)  # n, d and δ stay the same from one step of training to the next
+def _holds_at(condition: Term, *values: tuple[str, Any]) -> bool:
+    return satisfied([condition], read_point(dict(values)))
+
+
+def _is_rounded(given: Any, floats: Any) -> bool:
+    """Whether it has a fraction or its like that no float equals."""
+    exact = np.asarray(plain(given))
+    pairs = zip(exact.flat, floats.flat, strict=True)
+    return exact.dtype == object and any(type(x) is not int and x != float(y) for x, y in pairs)
 
 
 def _shapes(values: Arrays) -> str:
@@ -211,17 +238,33 @@ def _at_index(index: tuple[int, ...]) -> Iterator[None]:
         raise type(error)(f"{place}{error}") from None
 
 
-def on_arrays(reading: Reading, values: Arrays, names: Names = ()) -> list[Any]:
+def on_arrays(
+    reading: Reading, values: Arrays, names: Names = (), rounded: Names = ()
+) -> list[Any]:
     """The values and their slopes, with NaN where a condition fails or floats cannot be trusted."""
     results: list[Any] = [np.nan for _ in (None, *names)]
     for part, applies in _by_dimension(reading, values):
-        found = _program(part, tuple(values), names)(values)
+        run, rest = _program(part, tuple(values), names, rounded)
+        found = run(values)
+        for condition in rest:
+            applies = applies & _surely_holds(condition, values, rounded)
         if reading.risk is not None:  # only a vacuous bound is right at an infinite input
             for x in (x for name, x in values.items() if name != "d"):
                 if not (is_finite := np.isfinite(x)).all():
                     applies = applies & (is_finite | (found[0] >= reading.top))
         results = found if applies.all() else list(map(partial(np.where, applies), found, results))
     return results
+
+
+def _surely_holds(condition: Term, values: Arrays, rounded: Names) -> Any:
+    """By intervals, which speak only of where a term is defined, and of finite numbers."""
+    intervals = {}
+    for name in names_in(condition):
+        x = np.asarray(values[name], np.float64)
+        intervals[name] = unless(
+            np.isinf(x), widened(x, x, STEP) if name in rounded else nearest(x)
+        )
+    return enclosed(call("and", definedness(condition), condition), intervals).low == 1
 
 
 def _by_dimension(reading: Reading, values: Arrays) -> Iterator[tuple[Reading, Any]]:
@@ -237,10 +280,12 @@ def _by_dimension(reading: Reading, values: Arrays) -> Iterator[tuple[Reading, A
 
 
 @lru_cache(maxsize=1024)
-def _program(reading: Reading, given: Names, names: Names) -> Callable[[Arrays], list[Any]]:
-    """The value and its slopes, which share their parts. They are NaN where a condition fails."""
-    stated = (x for x in reading.conditions if names_in(x).issubset(given))
-    conditions = [doubting_ties(x) for x in stated]
+def _program(
+    reading: Reading, given: Names, names: Names, rounded: Names = ()
+) -> tuple[Callable[[Arrays], list[Any]], list[Term]]:
+    """The value and its slopes, NaN where a plain condition fails; and the other conditions."""
+    stated = [x for x in reading.conditions if names_in(x).issubset(given)]
+    conditions = [x for x in stated if _needs_no_rounding(x) and names_in(x).isdisjoint(rounded)]
     wanted = [accurate(reading.capped), *(slope_term(reading, name) for name in names)]
     run, count = careful_program((*wanted, *conditions)), len(wanted)
 
@@ -251,4 +296,14 @@ def _program(reading: Reading, given: Names, names: Names) -> Callable[[Arrays],
             holds = holds & (truth == 1)
         return results if everywhere(holds) else [np.where(holds, x, np.nan) for x in results]
 
-    return checked
+    return checked, [x for x in stated if x not in conditions]
+
+
+def _needs_no_rounding(term: Term) -> bool:
+    """Whether it only compares inputs, and constants that are floats under either reading."""
+    if term.op in (*RELATIONS, "integer", "and", "or", "not", "implies"):
+        return all(map(_needs_no_rounding, term.args))
+    if term.op == "number" and abs(term.label) < _EXACT:
+        near = float(term.label)
+        return bool(near == term.label == Fraction(repr(near)))
+    return term.op == "variable" or term in (INFINITY, -INFINITY)

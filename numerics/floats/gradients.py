@@ -15,14 +15,7 @@ from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
 from pacmargin.kernel.terms import INFINITY, Term, call, subterms, unfolded, variable
 from pacmargin.kernel.terms import number as constant
 from pacmargin.numerics.floats.arrays import Values
-from pacmargin.numerics.floats.patterns import (
-    IN_DOUBT,
-    accurate,
-    apart,
-    doubting_sum,
-    log1p,
-    normal_kl,
-)
+from pacmargin.numerics.floats.patterns import accurate, apart, log1p, normal_kl
 from pacmargin.numerics.proven.balls import compile_exact
 from pacmargin.numerics.proven.conditions import checked
 from pacmargin.numerics.proven.refinement import narrow, numbers_at, read_point
@@ -31,6 +24,7 @@ from pacmargin.theory.reading.record import Reading
 
 _STEP_BITS = (1200, 2400, 3600)  # of the three difference quotients, relative to the variable
 _ZERO, _ONE = constant(0), constant(1)
+_IN_DOUBT = _ZERO**-1
 
 
 def slope_term(reading: Reading, name: str) -> Term:
@@ -47,7 +41,7 @@ def _slope(term: Term, x: Term) -> Term:
             return _ONE
         case "defined" if term.name == normal_kl.name:
             inner = zip(_normal_kl_slopes(*term.args[1:]), term.args[1:], strict=True)
-            return doubting_sum([_times(slope, _slope(y, x)) for slope, y in inner if x in y.free])
+            return _sum([_times(slope, _slope(y, x)) for slope, y in inner if x in y.free])
         case "defined":
             return _slope(unfolded(term), x)
         case "min" | "max" if len(term.args) > 2:
@@ -64,7 +58,7 @@ def _slope(term: Term, x: Term) -> Term:
         for place, part in enumerate(term.args)
         if x in part.free
     ]
-    return doubting_sum(parts)
+    return _sum(parts)
 
 
 def _normal_kl_slopes(a: Term, b: Term, c: Term, s: Term) -> list[Term]:
@@ -73,12 +67,17 @@ def _normal_kl_slopes(a: Term, b: Term, c: Term, s: Term) -> list[Term]:
     return [shift / s, -shift / s, growth / c, apart(-growth, shift**2) / s]
 
 
+def _sum(parts: list[Term]) -> Term:
+    """In floats it is NaN where it cancels."""
+    return reduce(lambda total, part: apart(total, -part), parts)
+
+
 def _times(a: Term, b: Term) -> Term:
     return b if a is _ONE else a if b is _ONE else a * b
 
 
 def _by_sign(gap: Term, above: Term, below: Term) -> Term:
-    return call("if", gap > 0, above, call("if", gap < 0, below, IN_DOUBT))
+    return call("if", gap > 0, above, call("if", gap < 0, below, _IN_DOUBT))
 
 
 def _gaps(condition: Term, x: Term) -> Iterator[Term]:

@@ -2,16 +2,15 @@
 
 from collections import ChainMap, Counter
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import lru_cache
 
 from pacmargin.kernel.balls import arithmetic
 from pacmargin.kernel.balls import functions as balls
 from pacmargin.kernel.balls.evaluation import is_in
 from pacmargin.kernel.balls.numbers import ONE, Number, ball
 from pacmargin.kernel.logic.forms import lies_in
-from pacmargin.kernel.primitives import RELATIONS
 from pacmargin.kernel.sorts import POSITIVE
-from pacmargin.kernel.terms import INFINITY, Term, call, number, operands, subterms, variable
+from pacmargin.kernel.terms import Term, call, number, operands, subterms, variable
 from pacmargin.syntax.definitions import DEFINITIONS, Definition
 
 
@@ -47,8 +46,6 @@ log_Phi = Definition(
 
 # These are for floats alone. Each is NaN, or moves, where floats cannot be trusted.
 _y, _KERNELS = variable("y"), "pacmargin.numerics.floats.array_kernels"
-_STEADY = {"mul", "power", "exp", "log", "min", "max", "abs", "Phibar", "xi"}  # none has a jump
-IN_DOUBT = number(0) ** -1
 apart = Definition("apart", call("lambda", _x, _y, _x - _y), f"{_KERNELS}.apart")
 nudged = Definition(
     "nudged", call("lambda", _x, _y, *map(variable, "ab"), _x), f"{_KERNELS}.nudged"
@@ -101,41 +98,6 @@ def accurate(term: Term) -> Term:
         rest.remove(_ONE)
         return log1p(call("add", *rest))
     return _complement(term) if term.op == "add" and len(term.args) == 2 else term
-
-
-def doubting_sum(parts: list[Term]) -> Term:
-    """In floats it is NaN where it cancels."""
-    return reduce(lambda total, part: apart(total, -part), parts)
-
-
-def doubting_ties(condition: Term) -> Term:
-    """In floats it is NaN where a rounding could decide it."""
-    op, args = condition.op, condition.args
-    if op in ("and", "or", "not", "implies"):
-        return Term(op, tuple(map(doubting_ties, args)))
-    if all(x is INFINITY or _is_float(x) for x in args):
-        return condition
-    if op not in RELATIONS:  # a product such as γ·n is a tie wherever it is an integer
-        return IN_DOUBT < 0
-    return condition if INFINITY in args else call(op, _doubting(args[0] - args[1]), 0)
-
-
-def _doubting(term: Term) -> Term:
-    """In floats it is NaN wherever rounding may have cost most of its digits."""
-    if term.op == "add":
-        return doubting_sum(list(map(_doubting, operands("add", term))))
-    if term.args and term.op not in _STEADY:
-        return IN_DOUBT
-    whole = Term(term.op, tuple(map(_doubting, term.args)), term.label)
-    if term.op == "log" or (term.op == "power" and term.args[1].op != "number"):
-        return call("if", apart(whole.args[0], 1) > 0, whole, whole)  # near 1 they magnify errors
-    return whole
-
-
-def _is_float(term: Term) -> bool:
-    if term.op == "number":
-        return bool(abs(term.label) < 2**53 and float(term.label) == term.label)
-    return term.op == "variable"
 
 
 def _complement(total: Term) -> Term:
