@@ -1,7 +1,7 @@
 """Checks a reading's conditions at a point, and finds the nearest point that would do."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -95,6 +95,32 @@ def _is_vacuous(bound: Reading, point: NumberPoint) -> bool:
 
 def checkable(reading: Reading, point: NumberPoint) -> list[Term]:
     return [condition for condition in reading.conditions if names_in(condition) <= point.keys()]
+
+
+def assumed_of(reading: Reading, given: Collection[str]) -> dict[str, Term]:
+    """By variable, a hypothesis on it that values for these names cannot check.
+
+    No search may move such a variable, since it could run to where the hypothesis is false.
+    """
+    return {
+        name: hypothesis
+        for hypothesis in reading.unchecked(given)
+        for part in hypothesis.free
+        for name in names_in(reading.meanings.get(part.name, part)) | {part.name}
+    }
+
+
+def require_movable(reading: Reading, moved: Collection[str], fixed: Iterable[str]) -> None:
+    given = {*moved, *fixed}
+    assumed = assumed_of(reading, given)
+    if name := min(assumed.keys() & moved, default=None):
+        hypothesis = assumed[name]
+        lacking = ", ".join(sorted(names_in(hypothesis) - given))
+        reason = f"without {lacking}" if hypothesis in reading.conditions else "by numbers"
+        raise InputError(
+            f"{reading.name} needs one given value of {name}: a search could break "
+            f"{reading.worded(hypothesis)}, which cannot be checked {reason}"
+        )
 
 
 def holds(condition: Term, point: NumberPoint) -> bool:

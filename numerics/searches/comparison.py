@@ -214,9 +214,9 @@ def _advice(sizes: set[str]) -> str:
 def _optimum(offer: Offer, point: NumberPoint, rows: int) -> Optimum:
     """The bound at an equal share of each chance of failure."""
     bound = offer.bound
-    own = {x: point[x] for x in point if x in bound.allowed - offer.searched}
-    valued = offer.searched.union(point, *map(names_in, offer.chances.values()))
-    pinned = offer.pinned.union(*map(names_in, bound.unchecked(valued)))
+    taken = bound.allowed - offer.searched(point)
+    own = {x: point[x] for x in point if x in taken}
+    pinned = offer.pinned(set(point).union(*map(names_in, offer.chances.values())))
     with working_precision(256):
         shares = {x: -upper_end(numbers_at(point)[x] / rows, -1) for x in offer.chances}
     for name, chance in reversed(offer.chances.items()):

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pacmargin.kernel.balls.numbers import number
 from pacmargin.numerics.proven.conditions import require_known
 from pacmargin.numerics.proven.enclosures import enclosure_at, safe_side
 from pacmargin.numerics.proven.formatting import UpperBound
@@ -167,9 +166,10 @@ def _grid(name: str, between: Any, points: Any, is_whole: bool) -> Any:
 
 def _curve(reading: Reading, name: str, grid: Any, point: NumberPoint) -> Any:
     is_bound = reading.risk is not None
-    taken = reading.allowed - (Offer(reading).searched - {name} if is_bound else set())
-    points = [point | {name: number(x)} for x in grid.tolist()]
-    points = [{given: here[given] for given in here.keys() & taken} for here in points]
+    searched = Offer(reading).searched([*point, name]) - {name} if is_bound else frozenset()
+    fixed = {x: point[x] for x in point.keys() & reading.allowed - searched}
+    varied = reading.allowed & {name}
+    points = [fixed | read_point(dict.fromkeys(varied, x)) for x in grid.tolist()]
     found, errors = np.full(grid.size, np.nan), []
     best = best_parameters(reading, points)
     for place, (here, parameters) in enumerate(zip(points, best, strict=True)):

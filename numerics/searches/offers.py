@@ -11,6 +11,7 @@ from pacmargin.kernel.logic.forms import extent, lies_in
 from pacmargin.kernel.logic.normal_forms import normal
 from pacmargin.kernel.sorts import CLASSIFIER, COUNT, EXAMPLE, SHARE, function, law
 from pacmargin.kernel.terms import Term, call, indicator, mean, substitute, subterms, variable
+from pacmargin.numerics.proven.conditions import assumed_of
 from pacmargin.runtime.errors import InputError
 from pacmargin.syntax.letters import is_bound_text
 from pacmargin.syntax.numbers import shortened
@@ -64,16 +65,16 @@ class Offer:
         """Those that it takes a value for."""
         return (self.bound.allowed - ({"d"} - self.bound.required)).union(self.chances)
 
-    @cached_property
-    def pinned(self) -> frozenset[str]:
-        """The variables on which the meaning of its risk or of an input depends."""
-        assert self.bound.risk is not None
-        return names_in(self.bound.risk).union(*map(names_in, self.bound.inputs.values()))
+    def pinned(self, given: Collection[str]) -> frozenset[str]:
+        """The variables of its risk, of its inputs' meanings and of what it only assumes."""
+        bound = self.bound
+        assert bound.risk is not None
+        assumed = assumed_of(bound, {*given, *bound.uniform})
+        return names_in(bound.risk).union(assumed, *map(names_in, bound.inputs.values()))
 
-    @cached_property
-    def searched(self) -> frozenset[str]:
+    def searched(self, given: Collection[str]) -> frozenset[str]:
         """These are optimised, even if another bound takes a value for them."""
-        return frozenset(self.bound.uniform) - self.pinned
+        return frozenset(self.bound.uniform) - self.pinned(given)
 
     @cached_property
     def chances(self) -> dict[str, Term]:
@@ -115,8 +116,9 @@ class Offer:
         """Why it does not apply to values for these names, of which some are `sizes`."""
         bound = self.bound
         needed = bound.required.difference(x.name for x in self.chances.values() if not x.args)
-        if missing := sorted(needed.union(self.chances).difference(given, self.searched)):
-            names = (f"{x} (fixed beforehand)" if x in bound.parameters else x for x in missing)
+        if missing := sorted(needed.union(self.chances).difference(given, self.searched(given))):
+            early = bound.parameters.keys() - set(bound.uniform)
+            names = (f"{x} (fixed beforehand)" if x in early else x for x in missing)
             return "needs " + ", ".join(names)
         if self.time in sizes:
             return f"its {self.time} is the number of examples seen: give that as n"

@@ -14,9 +14,10 @@ from flint import arb, fmpq
 from pacmargin.kernel.balls.numbers import ONE, Number, ends, number
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.terms import Term
+from pacmargin.numerics.floats.bernoulli import real_array
 from pacmargin.numerics.margins import Loss, Margins, loss_at
 from pacmargin.numerics.proven.balls import compile_exact
-from pacmargin.numerics.proven.conditions import checked, is_lattice
+from pacmargin.numerics.proven.conditions import checked, is_lattice, require_movable
 from pacmargin.numerics.proven.formatting import UpperBound
 from pacmargin.numerics.proven.refinement import (
     NumberPoint,
@@ -24,6 +25,7 @@ from pacmargin.numerics.proven.refinement import (
     narrow,
     numbers_at,
     read_point,
+    read_value,
 )
 from pacmargin.numerics.proven.rounding import decimal_up, float_up, upper_end
 from pacmargin.numerics.searches.search import search, search_each
@@ -137,7 +139,15 @@ def optimise(
         )
     sample = Margins.read(margins, weights)
     sample = Margins.merged(sample.values, sample.weights) if weights is None else sample
-    return _optimum_on(read(statement), sample, point)
+    return _optimum_on(read(statement), sample, point, _roundings(margins))
+
+
+def _roundings(margins: Any) -> dict[float, float]:
+    """Each float that stands for a margin which is no float, and how far off it may be."""
+    low, high = (np.clip(real_array(margins, "margins", side), -1.0, 1.0) for side in (-1, 1))
+    low = low.astype(float)
+    errors = np.abs(high - low).astype(float)
+    return dict(sorted(zip(low[errors > 0].tolist(), errors[errors > 0].tolist(), strict=True)))
 
 
 def optimum_at(bound: Reading, point: NumberPoint) -> Optimum:
@@ -171,7 +181,9 @@ def proven_at(bound: Reading, point: NumberPoint, bits: int = _LOSS_BITS) -> Num
     return min(value, ONE) if bound.is_capped else value
 
 
-def _optimum_on(bound: Reading, sample: Margins, point: NumberPoint) -> Optimum:
+def _optimum_on(
+    bound: Reading, sample: Margins, point: NumberPoint, roundings: Mapping[float, float]
+) -> Optimum:
     n = number(sample.n)
     if point.keys() & bound.losses.keys() or point.setdefault("n", n) != n:
         names = ", ".join(bound.losses)
@@ -187,7 +199,7 @@ def _optimum_on(bound: Reading, sample: Margins, point: NumberPoint) -> Optimum:
     point = point | read_point(found)
     may_lower = falls_with_margins(searched, point)
     sample = _lowered(sample, searched, point) if may_lower else sample
-    value, means = proven_bound(bound, sample, point, are_rounded=not may_lower)
+    value, means = proven_bound(bound, sample, point, roundings=None if may_lower else roundings)
     return _optimum(searched, value, found, point | means, {x: float_up(means[x]) for x in means})
 
 
@@ -206,6 +218,7 @@ def _free_parameters(bound: Reading, point: NumberPoint, computed: Collection[st
             raise InputError(
                 f"{given} depends on {name}, so give the {name} that it was found at{other}"
             )
+    require_movable(bound, free, [*point, *computed])
     needed = bound.parameters.keys() if computed else bound.required
     if fixed := (bound.parameters.keys() & needed) - point.keys() - set(free):
         raise InputError(f"{bound.name} needs a value for {min(fixed)}, fixed before the sample")
@@ -258,18 +271,18 @@ def proven_bound(
     point: NumberPoint,
     *,
     with_slack: bool = False,
-    are_rounded: bool = False,
+    roundings: Mapping[float, float] | None = None,
 ) -> tuple[Number, dict[str, Number]]:
     """An exact number that is not below the bound at these margins, and the means that gave it.
 
-    Slack leaves room for another release to enclose the same losses less tightly. Margins that
-    `are_rounded` stand for all the numbers near them, so a tie with a threshold counts both ways.
+    Slack leaves room for another release to enclose the same losses less tightly. With `roundings`,
+    margins stand for all the numbers near them, so a tie with a threshold counts both ways.
     """
     bound = checked(bound, point)
     counts, means = margins.weights[margins.first_finite :].tolist(), {}
     places = margins.finite.tolist()
-    if are_rounded:  # but a float as short as 0 or ½ was not
-        places = [arb(x, math.ulp(x)) if x * 2**24 % 1 else x for x in places]
+    if roundings is not None:
+        places = [_near(x, roundings.get(x, 0)) for x in places]
     for name, side in trends_in_means(bound, point).items():
         low, high = bound.limits(name)
         if margins.zero_rows and not (high <= 1 and side in (0, 1)):
@@ -282,6 +295,12 @@ def proven_bound(
                 mean += 2 * (side or 0) * mean.rad()
             means[name] = _at_worst(mean, side, low, high)
     return proven_at(bound, point | means, _SUM_BITS), means
+
+
+def _near(margin: float, error: float) -> Number:
+    """A float such as 0 or ½, which was given so and prints as it is, stands for itself alone."""
+    is_exact = not error and number(margin) == read_value(margin, "margin")
+    return margin if is_exact else arb(margin, max(error, math.ulp(margin)))
 
 
 def _at_worst(mean: Number, side: Trend, low: float, high: float) -> Number:

@@ -12,7 +12,7 @@ from flint import fmpq
 
 from pacmargin.kernel.balls.numbers import Undefined, number, order
 from pacmargin.kernel.logic.normal_forms import normal
-from pacmargin.kernel.terms import Term
+from pacmargin.kernel.terms import Term, operands
 from pacmargin.numerics.lambdification import on_arrays
 from pacmargin.numerics.proven.balls import compile_exact
 from pacmargin.numerics.proven.conditions import (
@@ -23,6 +23,7 @@ from pacmargin.numerics.proven.conditions import (
     holds,
     is_lattice,
     require_known,
+    require_movable,
 )
 from pacmargin.numerics.proven.enclosures import bits_for
 from pacmargin.numerics.proven.refinement import (
@@ -33,9 +34,10 @@ from pacmargin.numerics.proven.refinement import (
     truth,
 )
 from pacmargin.numerics.proven.rounding import as_mpf, decimal_nearest
+from pacmargin.numerics.searches.trends import trend
 from pacmargin.runtime.errors import InputError, UndecidedError
 from pacmargin.syntax.numbers import shortened
-from pacmargin.theory.reading.parts import names_in, term_text
+from pacmargin.theory.reading.parts import names_in, term_text, whole_number
 from pacmargin.theory.reading.record import Reading
 from pacmargin.theory.reading.sources import check_names, read
 
@@ -109,6 +111,8 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
 
     grid = np.union1d(np.arange(1.0, _WINDOW), np.geomspace(_WINDOW, 1e100, 3000).round())
     n = first_among(grid) or gallop(reaches, 0, MAX_SAMPLE_SIZE)
+    if n is None or n > _WINDOW:  # up to there, every size was tried
+        _require_interval(chosen, point)
     if n is None:
         checked(chosen, point | {"n": fmpq(MAX_SAMPLE_SIZE)})
         lowest = np.fmin.reduce(np.ravel(on_arrays(chosen, rough | {"n": grid})[0]))
@@ -135,6 +139,17 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
         f"{chosen.name} reaches the target at n = {n}, but needs {term_text(lattice[0])}, "
         f"which none of the next {_LATTICE_REACH:,} sizes gives"
     )
+
+
+def _require_interval(chosen: Reading, point: NumberPoint) -> None:
+    """That each hypothesis can change only once, so that a scan cannot step over its sizes."""
+    for part in (part for hypothesis in chosen.hypotheses for part in operands("and", hypothesis)):
+        is_on_n = "n" in names_in(part) and part is not whole_number("n")
+        if is_on_n and trend(part, "n", point, ["n"]) is None:
+            raise UndecidedError(
+                f"{chosen.name} needs {term_text(part)}, which is not known to hold on an interval "
+                "of n, so the least n cannot be found; state a grid as integer(n/100), say"
+            )
 
 
 @dataclass(frozen=True)
@@ -365,10 +380,12 @@ def _grid(between: Any, whole: bool) -> list[fmpq]:
     sizes = 10 ** powers[powers >= (-9 if low <= 0 else -300)]
     grid = np.concatenate([sizes, -sizes, [0], np.linspace(low, high, 256)])
     grid = np.unique(grid.round() if whole else grid)
-    return [number(x) for x in grid[(low <= grid) & (grid <= high)]]
+    return [read_value(x, "between") for x in grid[(low <= grid) & (grid <= high)].tolist()]
 
 
 def _varying(chosen: Reading, name: str, point: NumberPoint) -> Reading:
     """Check all that does not depend on the variable."""
     check_names(chosen, [*point, *({name} & chosen.allowed)])
-    return checked(chosen, point)
+    chosen = checked(chosen, point)
+    require_movable(chosen, [name], point)
+    return chosen

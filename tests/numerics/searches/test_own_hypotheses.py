@@ -1,10 +1,13 @@
 """The searches on a user's statement whose hypotheses or losses are not like the catalogue's."""
 
+import math
 from dataclasses import replace
 from fractions import Fraction
 
+import mpmath
+import numpy as np
 import pytest
-from sympy import Rational, Symbol, sqrt
+from sympy import Eq, Rational, Symbol, floor, log, sin, sqrt
 
 import pacmargin as pm
 from pacmargin.runtime.errors import InputError, UndecidedError
@@ -24,6 +27,7 @@ from pacmargin.theory import (
     w,
     z,
 )
+from pacmargin.theory.functions import integer
 
 pytestmark = pytest.mark.filterwarnings("ignore:own")
 VALUES = {"er_S": 0.05, "KL": 30, "delta": 0.05}
@@ -77,3 +81,136 @@ def test_a_hypothesis_on_the_chance_of_failure_does_not_pin_it():
     )
     found = pm.compare(VALUES, n=10_000, also=[own])["own"].bound
     assert found == pytest.approx(float(pm.evaluate(known, VALUES | {"n": 10_000})), rel=1e-9)
+
+
+RISK = gibbs_loss(S, Q, ell(w, z))
+
+
+def with_a_cap_on_the_variance():
+    known, v = pm.statement("pb-bernstein"), Symbol("v", nonnegative=True)
+    variance = known.names["variance"]
+    return Statement(
+        "own",
+        hypotheses=[*known.hypotheses, variance <= v],
+        conclusion=known.conclusion.xreplace({variance: v}),
+        failure=delta,
+        uniform=[Q, v],
+    )
+
+
+def test_a_parameter_of_an_unchecked_hypothesis_keeps_its_value():
+    own, values = with_a_cap_on_the_variance(), VALUES | {"er_S": 0.3, "lambda": 0.5, "v": 0.2}
+    right = pytest.approx(0.3 + 0.5 * (math.e - 2) * 0.2 + (30 + math.log(20)) / 5000)
+    assert pm.compare(values, n=10_000, also=[own])["own"].bound == right
+    assert pm.curves(own, "n", values, between=(1000, 10_000), points=2).bounds["own"][1] == right
+    assert pm.optimise(own, values | {"n": 10_000}).bound == right
+
+
+def test_a_parameter_of_an_unchecked_hypothesis_is_asked_for():
+    own, values = with_a_cap_on_the_variance(), VALUES | {"lambda": 0.5, "n": 10_000}
+    assert pm.compare(values, also=[own]).left_out["own"] == "needs v"
+    for search in (
+        lambda: pm.optimise(own, values),
+        lambda: pm.curves(own, "n", values),
+        lambda: pm.crossover(own, "0.1", "v", values),
+    ):
+        with pytest.raises(InputError, match="one given value of v"):
+            search()
+
+
+def test_a_variable_inside_an_assumed_mean_is_not_moved():
+    t = Symbol("t", positive=True)
+    own = Statement(
+        "own",
+        hypotheses=[error(D, t) <= Rational(1, 10)],
+        conclusion=error(D) <= error(S) + 1 / (t * n),
+        failure=delta,
+        uniform=[t],
+    )
+    with pytest.raises(InputError, match="one given value of t"):
+        pm.optimise(own, [0.5] * 10, {"delta": 0.05})
+    assert pm.optimise(own, [0.5] * 10, {"delta": 0.05, "t": 0.4}).bound == 0.25
+    sized = restricted("pb-kl-inverted", gibbs_loss(D, Q, ell(w, z) ** n) <= Rational(1, 10))
+    with pytest.raises(InputError, match="one given value of n"):
+        pm.sample_size(sized, VALUES, target=0.1)
+
+
+def test_a_sample_size_warns_of_an_unchecked_hypothesis_that_is_not_on_n():
+    own = restricted("pb-kl-inverted", gibbs_loss(D, Q, ell(w, z) ** 2) <= Rational(1, 10))
+    with pytest.warns(UserWarning, match="own (assumes|is not proved)") as said:
+        pm.sample_size(own, VALUES, target=0.1)
+    assert any("assumes" in str(x.message) for x in said)
+
+
+def test_a_parameter_is_searched_once_its_hypothesis_can_be_checked():
+    known, budget = pm.statement("pb-hoeffding"), Symbol("K", nonnegative=True)
+    (divergence,) = known.conclusion.atoms(pm.theory.Divergence)
+    own = Statement(
+        "own",
+        hypotheses=[divergence <= budget],
+        conclusion=gibbs_loss(D, Q, ell(w, z)) <= RISK + budget / n,
+        failure=delta,
+        uniform=[Q, budget],
+    )
+    for values, right in (({"K": 300}, 0.35), ({"K": 300, "KL": 30}, 0.08)):
+        found = pm.curves(own, "n", {"er_S": 0.05} | values, between=(999, 1000), points=2)
+        assert found.bounds["own"][1] == pytest.approx(right, rel=1e-4)
+
+
+def test_the_points_of_a_scan_are_the_decimals_that_they_print():
+    (found,) = pm.curves("floor(10*x)", "x", between=(0.3, 0.7), points=2).bounds.values()
+    assert found.tolist() == [3, 7]
+    assert not pm.crossover("floor(10*x)", "2.5", "x", between=(0.3, 0.7)).points
+
+
+@pytest.mark.parametrize("level", [0, Fraction(1, 2)])
+@pytest.mark.parametrize("kind", [Fraction, Rational])
+@pytest.mark.parametrize("gap", [Fraction(1, 10**20), Fraction(1, 10**400)], ids=["small", "tiny"])
+def test_a_margin_that_rounds_to_a_threshold_is_not_taken_for_it(level, kind, gap):
+    above = Expect(S, indicator(unit_margin > Rational(level)))
+    own = Statement("own", conclusion=error(D) <= (1 + above) / 4, failure=delta)
+    assert pm.optimise(own, [kind(level + gap)] * 3, {"delta": 0.05}).bound == 0.5
+    assert pm.optimise(own, [kind(level)] * 3, {"delta": 0.05}).bound == 0.25
+
+
+def test_floats_do_not_decide_a_hypothesis_that_cancels_twice():
+    small = n * (RISK - log(1 + RISK)) <= Rational(125, 10**11)
+    bound = pm.lambdify(restricted("pb-kl-inverted", small))
+    for risk in np.linspace(4.995e-7, 5.005e-7, 20).tolist():
+        with mpmath.workdps(50):
+            holds = 10**4 * (risk - mpmath.log1p(risk)) <= 1.25e-9
+        for given in (risk, [risk]):
+            if holds:
+                assert bound(**VALUES | {"er_S": given, "n": 10_000}) > 0
+            else:
+                with pytest.raises(InputError, match="own needs"):
+                    bound(**VALUES | {"er_S": given, "n": 10_000})
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "good", "bad"),
+    [
+        (RISK <= Rational(1, 2), Fraction(1, 2), Fraction(1, 2) + Fraction(1, 10**20)),
+        (RISK < Rational(3, 10), 0.29, 0.3),
+        (RISK >= Rational(1, 2**30), 0.1, 2**-30),
+        (sqrt(RISK - Rational(3, 10)) < 1, 0.3, math.nextafter(0.3, 0)),
+        (sin(n * RISK) > 0, 0.01, 0.04),
+    ],
+)
+def test_arrays_meet_a_hypothesis_just_where_single_numbers_do(hypothesis, good, bad):
+    own, values = restricted("pb-kl-inverted", hypothesis), VALUES | {"n": 100}
+    right = float(pm.enclose(own, values | {"er_S": good}))
+    assert pm.lambdify(own)(**values | {"er_S": [good]}) == pytest.approx([right])
+    for given in (bad, [good, bad]):
+        with pytest.raises(InputError):
+            pm.lambdify(own)(**values | {"er_S": given})
+
+
+def test_a_sample_size_is_the_least_or_is_refused():
+    def least(hypothesis):
+        return pm.sample_size(restricted("pb-kl-inverted", hypothesis), VALUES, target=0.2)
+
+    assert least(integer(n / 5000)) == least(n**2 >= 5000**2) == 5000
+    assert least(Eq(1000 * floor(n / 1000), n)) == 1000
+    with pytest.raises(UndecidedError, match="not known to hold on an interval"):
+        least(Eq(5000 * floor(n / 5000), n))

@@ -149,13 +149,16 @@ def test_a_bare_number_warns_of_each_hypothesis_that_it_could_not_check():
     claim = proved(stated(SEEN + width >= RISK, *hypotheses, proof=proof))
     values = {"er_S": 0.05, "KL": 30, "delta": 0.05}
     for call in (
-        lambda: pm.sample_size(claim, values, target=0.2),
         lambda: pm.evaluate(claim, values | {"n": 140}),
         lambda: pm.lambdify(claim)(**values, n=140),
     ):
         with pytest.warns(UserWarning, match=r"k >= KL; n >= 1000\*k"):
             call()
-    assert "k >= KL" in str(pm.crossover(claim, "0.2", "n", values))
+    with pytest.raises(InputError, match=r"n >= 1000\*k, which cannot be checked without k"):
+        pm.sample_size(claim, values, target=0.2)
+    with pytest.raises(InputError, match="one given value of n"):
+        pm.crossover(claim, "0.2", "n", values)
+    assert "k >= KL" in str(pm.crossover(claim, "0.2", "delta", {"er_S": 0.05, "n": 140}))
     assert "assumed: k >= KL" in str(pm.enclose(claim, values | {"n": 140}))
     assert "assumed: k >= KL" in repr(pm.optimise(claim, values | {"n": 140}))
     with warnings.catch_warnings():
