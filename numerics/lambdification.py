@@ -13,7 +13,7 @@ import numpy as np
 
 from pacmargin.kernel.logic.definedness import definedness
 from pacmargin.kernel.primitives import RELATIONS
-from pacmargin.kernel.terms import INFINITY, Term, call, number, variable
+from pacmargin.kernel.terms import INFINITY, Term, call, number, unfolded, variable
 from pacmargin.numerics.floats.bernoulli import real_array
 from pacmargin.numerics.floats.entrywise import everywhere
 from pacmargin.numerics.floats.gradients import slope_by_enclosures, slope_term
@@ -33,6 +33,7 @@ from pacmargin.theory.reading.sources import check_names, read
 Arrays = Mapping[str, Any]
 Names = tuple[str, ...]
 
+_HALF, _NEAR = Fraction(1, 2), Fraction(1, 10**12)
 _NUMBERS = {float, int, np.float64}
 _EXACT = 2**53  # up to here, a float holds any int
 
@@ -287,16 +288,27 @@ def _program(
     stated = [x for x in reading.conditions if names_in(x).issubset(given)]
     conditions = [x for x in stated if _needs_no_rounding(x) and names_in(x).isdisjoint(rounded)]
     wanted = [accurate(reading.capped), *(slope_term(reading, name) for name in names)]
-    run, count = careful_program((*wanted, *conditions)), len(wanted)
+    run = careful_program((*wanted, *conditions, *_clear_of_jumps(reading.capped)))
 
     def checked(values: Arrays) -> list[Any]:
         found = run(values)
-        results, holds = found[:count], np.True_
-        for truth in found[count:]:
+        results, holds = found[: len(wanted)], np.True_
+        for truth in found[len(wanted) :]:
             holds = holds & (truth == 1)
         return results if everywhere(holds) else [np.where(holds, x, np.nan) for x in results]
 
     return checked, [x for x in stated if x not in conditions]
+
+
+def _clear_of_jumps(term: Term) -> Iterator[Term]:
+    """That no floor or comparison in it is so near a tie that a rounding could decide it."""
+    parts = [unfolded(term)] if term.op == "defined" else () if term.op == "lambda" else term.args
+    yield from (x for part in parts for x in _clear_of_jumps(part))
+    if term.op in ("floor", *RELATIONS) and not all(map(_needs_no_rounding, term.args)):
+        a, b = (
+            term.args if term.op != "floor" else (*term.args, call("floor", term.args[0] + _HALF))
+        )
+        yield call("abs", a - b) > _NEAR * call("abs", b)
 
 
 def _needs_no_rounding(term: Term) -> bool:

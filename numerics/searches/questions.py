@@ -143,7 +143,7 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
 
 def _require_interval(chosen: Reading, point: NumberPoint) -> None:
     """That each hypothesis can change only once, so that a scan cannot step over its sizes."""
-    for part in (part for hypothesis in chosen.hypotheses for part in operands("and", hypothesis)):
+    for part in (x for h in _checkable_hypotheses(chosen) for x in operands("and", h)):
         is_on_n = "n" in names_in(part) and part is not whole_number("n")
         if is_on_n and trend(part, "n", point, ["n"]) is None:
             raise UndecidedError(
@@ -387,5 +387,10 @@ def _varying(chosen: Reading, name: str, point: NumberPoint) -> Reading:
     """Check all that does not depend on the variable."""
     check_names(chosen, [*point, *({name} & chosen.allowed)])
     chosen = checked(chosen, point)
-    require_movable(chosen, [name], point)
+    require_movable(replace(chosen, hypotheses=_checkable_hypotheses(chosen)), [name], point)
     return chosen
+
+
+def _checkable_hypotheses(chosen: Reading) -> tuple[Term, ...]:
+    """The others, which speak of a true mean or the like, are assumed of the answer."""
+    return tuple(x for x in chosen.hypotheses if x in chosen.conditions)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from importlib import import_module
 from itertools import product
 from typing import Any
@@ -97,7 +97,7 @@ def is_general(statement: Statement) -> bool:
     return {*parts.outermost(statement.claim.conclusion)} <= {*plain}
 
 
-@cache
+@lru_cache(maxsize=2)
 def shelf(*, general: bool) -> Mapping[str, Statement]:
     """The catalogue's statements that a proof may use. Most bounds need not wait for them all."""
     if not general:
@@ -106,7 +106,7 @@ def shelf(*, general: bool) -> Mapping[str, Statement]:
     return {x.id: x for m in modules for x in vars(m).values() if isinstance(x, Statement)}
 
 
-@cache
+@lru_cache(maxsize=2)
 def proved_bounds(*, general: bool) -> list[Statement]:
     """They are only cited here, since whoever takes a proof checks it with the originals."""
     found = [x for x in shelf(general=general).values() if x.failure is not None and not x.repair]

@@ -179,3 +179,12 @@ def test_the_kl_between_gaussians_at_the_ends_of_the_range(c, s):
     ratio = float(Fraction(str(c)) / Fraction(str(s)))
     found = pm.lambdify("kl-diagonal-gaussian")(a=0, b=0, c=c, s=s)
     assert found == pytest.approx((ratio**2 - 1) / 2 - np.log(ratio), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "right"),
+    [("floor(100*x)", 0.29, 29), ("ceiling(100*x)", 0.07, 7), ("floor(100*x)", 0.295, 29)],
+)
+def test_a_rounding_decides_no_jump(formula, x, right):
+    assert pm.lambdify(formula)(x=x) == right
+    assert pm.lambdify(formula)(x=np.array([0.505, x]))[1] == right

@@ -112,7 +112,6 @@ def test_a_parameter_of_an_unchecked_hypothesis_is_asked_for():
     for search in (
         lambda: pm.optimise(own, values),
         lambda: pm.curves(own, "n", values),
-        lambda: pm.crossover(own, "0.1", "v", values),
     ):
         with pytest.raises(InputError, match="one given value of v"):
             search()
@@ -131,8 +130,10 @@ def test_a_variable_inside_an_assumed_mean_is_not_moved():
         pm.optimise(own, [0.5] * 10, {"delta": 0.05})
     assert pm.optimise(own, [0.5] * 10, {"delta": 0.05, "t": 0.4}).bound == 0.25
     sized = restricted("pb-kl-inverted", gibbs_loss(D, Q, ell(w, z) ** n) <= Rational(1, 10))
-    with pytest.raises(InputError, match="one given value of n"):
-        pm.sample_size(sized, VALUES, target=0.1)
+    with pytest.warns(UserWarning, match="1/10"):
+        assert pm.sample_size(sized, VALUES, target=0.1) == pm.sample_size(
+            "pb-kl-inverted", VALUES, target=0.1
+        )
 
 
 def test_a_sample_size_warns_of_an_unchecked_hypothesis_that_is_not_on_n():

@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 
 import mpmath
 import numpy as np
@@ -8,7 +7,6 @@ from scipy import optimize, stats
 
 import pacmargin as pm
 from pacmargin.runtime.errors import InputError
-from pacmargin.theory import D
 
 COMMON = {"er_S": 0.05, "delta": 0.05}
 
@@ -41,12 +39,8 @@ def test_a_saw_toothed_bound(target):
 
 
 def test_conditions_may_set_the_size():
-    known, values = pm.statement("jw-cor-3.3"), COMMON | {"d": 10}
-    with pytest.raises(InputError, match="one given value of n: a search could break P_"):
-        pm.sample_size(known, values, target=0.5)
-    own = replace(known, id="own", hypotheses=[x for x in known.hypotheses if not x.has(D)])
-    with pytest.warns(UserWarning, match="own"):
-        size = pm.sample_size(own, values, target=0.5)
+    with pytest.warns(UserWarning, match="jw-cor-3.3 assumes: P_"):
+        size = pm.sample_size("jw-cor-3.3", COMMON | {"d": 10}, target=0.5)
     assert size == int(40**8 / math.e**10) + 1
     assert pm.sample_size("mca-eq-20", COMMON | {"gamma": 0.123}, target=0.1) % 1000 == 0
 
