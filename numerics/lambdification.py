@@ -300,15 +300,15 @@ def _program(
     return checked, [x for x in stated if x not in conditions]
 
 
-def _clear_of_jumps(term: Term) -> Iterator[Term]:
+@lru_cache(maxsize=5_000)
+def _clear_of_jumps(term: Term) -> tuple[Term, ...]:
     """That no floor or comparison in it is so near a tie that a rounding could decide it."""
     parts = [unfolded(term)] if term.op == "defined" else () if term.op == "lambda" else term.args
-    yield from (x for part in parts for x in _clear_of_jumps(part))
+    found = [x for part in parts for x in _clear_of_jumps(part)]
     if term.op in ("floor", *RELATIONS) and not all(map(_needs_no_rounding, term.args)):
-        a, b = (
-            term.args if term.op != "floor" else (*term.args, call("floor", term.args[0] + _HALF))
-        )
-        yield call("abs", a - b) > _NEAR * call("abs", b)
+        tie = call("floor", term.args[0] + _HALF) if term.op == "floor" else term.args[1]
+        found.append(call("abs", term.args[0] - tie) > _NEAR * call("abs", tie))
+    return tuple(dict.fromkeys(found))
 
 
 def _needs_no_rounding(term: Term) -> bool:
