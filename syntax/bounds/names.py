@@ -43,6 +43,10 @@ _TWO_READINGS = {
     r"er_[DS]\s*\^\{?(?:0|\\ell)": "may be a power or the name of a loss",
     r"[)\]]\s*\^\s*(?:\{?\+|-(?!\d))": "may be a positive or negative part; write max(…, 0)",
     r"^[\s$]*[-+−]\s|[)}\]]\s*\([\d.\s]+\)[\s$.,]*(?:;|$)": "may be a label; leave it out",
+    r"(?:\^|\*\*)[-−]?1\s*/\s*\d|\be[-−][^\W\d]": "may be a whole exponent; write its brackets",
+    rf"\\(?:ln|log)\s*\\[dt]?frac(?:\s*(?:{BRACED}|\d|\\[a-z]+|\w)){{2}}\s*\\(?:cdot|times)": (
+        "may go on inside the logarithm; write its brackets"
+    ),
     r"kl\}?\s*(?:\^\{?\+|⁺)": "may be kl_+ or the upper inverse of kl; write kl_+ or kl^{-1}",
 }
 _POWER_OF_LOGARITHM = re.compile(
@@ -165,6 +169,8 @@ def require_roles(conclusions: list[Term], hypotheses: list[Term], roles: set[st
                 f"the bound has no {ROLES[role]} {role}, and {min(found)} may stand for it. If so, "
                 f"say --let '{role} = …'; if not, give a range for each of the two with --where"
             )
+    for part in (x for x in conclusions if names_in([x]).isdisjoint({"er_D", "er_S", "KL", "mu"})):
+        raise InputError(f"{plain_text(part)} may be a hypothesis; give it with --where")
     for relation in (x for x in conclusions if x.op == "=="):
         for name in sorted(others & {x.name for x in relation.args if x.op == "variable"}):
             raise InputError(f"{name} may be a name for the other side of its =; leave that out")

@@ -139,7 +139,7 @@ class Expressions:
                 raise self.source.ambiguous(place(right.children[1]), one, other)
         # log n / log 2 and sin x / x have one sensible reading each.
         bare = _open_function(left)
-        if bare and bare.children[0] != "√" and not _ends_an_argument(right):
+        if bare and bare.children[0] != "√" and not _ends_the_argument(bare, right):
             name, argument = bare.children[0], self.term(bare.children[-1])
             if argument is not bottom:
                 inner, below = text(argument), bracketed(bottom)
@@ -172,7 +172,7 @@ class Expressions:
             raise self.source.ambiguous(at, f"{left}*{fraction}", f"{left} + {fraction}")
         bare = _open_function(left)
         is_root = bare and bare.children[0] == "√" and kind(right) in ("applied", "series")
-        if bare and not is_root and not _ends_an_argument(right):
+        if bare and not is_root and not _ends_the_argument(bare, right):
             outer = str(bare.children[0]).replace("√", "sqrt")
             inner, rest = text(self.term(bare.children[-1])), bracketed(self.term(right))
             raise self.source.ambiguous(at, f"{outer}({inner})*{rest}", f"{outer}({inner}*{rest})")
@@ -330,10 +330,11 @@ def _open_function(node: Parsed) -> Parsed | None:
     return None
 
 
-def _ends_an_argument(node: Parsed) -> bool:
-    """As the second function does in ln x ln y. In ln 2√x it may not."""
+def _ends_the_argument(bare: Parsed, node: Parsed) -> bool:
+    """As the second function does in ln x ln y. In ln 2√x and ln 2 exp x it may not."""
     name = function_named(node.children[0]) or "" if kind(node) == "applied" else ""
-    return bool(re.match("ln|log|exp|a?(sin|cos|tan|cot)", name))
+    is_logarithm = re.match("ln|log", bare.children[0])
+    return bool(re.match("log" if is_logarithm else "log|exp|a?(sin|cos|tan|cot)", name))
 
 
 def _factor_nodes(node: Parsed) -> list[Parsed]:
