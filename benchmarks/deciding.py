@@ -1,6 +1,6 @@
 """How many bounds `decide` settles from their formulas, and the time for each.
 
-    python benchmarks/deciding.py [--timeout 60] [--sets bounds,practice_bounds,fresh_bounds]
+    python benchmarks/deciding.py [--timeout 60] [--sets bounds,fresh_bounds_4]
                                   [--only claim|latex]
 
 A bound that has a form in LaTeX is tried in both notations. The truth values are model-labelled.
@@ -35,7 +35,7 @@ def outcome(row, notation, timeout):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--timeout", type=float, default=60)
-    parser.add_argument("--sets", default="bounds,practice_bounds,fresh_bounds")
+    parser.add_argument("--sets", default="bounds,fresh_bounds_4")
     parser.add_argument("--only", choices=NOTATIONS)
     options = parser.parse_args()
     decide("er_D <= er_S")  # so that start-up is not timed
