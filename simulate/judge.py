@@ -1,9 +1,12 @@
-"""Judges trials. Intervals of floats clear a point, and Arb settles each one that they do not."""
+"""Judges trials. Intervals of floats clear a point, and Arb settles each one that they do not.
+
+The floats of a statistic are trusted to a fixed tolerance, so they never show a violation.
+"""
 
 import math
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 from typing import Any
 
@@ -23,6 +26,8 @@ from pacmargin.theory.reading.parts import term_text
 _MOST_SETTLED, _MOST_UNDECIDED = 256, 6  # points of one trial, before it is left undecided
 
 Place = tuple[int, ...]  # a trial, a choice of the learner, and a point of the grid
+# The value of a statistic, for a trial, a choice and parameters; if asked, a fine one.
+Enclosing = Callable[[str, int, int, Mapping[str, Number], bool], Number]
 
 
 @dataclass(frozen=True)
@@ -32,12 +37,12 @@ class Observed:
     statistics: Mapping[str, Array]
     intervals: Callable[[], Mapping[str, Interval]]  # where each lies, if it is defined
     defined: Collection[str]  # the statistics that surely are, and so lie in their intervals
-    # A proven value of a statistic, for a trial, a choice and parameters; if asked, a fine one.
-    enclosed: Callable[[str, int, int, Mapping[str, Number], bool], Number]
+    enclosed: Enclosing  # by exact arithmetic or Arb
     rows: Any  # where each trial is listed
     tested: Any = True  # the places that count
     estimates: Mapping[str, Array] = field(default_factory=dict)  # noisy, so they decide nothing
     counts: Any = 1  # how many trials each stands for
+    bracketed: Enclosing | None = None  # quicker than `enclosed`, since it may trust floats
 
 
 @dataclass(frozen=True)
@@ -157,6 +162,8 @@ class Judge:
                 return _Truth.SILENT, -1
             if met is _Truth.UNDECIDED and truth is _Truth.FAILS:
                 truth = met
+        if truth is _Truth.FAILS and at.trusts_floats:
+            return self._settled(replace(at, trusts_floats=False), share, is_sure)
         return truth, max(share, math.nextafter(1, 2)) if truth is _Truth.FAILS else min(share, 1)
 
     def _described(self, at: "_Point", statistics: Mapping[str, Array]) -> dict[str, float]:
@@ -179,6 +186,7 @@ class _Point:
     intervals: Mapping[str, Interval]
     place: Place
     numbers: dict[str, Number]
+    trusts_floats: bool = True
 
     def truth(self, formula: Formula) -> _Truth:
         for care in _Care:
@@ -194,14 +202,15 @@ class _Point:
         return _Truth.UNDECIDED
 
     def statistic(self, name: str, care: _Care) -> Number:
-        if care is not _Care.FINE and name in self.seen.defined:
+        if self.trusts_floats and care is not _Care.FINE and name in self.seen.defined:
             known = self.interval(name)
             if care is _Care.INTERVALS or not known.is_wider(3 * ROUNDING):
                 return hull(*map(number, known))
         if care is _Care.INTERVALS:
             raise Imprecise(f"{name} may be undefined")
         trial, choice, *_ = self.place
-        return self.seen.enclosed(name, trial, choice, self.numbers, care is _Care.FINE)
+        enclosed = (self.trusts_floats and self.seen.bracketed) or self.seen.enclosed
+        return enclosed(name, trial, choice, self.numbers, care is _Care.FINE)
 
     def interval(self, name: str) -> Interval:
         return Interval(*map(self.entry, self.intervals[name]))

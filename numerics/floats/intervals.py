@@ -16,7 +16,7 @@ from flint import arb
 from pacmargin.kernel.balls.numbers import Number, ball, ends
 from pacmargin.kernel.primitives import FUNCTIONS
 from pacmargin.kernel.sorts import NONNEGATIVE, REAL, Sort
-from pacmargin.kernel.terms import Term, call, variable
+from pacmargin.kernel.terms import Term, call, number, variable
 from pacmargin.numerics.floats.arrays import array_function
 from pacmargin.numerics.floats.patterns import accurate
 from pacmargin.numerics.programs import Operation, straight_line
@@ -28,6 +28,7 @@ TINY = 1e-290  # its absolute error, from terms that underflow
 STEP, _ELEMENTARY = 5e-16, 1e-14
 _OF_NUMPY = {"exp", "expm1", "log", "log1p", "atan"}
 _UNDERFLOW, _LARGEST = 1e-300, float(np.finfo(float).max)
+_LONGEST_MU = 1e6  # up to which the routines for Gibbs losses err by less than `ROUNDING`
 _GAMMA_TURNS = 1.4616321449683623  # where Γ is least, above 0
 
 # Whether a function rises (1) or falls (−1) with each argument. One with 0 must be known exactly.
@@ -113,6 +114,8 @@ def _operation(term: Term) -> Operation:
         return lambda *parts: reduce(_FOLDS[op], parts), args
     if op == "power":
         return partial(_power, args[1].label if args[1].op == "number" else None), args
+    if op == "cone_loss" or (op == "truncated_loss" and args[2] is number(0)):
+        return partial(_gibbs_loss, op), args
     if op in _RULES:
         return _RULES[op], args
     if op == "defined" and term.name not in _DIRECTIONS:
@@ -210,6 +213,22 @@ def _rgamma(x: Interval) -> Interval:
     high = rgamma(x=np.clip(_GAMMA_TURNS, *x))
     low, high = (np.where(x.low > 0, end, np.nan) for end in (low, high))
     return _result(low, high, ROUNDING, x)
+
+
+def _gibbs_loss(op: str, *arguments: Interval) -> Interval:
+    """It falls with the margin and rises with the level. μ moves it no more than the posterior."""
+    inside = list(map(_inside, arguments, FUNCTIONS[op].parameters.values()))
+    (mu, margin, level, *d), names = inside, "wxyz"[: len(inside)]
+    routine = array_function(call(op, *map(variable, names)))
+    is_known = (mu.low >= 0) & (mu.high <= _LONGEST_MU)
+    fixed = [np.where(x.low == x.high, x.low, np.nan) for x in d]
+    low, high = (
+        routine(**dict(zip(names, (np.where(is_known, mu.low, np.nan), *at, *fixed), strict=True)))
+        for at in zip(margin[::-1], level, strict=True)
+    )
+    # In total variation, which for a truncated posterior grows at the hazard rate, below μ + 1.
+    error = ROUNDING + (mu.high - mu.low) * (1 if d else mu.high + 1)
+    return _result(np.fmax(low - error, 0), np.fmin(high + error, 1), STEP, *inside)
 
 
 def _compared(holds: Callable[[Any, Any], Any], a: Interval, b: Interval) -> Interval:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse, special
 
 from pacmargin.kernel import terms
-from pacmargin.kernel.balls.numbers import Number, hull, number
+from pacmargin.kernel.balls.numbers import Imprecise, Number, hull, number
 from pacmargin.kernel.claims import S, w_hat
 from pacmargin.kernel.logic.forms import lies_in
 from pacmargin.kernel.sorts import NONNEGATIVE, SHARE
@@ -30,6 +30,7 @@ from pacmargin.simulate.margins.laws import (
     Continuous,
     Discrete,
     MarginLaw,
+    blurred_extent,
     monotone_extent,
     proven_extent,
 )
@@ -53,10 +54,11 @@ def decades(low: int, high: int, each: int) -> list[float]:
     return [10.0 ** (k / each) for k in range(low * each, high * each + 1)]
 
 
-def _falls(z: Term, body: Term) -> bool:
+def _falls(z: Term, body: Term, grid: Grid) -> bool:
     """Whether it is built from steps and Gibbs losses by sums, products and powers.
 
-    Large factors and roots would magnify the error of a loss that is almost 0.
+    Large factors and roots would magnify the error of a loss that is almost 0. A large level
+    would cancel, and a threshold that no float stands for could round onto a margin.
     """
     if body.op == "number":
         return bool(0 <= body.label <= 1000)
@@ -64,16 +66,18 @@ def _falls(z: Term, body: Term) -> bool:
     if is_power or body.op in ("add", "mul", "min", "max"):
         lengths = (x.args[0] for x in subterms(body) if x.op in ("along", "truncated"))
         is_aligned = all(lies_in(x, NONNEGATIVE) for x in lengths)
-        return is_aligned and all(_falls(z, x) for x in body.args)
+        return is_aligned and all(_falls(z, x, grid) for x in body.args)
     loss = margin_loss(terms.mean(S, z, body))
     assert loss is not None
     if body.op == "mean":
         is_shifted = loss.op == "truncated_loss" and loss.args[2] is not terms.number(0)
         level = body.args[1].args[1].args[0].args[1]
-        return loss.op != "add" and not is_shifted and z not in body.args[0].free | level.free
-    return loss in (
-        indicator(MARGIN <= x) for x in subterms(loss) if x.op in ("variable", "number")
-    )
+        if loss.op == "add" or is_shifted or z in body.args[0].free | level.free:
+            return False
+        return loss.op != "Phibar" or not (abs(grid.known(level)[0]) > 1000).any()
+    numbers = [x for x in subterms(loss) if x.op == "number" and abs(x.label) <= 1]
+    thresholds = [x for x in numbers if meant(float(x.label)) == x.label]
+    return loss in (indicator(MARGIN <= x) for x in (*thresholds, *loss.free))
 
 
 def _tail(argument: Callable[..., Array], /, **values: Any) -> Array:
@@ -97,11 +101,11 @@ class _MeanLoss:
     drawing: Drawing | None
 
     @staticmethod
-    def of(mean: Term, *, is_drawn: bool) -> "_MeanLoss":
+    def of(mean: Term, grid: Grid, *, is_drawn: bool) -> "_MeanLoss":
         loss, is_early, is_share = margin_loss(mean), EARLY in mean.free, lies_in(mean, SHARE)
         assert loss is not None
         drawing = Drawing.of(mean) if is_drawn and not is_early else None
-        is_standard = is_share and _falls(*mean.args[1].args)
+        is_standard = is_share and _falls(mean.args[1].args[0], mean.args[1].args[1], grid)
         return _MeanLoss(loss, mean.args[0] is S, is_early, is_share, is_standard, drawing)
 
     def at(self, grid: Grid) -> Loss:
@@ -121,14 +125,14 @@ class _MeanLoss:
         if self.is_standard and isinstance(law, Discrete) and not law.is_at(steps):
             return mean[..., None]
         with np.errstate(invalid="ignore"):
-            ends = law.sums(partial(self._extent, grid), steps)
+            ends = law.sums(partial(self.extent, grid), steps)
         return np.stack(np.broadcast_arrays(mean, *ends), axis=-1)
 
     def at_once(self, grid: Grid) -> int:
         """So many margins keep its arrays in the cache, and in memory that is reused."""
         return max(26_000 // math.prod(grid.span(names_in(self.loss))), 64)
 
-    def _extent(self, grid: Grid, left: Array, right: Array) -> Array:
+    def extent(self, grid: Grid, left: Array, right: Array) -> Array:
         values = {x: Interval(*(end[..., None] for end in y)) for x, y in grid.intervals.items()}
         found = enclosed(self.loss, values | {MARGIN.name: widened(left, right, STEP, 0)})
         return np.array(np.broadcast_arrays(*found, left)[:2])
@@ -269,10 +273,9 @@ class MarginFamily:
         intervals = {x: y.interval(totals[x]) for x, y in self.means.items()}
         defined = [name for name, x in self.means.items() if x.is_standard]
         statistics, estimates = ({x: y[0] for x, y in z.items()} for z in (totals, estimates))
-        proven = partial(self._enclosed, laws)
-        return Observed(
-            statistics, lambda: intervals, defined, proven, np.array(rows), True, estimates
-        )
+        proven, quick = (partial(self._enclosed, laws, trusts_floats=x) for x in (False, True))
+        observed = Observed(statistics, lambda: intervals, defined, proven, np.array(rows))
+        return replace(observed, estimates=estimates, bracketed=quick)
 
     def _stacked(self, trials: list[dict[str, Array]], grid: Grid) -> dict[str, Array]:
         """With that last axis in front, and then those of a `Place`."""
@@ -301,6 +304,7 @@ class MarginFamily:
         choice: int,
         point: Mapping[str, Number],
         is_fine: bool,
+        trusts_floats: bool,
     ) -> Number:
         mean = self.means[name]
         law, exact = laws[trial][mean.is_early][not mean.is_seen], evaluator(mean.loss)
@@ -308,13 +312,22 @@ class MarginFamily:
         def loss(margin: Number) -> Number:
             return exact({**point, MARGIN.name: margin})
 
-        if isinstance(law, Discrete):
+        # Arb is slow on an integral, so intervals of the very term go first.
+        is_integral = mean.is_standard and has(mean.loss, "cone_loss", "truncated_loss")
+        if isinstance(law, Discrete) and (is_fine or trusts_floats or not is_integral):
             return law.enclosure(loss, is_fine=is_fine)
+        values = {x: point[x] for x in names_in(mean.loss) - {MARGIN.name}}
+        grid = Grid({name: [Fraction(int(x.p), int(x.q))] for name, x in values.items()})
+        if isinstance(law, Discrete):
+            ends = law.sums(partial(mean.extent, grid), ())
+            if not np.isfinite(ends).all():
+                raise Imprecise("the loss may be undefined")
+            return hull(*map(number, ends.tolist()))
         extent = partial(proven_extent, loss)
-        if mean.is_standard:
-            values = {x: point[x] for x in names_in(mean.loss) - {MARGIN.name}}
-            grid = Grid({name: [Fraction(int(x.p), int(x.q))] for name, x in values.items()})
+        if mean.is_standard and trusts_floats:
             extent = partial(monotone_extent, mean.at(grid))
+        elif mean.is_standard:
+            extent = partial(blurred_extent, partial(mean.extent, grid))
         low, high = law.bracket(extent, _MOST_CELLS if is_fine else _FEW_CELLS)
         return hull(number(low - mean.floor), number(high + mean.floor))
 
@@ -352,7 +365,9 @@ def margin_family(
     usual = {name: [x.usual] for name, x in ranges.items() if x.usual is not None}
     grid = grid_for(event, {**given, "d": d}, usual, lambda x: _axis(ranges.get(x), n, d, draws))
     draws = draws if is_drawn else 0
-    means = {x: _MeanLoss.of(term, is_drawn=draws > 0) for x, term in event.statistics.items()}
+    means = {
+        x: _MeanLoss.of(term, grid, is_drawn=draws > 0) for x, term in event.statistics.items()
+    }
     known = {*grid.values, *(name for name, x in means.items() if x.is_seen and not x.is_early)}
     bound = reading.value if reading.required <= known else None
     lengths = (x for x in grid.values if x in ranges and ranges[x].scale is Scale.PER_MARGIN)

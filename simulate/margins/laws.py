@@ -193,12 +193,13 @@ class Continuous:
         """Quick lower and upper sums, for a whole grid of parameters, on a few hundred cells."""
         edges = self._edges(steps)
         cuts = np.interp(np.arange(4 * edges.size - 3) / 4, np.arange(edges.size), edges)
-        return self._darboux(extent(cuts[:-1] - BLUR, cuts[1:] + BLUR), self._below(cuts))
+        return self._darboux(blurred_extent(extent, cuts[:-1], cuts[1:]), self._below(cuts))
 
     def _darboux(self, losses: Array, below: Array) -> Array:
         """By parts, an error in F moves a sum by at most that error times its terms' variation."""
         mass = np.diff(below)
-        slack = self.error * abs(np.diff(losses)).sum(axis=-1) + ROUNDING * abs(losses) @ abs(mass)
+        errors = self.error + ROUNDING * below[1:-1]
+        slack = abs(np.diff(losses)) @ errors + ROUNDING * abs(losses) @ abs(mass)
         return _outwards(losses @ mass, slack)
 
     def _below(self, points: Array) -> Array:
@@ -214,6 +215,10 @@ class Continuous:
 
 def _outwards(sums: Array, slack: Array) -> Array:
     return np.array([sums[0] - slack[0] - TINY, sums[1] + slack[1] + TINY])
+
+
+def blurred_extent(extent: Extent, left: Array, right: Array) -> Array:
+    return extent(left - BLUR, right + BLUR)
 
 
 def monotone_extent(loss: Loss, left: Array, right: Array) -> Array:

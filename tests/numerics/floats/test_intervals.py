@@ -8,12 +8,12 @@ import pytest
 from scipy import stats
 
 from pacmargin.kernel.balls.evaluation import compiled
-from pacmargin.kernel.balls.numbers import Undefined, number, order
+from pacmargin.kernel.balls.numbers import Undefined, ball, number, order
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.claims import Claim
 from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
 from pacmargin.kernel.terms import as_term, call, substitute, variable
-from pacmargin.numerics.floats.intervals import Interval, enclosed
+from pacmargin.numerics.floats.intervals import Interval, enclosed, nearest
 from pacmargin.runtime.errors import UndecidedError
 from pacmargin.simulate.experiments import tallied
 from pacmargin.simulate.scenarios import Scenario
@@ -133,3 +133,15 @@ def test_a_term_without_cancellation_is_narrow_and_an_undefined_one_empty():
     found = enclosed(call("log", 1 - call("exp", -X)) / X, {"x": Interval(x, x)})
     assert found.is_empty.tolist() == [True, True, False, False]
     assert not found.is_wider(1e-12).any()
+
+
+@pytest.mark.parametrize("mu", [0, 0.3, 31.6, 1e5 + 0.1])
+@pytest.mark.parametrize("margin", [-0.3, 1e-5, 0.2])
+@pytest.mark.parametrize("name", ["cone_loss", "truncated_loss"])
+def test_a_gibbs_loss_is_enclosed_narrowly(name, margin, mu):
+    rest = (Fraction(1, 5), 5) if name == "cone_loss" else (0,)
+    term = call(name, variable("x"), variable("y"), *rest)
+    low, high = enclosed(term, {"x": nearest(mu), "y": nearest(margin)})
+    with working_precision(64):
+        exact = compiled(term)({"x": number(Fraction(str(mu))), "y": number(Fraction(str(margin)))})
+    assert low <= float(ball(exact)) <= high < low + 1e-4

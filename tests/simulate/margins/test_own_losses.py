@@ -1,15 +1,18 @@
 """Statements with losses that the catalogue does not have."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from sympy import Abs, Max, Rational, floor
 
 import pacmargin as pm
+from pacmargin.simulate.margins import family
 from pacmargin.theory import Statement
-from pacmargin.theory.functions import Phibar
+from pacmargin.theory.functions import Phibar, indicator
 from pacmargin.theory.risks import at_most
-from pacmargin.theory.symbols import delta
-from pacmargin.theory.terms import D, Expect, Q, S, ell, unit_margin, w, z
+from pacmargin.theory.symbols import delta, gamma, mu
+from pacmargin.theory.terms import D, Expect, Gaussian, Q, S, ell, score, unit_margin, w, w_hat, z
 
 GIBBS, HALF = Expect(Q, ell(w, z)), Rational(1, 2)
 COIN = {"distribution": "atoms:noise=0.25", "learner": "fixed", "d": 1, "n": 4000, "trials": 20}
@@ -100,3 +103,35 @@ def test_a_product_of_a_falling_and_a_rising_loss_is_not_taken_for_monotone():
     low, high = (at_most(unit_margin, Rational(x, 10**5)) for x in (35_000, 35_001))
     never = Statement("own", conclusion=Expect(D, high * (1 - low)) <= 0, failure=delta)
     assert pm.coverage(never, **UNIFORM).violations == 3
+
+
+@pytest.fixture(params=["as it is", "with the floats of every loss trusted"])
+def any_trust(request):
+    falls = family._falls if request.param == "as it is" else lambda *_: True
+    with mock.patch.object(family, "_falls", falls):
+        yield
+
+
+@pytest.mark.usefixtures("any_trust")
+def test_a_level_that_cancels_makes_no_violation():
+    """Every margin is 1/5, so the Gibbs loss is 1/2 at each μ."""
+    gibbs = Expect(D, Expect(Gaussian(mu * w_hat, 1), at_most(score, mu * (1 - gamma))))
+    half = Statement("own", conclusion=gibbs >= HALF, failure=delta, uniform=[mu])
+    scenario = {"distribution": "hard-margin", "learner": "fixed", "values": {"gamma": 0.8}}
+    assert pm.coverage(half, trials=5, **scenario).violations == 0
+
+
+NEAR_ATOMS = [(1 - Rational(1, 10**20), 1), (-Rational(1, 10**400), 0)]
+
+
+@pytest.mark.usefixtures("any_trust")
+@pytest.mark.parametrize(("level", "atom"), NEAR_ATOMS, ids=["1", "0"])
+def test_a_threshold_that_rounds_onto_an_atom_makes_no_violation(level, atom):
+    conclusion = Expect(S, at_most(unit_margin, level)) <= Expect(S, indicator(unit_margin < atom))
+    claim, rows = Statement("own", conclusion=conclusion, failure=delta), (np.eye(2), np.ones(2))
+    result = pm.coverage(claim, distribution=rows, learner="fixed", trials=5)
+    assert (result.violations, result.undecided) == (0, 0)
+
+
+def test_a_threshold_that_rounds_onto_an_atom_hides_no_violation():
+    assert simulated(Expect(S, at_most(unit_margin, NEAR_ATOMS[0][0])) >= HALF).violations == 20
