@@ -7,16 +7,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
 from fractions import Fraction
 from functools import lru_cache, partial
+from itertools import chain
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from pacmargin.kernel.logic.definedness import definedness
 from pacmargin.kernel.primitives import RELATIONS
-from pacmargin.kernel.terms import INFINITY, Term, call, number, unfolded, variable
+from pacmargin.kernel.terms import INFINITY, Term, call, indicator, number, unfolded, variable
 from pacmargin.numerics.floats.bernoulli import real_array
 from pacmargin.numerics.floats.entrywise import everywhere
-from pacmargin.numerics.floats.gradients import slope_by_enclosures, slope_term
+from pacmargin.numerics.floats.gradients import slope_by_enclosures, slope_term, uncapped_slope
 from pacmargin.numerics.floats.intervals import STEP, enclosed, nearest, unless, widened
 from pacmargin.numerics.floats.overflows import careful_program
 from pacmargin.numerics.floats.patterns import accurate, as_normal_kl, normal_kl
@@ -33,7 +35,6 @@ from pacmargin.theory.reading.sources import check_names, read
 Arrays = Mapping[str, Any]
 Names = tuple[str, ...]
 
-_HALF, _NEAR = Fraction(1, 2), Fraction(1, 10**12)
 _NUMBERS = {float, int, np.float64}
 _EXACT = 2**53  # up to here, a float holds any int
 
@@ -175,8 +176,8 @@ def _results(reading: Reading, given: Arrays, names: Names) -> list[Any]:
             break
     else:  # ordinary single numbers, for which arrays would take most of the time
         run, rest = _program(reading, tuple(given), names)
-        found = run(given)
-        if not any(map(math.isnan, found)) and (not rest or _hold_exactly(rest, given)):
+        found, jumps = run(given)
+        if not any(map(math.isnan, found)) and (not rest or _hold_exactly(rest, given, jumps)):
             return found
     values = {name: real_array(x, name) for name, x in given.items()}
     try:
@@ -186,7 +187,7 @@ def _results(reading: Reading, given: Arrays, names: Names) -> list[Any]:
     for name, x in values.items():
         if np.isnan(x).any():
             raise InputError(f"{name} {'holds' if x.ndim else 'is'} nan; expected numbers")
-    rounded = tuple(name for name, x in values.items() if _is_rounded(given[name], x))
+    rounded = {name: given[name] for name, x in values.items() if _is_rounded(given[name], x)}
     found = [
         np.array(np.broadcast_to(x, shape)) for x in on_arrays(reading, values, names, rounded)
     ]
@@ -200,8 +201,11 @@ def _results(reading: Reading, given: Arrays, names: Names) -> list[Any]:
     return [result[()] for result in found]
 
 
-def _hold_exactly(conditions: list[Term], given: Arrays) -> bool:
+def _hold_exactly(conditions: list[Term], given: Arrays, jumps: Arrays) -> bool:
     """On single numbers, Arb is quicker than intervals."""
+    if not all(map(math.isfinite, jumps.values())):
+        return False
+    given = {**given, **jumps}
     return all(_holds_at(x, *[(y.name, given[y.name]) for y in x.free]) for x in conditions)
 
 
@@ -211,10 +215,12 @@ def _holds_at(condition: Term, *values: tuple[str, Any]) -> bool:
 
 
 def _is_rounded(given: Any, floats: Any) -> bool:
-    """Whether it has a fraction or its like that no float equals."""
+    """Whether it has a fraction or its like that no float equals, or an int too long for one."""
     exact = np.asarray(plain(given))
+    if exact.dtype != object:
+        return exact.dtype.kind in "iu" and bool((abs(1.0 * exact) >= _EXACT).any())
     pairs = zip(exact.flat, floats.flat, strict=True)
-    return exact.dtype == object and any(type(x) is not int and x != float(y) for x, y in pairs)
+    return any(abs(x) >= _EXACT if type(x) is int else x != float(y) for x, y in pairs)
 
 
 def _shapes(values: Arrays) -> str:
@@ -240,15 +246,15 @@ def _at_index(index: tuple[int, ...]) -> Iterator[None]:
 
 
 def on_arrays(
-    reading: Reading, values: Arrays, names: Names = (), rounded: Names = ()
+    reading: Reading, values: Arrays, names: Names = (), rounded: Arrays = MappingProxyType({})
 ) -> list[Any]:
     """The values and their slopes, with NaN where a condition fails or floats cannot be trusted."""
     results: list[Any] = [np.nan for _ in (None, *names)]
     for part, applies in _by_dimension(reading, values):
-        run, rest = _program(part, tuple(values), names, rounded)
-        found = run(values)
+        run, rest = _program(part, tuple(values), names, tuple(rounded))
+        found, jumps = run(values)
         for condition in rest:
-            applies = applies & _surely_holds(condition, values, rounded)
+            applies = applies & _surely_holds(condition, {**values, **jumps}, rounded)
         if reading.risk is not None:  # only a vacuous bound is right at an infinite input
             for x in (x for name, x in values.items() if name != "d"):
                 if not (is_finite := np.isfinite(x)).all():
@@ -257,8 +263,10 @@ def on_arrays(
     return results
 
 
-def _surely_holds(condition: Term, values: Arrays, rounded: Names) -> Any:
+def _surely_holds(condition: Term, values: Arrays, rounded: Arrays) -> Any:
     """By intervals, which speak only of where a term is defined, and of finite numbers."""
+    if all(type(rounded.get(name)) is int for name in names_in(condition)):
+        return _hold_exactly([condition], rounded, {})  # no interval shows that a long n is whole
     intervals = {}
     for name in names_in(condition):
         x = np.asarray(values[name], np.float64)
@@ -283,32 +291,42 @@ def _by_dimension(reading: Reading, values: Arrays) -> Iterator[tuple[Reading, A
 @lru_cache(maxsize=1024)
 def _program(
     reading: Reading, given: Names, names: Names, rounded: Names = ()
-) -> tuple[Callable[[Arrays], list[Any]], list[Term]]:
-    """The value and its slopes, NaN where a plain condition fails; and the other conditions."""
+) -> tuple[Callable[[Arrays], tuple[list[Any], Arrays]], list[Term]]:
+    """The value and its slopes, NaN where a plain condition fails; and the other conditions.
+
+    The program also gives what floats make of each jump. That this is right is a condition too.
+    """
+
+    def is_plain(*terms: Term) -> bool:
+        return all(_needs_no_rounding(x) and names_in(x).isdisjoint(rounded) for x in terms)
+
     stated = [x for x in reading.conditions if names_in(x).issubset(given)]
-    conditions = [x for x in stated if _needs_no_rounding(x) and names_in(x).isdisjoint(rounded)]
+    conditions = list(filter(is_plain, stated))
     wanted = [accurate(reading.capped), *(slope_term(reading, name) for name in names)]
-    run = careful_program((*wanted, *conditions, *_clear_of_jumps(reading.capped)))
+    parts = map(_jumps, (wanted[0], *(uncapped_slope(reading, name) for name in names)))
+    doubted = (x for x in dict.fromkeys(chain(*parts)) if not is_plain(*x.args))
+    jumps = {f"the jump {i}": x if x.op == "floor" else indicator(x) for i, x in enumerate(doubted)}
+    run, count = careful_program((*wanted, *jumps.values(), *conditions)), len(wanted)
 
-    def checked(values: Arrays) -> list[Any]:
+    def checked(values: Arrays) -> tuple[list[Any], Arrays]:
         found = run(values)
-        results, holds = found[: len(wanted)], np.True_
-        for truth in found[len(wanted) :]:
+        results, holds = found[:count], np.True_
+        for truth in found[count + len(jumps) :]:
             holds = holds & (truth == 1)
-        return results if everywhere(holds) else [np.where(holds, x, np.nan) for x in results]
+        if not everywhere(holds):
+            results = [np.where(holds, x, np.nan) for x in results]
+        return results, dict(zip(jumps, found[count:], strict=False)) if jumps else {}
 
-    return checked, [x for x in stated if x not in conditions]
+    are_right = [call("==", x, variable(name)) for name, x in jumps.items()]
+    return checked, [x for x in stated if x not in conditions] + are_right
 
 
 @lru_cache(maxsize=5_000)
-def _clear_of_jumps(term: Term) -> tuple[Term, ...]:
-    """That no floor or comparison in it is so near a tie that a rounding could decide it."""
+def _jumps(term: Term) -> tuple[Term, ...]:
+    """Its floors, comparisons and tests for an integer."""
     parts = [unfolded(term)] if term.op == "defined" else () if term.op == "lambda" else term.args
-    found = [x for part in parts for x in _clear_of_jumps(part)]
-    if term.op in ("floor", *RELATIONS) and not all(map(_needs_no_rounding, term.args)):
-        tie = call("floor", term.args[0] + _HALF) if term.op == "floor" else term.args[1]
-        found.append(call("abs", term.args[0] - tie) > _NEAR * call("abs", tie))
-    return tuple(dict.fromkeys(found))
+    own = [term] if term.op in ("floor", "integer", *RELATIONS) else []
+    return tuple(dict.fromkeys(chain(*map(_jumps, parts), own)))
 
 
 def _needs_no_rounding(term: Term) -> bool:

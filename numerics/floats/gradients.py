@@ -4,7 +4,6 @@ import math
 import operator
 from collections.abc import Iterator
 from contextlib import suppress
-from fractions import Fraction
 from functools import lru_cache, reduce
 
 from flint import arb, fmpq
@@ -17,9 +16,10 @@ from pacmargin.kernel.terms import number as constant
 from pacmargin.numerics.floats.arrays import Values
 from pacmargin.numerics.floats.patterns import accurate, apart, log1p, normal_kl
 from pacmargin.numerics.proven.balls import compile_exact
-from pacmargin.numerics.proven.conditions import checked
+from pacmargin.numerics.proven.conditions import checkable, checked, satisfied
 from pacmargin.numerics.proven.refinement import narrow, numbers_at, read_point
 from pacmargin.runtime.errors import InputError, PacMarginError, UndecidedError
+from pacmargin.theory.reading.parts import names_in
 from pacmargin.theory.reading.record import Reading
 
 _STEP_BITS = (1200, 2400, 3600)  # of the three difference quotients, relative to the variable
@@ -29,7 +29,16 @@ _IN_DOUBT = _ZERO**-1
 
 def slope_term(reading: Reading, name: str) -> Term:
     """In floats it is NaN where the chain rule meets 0·∞ or a tie, or cancels."""
-    return _slope(accurate(reading.capped), variable(name))
+    slope = uncapped_slope(reading, name)
+    if reading.capped is reading.formula:
+        return slope
+    room = apart(_ONE, accurate(reading.formula))
+    return _by_order(room, _ZERO, slope, _ZERO)
+
+
+def uncapped_slope(reading: Reading, name: str) -> Term:
+    """Each kink in it is a comparison, which a rounding may get wrong."""
+    return _slope(accurate(reading.formula), variable(name))
 
 
 @lru_cache(maxsize=20_000)
@@ -49,10 +58,12 @@ def _slope(term: Term, x: Term) -> Term:
         case "min" | "max":
             a, b = term.args[0], term.args[-1]
             first, second = (a, b) if term.op == "max" else (b, a)
-            return _by_sign(apart(a, b), _slope(first, x), _slope(second, x))
+            return _by_order(a, b, _slope(first, x), _slope(second, x))
         case "if":
             taken = call("if", term.args[0], *(_slope(part, x) for part in term.args[1:]))
-            return reduce(lambda s, gap: _by_sign(gap, s, s), _gaps(term.args[0], x), taken)
+            return reduce(
+                lambda s, tie: call("if", tie, _IN_DOUBT, s), _ties(term.args[0], x), taken
+            )
     parts = [
         _times(_partial(term, place), _slope(part, x))
         for place, part in enumerate(term.args)
@@ -76,21 +87,15 @@ def _times(a: Term, b: Term) -> Term:
     return b if a is _ONE else a if b is _ONE else a * b
 
 
-def _by_sign(gap: Term, above: Term, below: Term) -> Term:
-    return call("if", gap > 0, above, call("if", gap < 0, below, _IN_DOUBT))
+def _by_order(a: Term, b: Term, above: Term, below: Term) -> Term:
+    return call("if", a > b, above, call("if", a < b, below, _IN_DOUBT))
 
 
-def _gaps(condition: Term, x: Term) -> Iterator[Term]:
-    """Numbers that are 0 where the condition may change with x."""
+def _ties(condition: Term, x: Term) -> Iterator[Term]:
+    """Where the condition may change with x."""
     for part in subterms(condition):
-        if x in part.free and part.op in RELATIONS:
-            yield apart(*part.args)
-        elif x in part.free and part.op == "integer":
-            yield _from_nearest_integer(*part.args)
-
-
-def _from_nearest_integer(x: Term) -> Term:
-    return apart(x, call("floor", x + Fraction(1, 2)))
+        if x in part.free and part.op in (*RELATIONS, "integer"):
+            yield part if part.op == "integer" else call("==", *part.args)
 
 
 def _partial(term: Term, place: int) -> Term:
@@ -100,11 +105,11 @@ def _partial(term: Term, place: int) -> Term:
         case "add":
             return _ONE
         case "floor":
-            return _by_sign(_from_nearest_integer(x), _ZERO, _ZERO)
+            return call("if", call("integer", x), _IN_DOUBT, _ZERO)
         case "mul":
             return call("mul", _ONE, *term.args[:place], *term.args[place + 1 :])
         case "abs":
-            return _by_sign(x, _ONE, -_ONE)
+            return _by_order(x, _ZERO, _ONE, -_ONE)
         case "power":
             lower = constant(y.label - 1) if y.op == "number" else y - 1
             return term * call("log", x) if place else y * x**lower
@@ -132,10 +137,16 @@ def slope_by_enclosures(reading: Reading, name: str, values: Values) -> float:
             slope = slope_term(reading, name)
             with working_precision(64):
                 return float(arb(narrow(compile_exact(slope), point, 60, 2000)))
-    # The chain rule fails, so take difference quotients: from above, or else from below.
-    x = point[name]
-    for side in (1, -1) if type(x) is fmpq else ():
-        steps = [side * (abs(x) or fmpq(1, 2**1100)) / 2**bits for bits in _STEP_BITS]
+    # The chain rule fails, so take difference quotients: from inside the domain, and from above.
+    x, conditions = point[name], [c for c in checkable(reading, point) if name in names_in(c)]
+
+    def steps_to(side: int) -> list[fmpq]:
+        return [side * (abs(x) or fmpq(1, 2**1100)) / 2**bits for bits in _STEP_BITS]
+
+    def leave(steps: list[fmpq]) -> bool:
+        return not satisfied(conditions, point | {name: x + steps[0]})
+
+    for steps in sorted(map(steps_to, (1, -1)), key=leave) if type(x) is fmpq else ():
         points = [point | {name: x + step} for step in (0, *steps)]
         with suppress(InputError, Imprecise):
             at = [checked(reading, p) if is_limit else reading for p in points]

@@ -24,6 +24,7 @@ from pacmargin.numerics.proven.conditions import (
     is_lattice,
     require_known,
     require_movable,
+    satisfied,
 )
 from pacmargin.numerics.proven.enclosures import bits_for
 from pacmargin.numerics.proven.refinement import (
@@ -110,14 +111,18 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
         return next((int(n) for n in hits if reaches(int(n))), None)
 
     grid = np.union1d(np.arange(1.0, _WINDOW), np.geomspace(_WINDOW, 1e100, 3000).round())
-    n = first_among(grid) or gallop(reaches, 0, MAX_SAMPLE_SIZE)
+    n = first_among(grid)
+    ends = [] if n else _ends_of_sizes(conditions, point)  # the scan may step over a window
+    n = n or next(filter(reaches, ends), None) or gallop(reaches, 0, MAX_SAMPLE_SIZE)
     if n is None or n > _WINDOW:  # up to there, every size was tried
         _require_interval(chosen, point)
     if n is None:
-        checked(chosen, point | {"n": fmpq(MAX_SAMPLE_SIZE)})
+        last = point | {"n": fmpq(max(ends, default=MAX_SAMPLE_SIZE))}
+        checked(chosen, last)
+        grid = np.append(grid, np.array(ends, float))
         lowest = np.fmin.reduce(np.ravel(on_arrays(chosen, rough | {"n": grid})[0]))
         if np.isnan(lowest):
-            truth(value, point | {"n": fmpq(MAX_SAMPLE_SIZE)})  # to say why
+            truth(value, last)  # to say why
         raise InputError(
             f"target is {shortened(target)}, which {chosen.name} does not reach for any n up to "
             f"1e100; the lowest value found is {lowest:.6g}"
@@ -139,6 +144,19 @@ def sample_size(source: Any, values: Mapping[Any, Any] | None = None, *, target:
         f"{chosen.name} reaches the target at n = {n}, but needs {term_text(lattice[0])}, "
         f"which none of the next {_LATTICE_REACH:,} sizes gives"
     )
+
+
+def _ends_of_sizes(conditions: list[Term], point: NumberPoint) -> list[int]:
+    """The sizes at which all conditions hold, and one is about to fail or has just come to hold."""
+
+    def has_changed(part: Term) -> Callable[[int], bool]:
+        first = satisfied([part], point | {"n": fmpq(1)})
+        return lambda n: satisfied([part], point | {"n": fmpq(n)}) != first
+
+    parts = (x for c in conditions for x in operands("and", c) if "n" in names_in(x))
+    changes = (gallop(has_changed(x), 1, MAX_SAMPLE_SIZE) or MAX_SAMPLE_SIZE for x in parts)
+    sizes = {n - back for n in changes for back in (0, 1)}
+    return [n for n in sorted(sizes) if satisfied(conditions, point | {"n": fmpq(n)})]
 
 
 def _require_interval(chosen: Reading, point: NumberPoint) -> None:

@@ -188,3 +188,40 @@ def test_the_kl_between_gaussians_at_the_ends_of_the_range(c, s):
 def test_a_rounding_decides_no_jump(formula, x, right):
     assert pm.lambdify(formula)(x=x) == right
     assert pm.lambdify(formula)(x=np.array([0.505, x]))[1] == right
+
+
+X = sympy.Symbol("x")
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "right"),
+    [
+        ("floor(100*x - 29)", 0.29, 0),
+        ("ceiling(10^6*(1 - x))", 0.999999, 1),
+        ("floor(100000*(1 - x))", 0.99999, 1),
+        (functions.indicator(functions.integer(100 * X)), 0.29, 1),
+        (functions.indicator(100 * X - 29 >= 0), 0.29, 1),
+        ("floor(x)", 1 - Fraction(1, 10**20), 0),
+        (functions.indicator(X < 1), 1 - Fraction(1, 10**20), 1),
+        (functions.indicator(functions.integer(X / 2)), 10**17 + 1, 0),
+    ],
+    ids=str,
+)
+def test_no_cancellation_or_rounded_input_decides_a_jump(formula, x, right):
+    assert pm.lambdify(formula)(x=x) == pm.lambdify(formula)(x=[2, x])[1] == right
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "right"),
+    [
+        ("abs(100*x - 29)", 0.29, 100),
+        ("max(100*x - 29, 0)", 0.29, 100),
+        ("min(100*x - 29, 0)", 0.29, 0),
+        ("x*floor(100*x - 29)", 0.29, 0),
+        ("abs(x - 1)", 1 - Fraction(1, 10**20), -1),
+        ("max(x, 1)", 1 + Fraction(1, 10**20), 1),
+    ],
+)
+def test_no_cancellation_or_rounded_input_decides_a_kink(formula, x, right):
+    slope = pm.lambdify(formula).gradient
+    assert slope(x=x)["x"] == slope(x=[0.505, x])["x"][1] == right

@@ -7,7 +7,7 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
-from sympy import Eq, Rational, Symbol, floor, log, sin, sqrt
+from sympy import Eq, Min, Rational, Symbol, floor, log, sin, sqrt
 
 import pacmargin as pm
 from pacmargin.runtime.errors import InputError, UndecidedError
@@ -215,3 +215,30 @@ def test_a_sample_size_is_the_least_or_is_refused():
     assert least(Eq(1000 * floor(n / 1000), n)) == 1000
     with pytest.raises(UndecidedError, match="not known to hold on an interval"):
         least(Eq(5000 * floor(n / 5000), n))
+
+
+def test_the_slope_at_a_kink_on_the_edge_of_the_domain_is_from_inside():
+    seen, top = gibbs_loss(S, Q, ell(w, z)), Rational(1, 4)
+    conclusion = gibbs_loss(D, Q, ell(w, z)) <= seen + Min(seen, top)
+    own = Statement(
+        "own", conclusion=conclusion, hypotheses=[seen <= top], failure=delta, uniform=[Q]
+    )
+    assert pm.lambdify(own).gradient(er_S=0.25)["er_S"] == 2
+
+
+@pytest.mark.parametrize("form", [int, lambda x: [x], np.int64])
+def test_long_integers_are_compared_exactly(form):
+    bound = pm.lambdify(restricted("pb-hoeffding", n <= Symbol("m", positive=True)))
+    assert bound(n=form(10**17), m=form(10**17), **VALUES) == pytest.approx(0.05)
+    with pytest.raises(InputError, match="needs"):
+        bound(n=form(10**17 + 1), m=form(10**17), **VALUES)
+
+
+@pytest.mark.parametrize(("low", "high"), [(1, 50_000), (49_990, 49_995)])
+def test_the_scan_does_not_step_over_a_window_of_sizes(low, high):
+    conclusion = gibbs_loss(D, Q, ell(w, z)) <= gibbs_loss(S, Q, ell(w, z)) + 4999 / n
+    hypotheses = [n >= low, n <= high]
+    own = Statement("own", conclusion=conclusion, hypotheses=hypotheses, failure=delta, uniform=[Q])
+    assert pm.sample_size(own, {"er_S": 0}, target=0.1) == 49_990
+    with pytest.raises(InputError, match="does not reach"):
+        pm.sample_size(own, {"er_S": 0}, target=0.09)
