@@ -31,6 +31,7 @@ _OPENED, _CLOSED = r"^|[(\[{,<=>≤≥]|\\[lg]eq?", r"$|[)\]},<=>≤≥]|\\[lg]e
 _APPLIED = re.compile(
     rf"([^\W\d]\w*)'*(?:\^(?:\d|{BRACED}))?\s*[(\[](?:(?!er_|KL)[^-+−()\[\]])*[)\]]"
 )
+_TIMES = r"(?:\\cdot|\\times|[*·×⋅])"
 _TWO_READINGS = {
     rf"(?<![A-Za-z_])E(?![A-Za-z])(?:{MARK})*\s*(?:\w|[(\[]|\\(?!cdot|times))": (
         "may be an expectation; for Euler's number, write exp(1)"
@@ -43,14 +44,17 @@ _TWO_READINGS = {
     r"er_[DS]\s*\^\{?(?:0|\\ell)": "may be a power or the name of a loss",
     r"[)\]]\s*\^\s*(?:\{?\+|-(?!\d))": "may be a positive or negative part; write max(…, 0)",
     r"^[\s$]*[-+−]\s|[)}\]]\s*\([\d.\s]+\)[\s$.,]*(?:;|$)": "may be a label; leave it out",
-    r"(?:\^|\*\*)[-−]?1\s*/\s*\d|\be[-−][^\W\d]": "may be a whole exponent; write its brackets",
-    rf"\\(?:ln|log)\s*\\[dt]?frac(?:\s*(?:{BRACED}|\d|\\[a-z]+|\w)){{2}}\s*\\(?:cdot|times)": (
+    r"(?:(?:\^|\*\*)[-−]?1|\b[nmN](?:\^|\*\*)[-−]?\d+)\s*/\s*\d|\be[-−][^\W\d]": (
+        "may be a whole exponent; write its brackets"
+    ),
+    r"log(?:2|10)\s*[^\s(\d]": "may be to that base, or of that number; write brackets",
+    rf"\\(?:ln|log)\s*\{{?\\[dt]?frac(?:\s*(?:{BRACED}|\\[a-z]+|\w)){{2}}\}}?\s*{_TIMES}": (
         "may go on inside the logarithm; write its brackets"
     ),
     r"kl\}?\s*(?:\^\{?\+|⁺)": "may be kl_+ or the upper inverse of kl; write kl_+ or kl^{-1}",
 }
 _POWER_OF_LOGARITHM = re.compile(
-    rf"(?:ln|log)\}}?(?:{MARK}|[₀-₉])*[\s~]*(?:{ARGUMENTS.pattern}|\\\{{.*?\\\}})\s*[\^²³]"
+    rf"(?:ln|log)\}}?(?:{MARK}|[₀-₉])*[\s~]*(?:{ARGUMENTS.pattern}|{BRACED}|\\\{{.*?\\\}})\s*[\^²³]"
 )
 # Any other mark, as in V_n, λ* or d_Q, may say that a number depends on the data.
 _PARAMETER = re.compile(r"[^\W_]+(?:_(?:\d+|prime))*")

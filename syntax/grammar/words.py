@@ -147,7 +147,7 @@ class Words:
             raise source.ambiguous(start, f"{name}*(…)", f"the function {name} at (…)")
         if word.type != "NAME" or name in self.given:
             return
-        if constant := re.fullmatch(r"(ln|sqrt)(\d+)", name):
+        if constant := re.fullmatch(r"(ln|log|sqrt)(\d[^\W_]*)", name):
             raise source.ambiguous(start, f"a variable {name}", f"{constant[1]}({constant[2]})")
         is_glued = last.type == "NUMBER" and last.end_pos == start
         is_typed = source.text.startswith(name, start)
