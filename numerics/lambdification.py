@@ -15,11 +15,12 @@ import numpy as np
 
 from pacmargin.kernel.logic.definedness import definedness
 from pacmargin.kernel.primitives import RELATIONS
-from pacmargin.kernel.terms import INFINITY, Term, call, indicator, number, unfolded, variable
+from pacmargin.kernel.terms import INFINITY, Term, call, number, variable
 from pacmargin.numerics.floats.bernoulli import real_array
 from pacmargin.numerics.floats.entrywise import everywhere
 from pacmargin.numerics.floats.gradients import slope_by_enclosures, slope_term, uncapped_slope
 from pacmargin.numerics.floats.intervals import STEP, enclosed, nearest, unless, widened
+from pacmargin.numerics.floats.jumps import deciders, parts_that_jump, side
 from pacmargin.numerics.floats.overflows import careful_program
 from pacmargin.numerics.floats.patterns import accurate, as_normal_kl, normal_kl
 from pacmargin.numerics.proven.conditions import satisfied
@@ -36,6 +37,7 @@ Arrays = Mapping[str, Any]
 Names = tuple[str, ...]
 
 _NUMBERS = {float, int, np.float64}
+_SHORT_FLOATS = {np.float16, np.float32}
 _EXACT = 2**53  # up to here, a float holds any int
 
 
@@ -179,6 +181,8 @@ def _results(reading: Reading, given: Arrays, names: Names) -> list[Any]:
         found, jumps = run(given)
         if not any(map(math.isnan, found)) and (not rest or _hold_exactly(rest, given, jumps)):
             return found
+    # As in `enclose`, a single float32 is the decimal that it prints as.
+    given = {name: float(str(x)) if type(x) in _SHORT_FLOATS else x for name, x in given.items()}
     values = {name: real_array(x, name) for name, x in given.items()}
     try:
         shape = np.broadcast_shapes(*(x.shape for x in values.values()))
@@ -187,6 +191,8 @@ def _results(reading: Reading, given: Arrays, names: Names) -> list[Any]:
     for name, x in values.items():
         if np.isnan(x).any():
             raise InputError(f"{name} {'holds' if x.ndim else 'is'} nan; expected numbers")
+        if isinstance(given[name], list | tuple) and (abs(x) >= _EXACT).any():
+            given[name] = np.array(plain(given[name]), object)  # NumPy rounds ints among floats
     rounded = {name: given[name] for name, x in values.items() if _is_rounded(given[name], x)}
     found = [
         np.array(np.broadcast_to(x, shape)) for x in on_arrays(reading, values, names, rounded)
@@ -215,12 +221,17 @@ def _holds_at(condition: Term, *values: tuple[str, Any]) -> bool:
 
 
 def _is_rounded(given: Any, floats: Any) -> bool:
-    """Whether it has a fraction or its like that no float equals, or an int too long for one."""
+    """Whether it has a number that its float64 does not stand for under either reading."""
     exact = np.asarray(plain(given))
     if exact.dtype != object:
-        return exact.dtype.kind in "iu" and bool((abs(1.0 * exact) >= _EXACT).any())
-    pairs = zip(exact.flat, floats.flat, strict=True)
-    return any(abs(x) >= _EXACT if type(x) is int else x != float(y) for x, y in pairs)
+        has_long_int = exact.dtype.kind in "iu" and bool((abs(1.0 * exact) >= _EXACT).any())
+        return has_long_int or exact.itemsize > 8
+    pairs = zip(exact.flat, map(float, floats.flat), strict=True)
+    return not all(isinstance(x, float) or (x == y and _prints_exactly(y)) for x, y in pairs)
+
+
+def _prints_exactly(x: float) -> bool:
+    return abs(x) < _EXACT and (x.is_integer() or x == Fraction(repr(x)))
 
 
 def _shapes(values: Arrays) -> str:
@@ -303,10 +314,11 @@ def _program(
     stated = [x for x in reading.conditions if names_in(x).issubset(given)]
     conditions = list(filter(is_plain, stated))
     wanted = [accurate(reading.capped), *(slope_term(reading, name) for name in names)]
-    parts = map(_jumps, (wanted[0], *(uncapped_slope(reading, name) for name in names)))
-    doubted = (x for x in dict.fromkeys(chain(*parts)) if not is_plain(*x.args))
-    jumps = {f"the jump {i}": x if x.op == "floor" else indicator(x) for i, x in enumerate(doubted)}
-    run, count = careful_program((*wanted, *jumps.values(), *conditions)), len(wanted)
+    parts = map(parts_that_jump, (wanted[0], *(uncapped_slope(reading, name) for name in names)))
+    doubted = [x for x in dict.fromkeys(chain(*parts)) if not is_plain(*deciders(x))]
+    jumps = {f"the jump {i}": side(x) for i, x in enumerate(doubted) if x.op != "power"}
+    bases = [x.args[0] > 0 for x in parts_that_jump(wanted[0]) if x.op == "power" and x in doubted]
+    run, count = careful_program((*wanted, *jumps.values(), *conditions, *bases)), len(wanted)
 
     def checked(values: Arrays) -> tuple[list[Any], Arrays]:
         found = run(values)
@@ -321,19 +333,10 @@ def _program(
     return checked, [x for x in stated if x not in conditions] + are_right
 
 
-@lru_cache(maxsize=5_000)
-def _jumps(term: Term) -> tuple[Term, ...]:
-    """Its floors, comparisons and tests for an integer."""
-    parts = [unfolded(term)] if term.op == "defined" else () if term.op == "lambda" else term.args
-    own = [term] if term.op in ("floor", "integer", *RELATIONS) else []
-    return tuple(dict.fromkeys(chain(*map(_jumps, parts), own)))
-
-
 def _needs_no_rounding(term: Term) -> bool:
     """Whether it only compares inputs, and constants that are floats under either reading."""
     if term.op in (*RELATIONS, "integer", "and", "or", "not", "implies"):
         return all(map(_needs_no_rounding, term.args))
     if term.op == "number" and abs(term.label) < _EXACT:
-        near = float(term.label)
-        return bool(near == term.label == Fraction(repr(near)))
+        return float(term.label) == term.label and _prints_exactly(float(term.label))
     return term.op == "variable" or term in (INFINITY, -INFINITY)

@@ -56,7 +56,10 @@ def _xi_table() -> Floats:
 
 
 def clopper_pearson(q: Floats, n: Floats, delta: Floats) -> Floats:
-    errors = np.ceil(n * q - np.minimum(np.minimum(n / 2**50, 2**-10), n * q / 2))
+    count = n * q - np.minimum(np.minimum(n / 2**50, 2**-10), n * q / 2)
+    errors = np.ceil(count)
+    # Here a rounding may decide the count. Beyond 1e12, one error more or less hardly shows.
+    in_doubt = (abs(count - np.rint(count)) < 4e-16 * count) & (count < 1e12)
     a, b = errors + 1, n - errors
     # The Cornish–Fisher quantile of Beta(a, b), where SciPy's is slow and less accurate.
     mean, z = a / (n + 1), -special.ndtri(delta)
@@ -70,7 +73,7 @@ def clopper_pearson(q: Floats, n: Floats, delta: Floats) -> Floats:
     rare, few = few & rare, few & ~rare
     bound[rare] = -np.expm1(-special.gammainccinv(a[rare], delta[rare]) / (n - errors / 2)[rare])
     bound[few] = special.betainccinv(a[few], b[few], delta[few])
-    return np.where(b > 0, bound, 1.0)
+    return np.where(in_doubt, np.nan, np.where(b > 0, bound, 1.0))
 
 
 def truncated_loss(mu: Floats, m: Floats, t: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 import math
 import operator
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache, reduce
 
@@ -11,9 +10,10 @@ from flint import arb, fmpq
 from pacmargin.kernel.balls.numbers import Imprecise
 from pacmargin.kernel.balls.precision import working_precision
 from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
-from pacmargin.kernel.terms import INFINITY, Term, call, subterms, unfolded, variable
+from pacmargin.kernel.terms import INFINITY, Term, call, unfolded, variable
 from pacmargin.kernel.terms import number as constant
 from pacmargin.numerics.floats.arrays import Values
+from pacmargin.numerics.floats.jumps import parts_that_jump
 from pacmargin.numerics.floats.patterns import accurate, apart, log1p, normal_kl
 from pacmargin.numerics.proven.balls import compile_exact
 from pacmargin.numerics.proven.conditions import checkable, checked, satisfied
@@ -58,12 +58,10 @@ def _slope(term: Term, x: Term) -> Term:
         case "min" | "max":
             a, b = term.args[0], term.args[-1]
             first, second = (a, b) if term.op == "max" else (b, a)
-            return _by_order(a, b, _slope(first, x), _slope(second, x))
+            return _unless_tied(term, x, _by_order(a, b, _slope(first, x), _slope(second, x)))
         case "if":
             taken = call("if", term.args[0], *(_slope(part, x) for part in term.args[1:]))
-            return reduce(
-                lambda s, tie: call("if", tie, _IN_DOUBT, s), _ties(term.args[0], x), taken
-            )
+            return _unless_tied(term.args[0], x, taken)
     parts = [
         _times(_partial(term, place), _slope(part, x))
         for place, part in enumerate(term.args)
@@ -91,11 +89,13 @@ def _by_order(a: Term, b: Term, above: Term, below: Term) -> Term:
     return call("if", a > b, above, call("if", a < b, below, _IN_DOUBT))
 
 
-def _ties(condition: Term, x: Term) -> Iterator[Term]:
-    """Where the condition may change with x."""
-    for part in subterms(condition):
-        if x in part.free and part.op in (*RELATIONS, "integer"):
-            yield part if part.op == "integer" else call("==", *part.args)
+def _unless_tied(choice: Term, x: Term, slope: Term) -> Term:
+    """In doubt at each jump in what chooses a branch: just above x, it may choose another."""
+    for part in parts_that_jump(choice):
+        if x in part.free and part.op in (*RELATIONS, "integer", "floor"):
+            tie = call("==" if part.op in RELATIONS else "integer", *part.args)
+            slope = call("if", tie, _IN_DOUBT, slope)
+    return slope
 
 
 def _partial(term: Term, place: int) -> Term:

@@ -225,3 +225,44 @@ def test_no_cancellation_or_rounded_input_decides_a_jump(formula, x, right):
 def test_no_cancellation_or_rounded_input_decides_a_kink(formula, x, right):
     slope = pm.lambdify(formula).gradient
     assert slope(x=x)["x"] == slope(x=[0.505, x])["x"][1] == right
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "right"),
+    [
+        ("0^(29 - 100*x)", 0.29, 1),
+        ("(-1)^(x*x)", 10**9 + 1, -1),
+        ("(-1)^x", 10**17 + 1, -1),
+        ("floor(x)", np.nextafter(np.longdouble(1), 0), 0),
+    ],
+    ids=str,
+)
+def test_no_rounding_decides_a_power_or_a_long_float(formula, x, right):
+    assert pm.lambdify(formula)(x=x) == pm.lambdify(formula)(x=[0, x])[1] == right
+
+
+def test_a_float32_is_its_decimal_alone_and_its_binary_value_in_an_array():
+    function = pm.lambdify("floor(100*x)")
+    assert function(x=np.float32(0.29)) == 29
+    assert function(x=np.float32([0.29, 0.5])).tolist() == [28, 50]
+
+
+def test_inputs_that_share_a_float_are_told_apart():
+    at_most = pm.lambdify(functions.indicator(X <= sympy.Symbol("y")))
+    assert at_most(x=Fraction(0.1), y=0.1) == 0
+    assert at_most(x=[10**17 + 1, 1e3], y=[10**17, 1e3]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("formula", "right"),
+    [
+        ("max(2*x + ceiling(2*x) - 2, 1)", 2),
+        ("min(2 - 2*x - ceiling(2*x), -1)", -2),
+        ("max(ceiling(2*x), 10*x)", 10),
+        (sympy.Piecewise((2 * X, sympy.ceiling(2 * X) > 1.5), (1, True)), 2),
+    ],
+    ids=str,
+)
+def test_a_branch_is_chosen_just_above_a_jump(formula, right):
+    slope = pm.lambdify(formula).gradient
+    assert slope(x=0.5)["x"] == slope(x=[0.3, 0.5])["x"][1] == right

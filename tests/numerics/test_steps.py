@@ -63,3 +63,23 @@ def test_a_margin_at_the_threshold_is_an_error(gamma):
 def test_a_float_off_the_grid_is_refused_with_advice():
     with pytest.raises(pm.PacMarginError, match="as a fraction"):
         pm.optimise("mca-thm-3", [0.5] * 30, {"gamma": 1 / 30, "delta": 0.05})
+
+
+X = sympy.Symbol("x")
+
+
+@pytest.mark.parametrize(
+    ("share", "x", "errors"),
+    [
+        (sympy.Rational(291, 10) - 100 * X, 0.29, 10),
+        (100 * X - sympy.Rational(289, 10), 0.29, 10),
+        (29 - 100 * X, 0.29, 0),
+        (1 - X, 1 - Fraction(1, 10**20), 1),
+        (X, Fraction(1, 10**400), 1),
+        (X, 0.5000000000000009, 51),  # just over the 2⁻⁵⁰ that is forgiven
+    ],
+    ids=lambda x: str(x)[:20],
+)
+def test_no_rounding_decides_a_count_of_errors(share, x, errors):
+    function = pm.lambdify(clopper_pearson(share, 100, sympy.Rational(1, 20)))
+    assert [function(x=x), *function(x=[x])] == pytest.approx([hold_out(errors, 100)] * 2)
