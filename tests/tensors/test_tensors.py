@@ -24,6 +24,7 @@ BOUNDS = [
 ]
 WHOLE = {"n": 10_000, "d": 200, "m": 1000, "K": 3}
 REAL = {"KL": 7.3, "mu": 4.1, "delta": 0.31, "gamma": 0.5, "level": 0.5, "s": 0.8, "theta": 0.3}
+ON_A_GRID = {"alpha": 1.7, "lambda": 310.0, "lambda_max": 900.0}
 AT = {"er_S": 0.125, "KL": 30.0, "n": 10_000, "delta": 0.0625}
 X = np.random.default_rng(0).normal(size=(200, 3)).astype(np.float32)
 Y = np.where(X[:, 0] > 0, 1.0, -1.0)
@@ -38,8 +39,9 @@ def trained(x, dtype=torch.float64):
 @pytest.mark.parametrize("id", BOUNDS)
 def test_gradcheck_passes_for_every_bound_that_has_a_gradient(id):
     bound, reading = pm.lambdify(id, capped=False), reading_of(pm.statement(id))
+    real = REAL | (ON_A_GRID if id.endswith("-grid") else {})
     inputs = [
-        WHOLE.get(x, 500) if x in reading.integers else trained(REAL.get(x, 0.11 + place / 100))
+        WHOLE.get(x, 500) if x in reading.integers else trained(real.get(x, 0.11 + place / 100))
         for place, x in enumerate(bound.variables)
     ]
     if "gamma" in bound.variables and any(map(is_lattice, reading.conditions)):
