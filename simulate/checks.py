@@ -45,14 +45,14 @@ def finite_array(name: str, value: Any) -> Array:
     return array
 
 
-def unit_vector(name: str, value: Any, length: int | None = None) -> Array:
-    """The direction of a vector that a user supplied."""
+def given_vector(name: str, value: Any, length: int | None = None) -> Array:
+    """A vector that a user supplied, scaled by a power of 2, which rounds nothing."""
     vector = finite_array(name, value)
     if vector.ndim != 1 or not vector.size or length not in (None, vector.size):
         raise InputError(f"{name} has shape {vector.shape}; it must have shape ({length or 'd'},)")
     if not vector.any():
         raise InputError(f"{name} is the zero vector; it must have a direction")
-    return normalised(vector / np.abs(vector).max())
+    return np.ldexp(vector, -math.frexp(np.abs(vector).max())[1])
 
 
 def first_axis(length: int) -> Array:

@@ -9,7 +9,14 @@ import numpy as np
 
 from pacmargin.numerics.floats.intervals import ROUNDING
 from pacmargin.runtime.errors import InputError
-from pacmargin.simulate.checks import call_users, finite_array, first_axis, unit_vector, within
+from pacmargin.simulate.checks import (
+    call_users,
+    finite_array,
+    first_axis,
+    given_vector,
+    normalised,
+    within,
+)
 from pacmargin.simulate.formulas import MAX_SHARE
 from pacmargin.simulate.judge import Trials
 from pacmargin.simulate.margins.laws import Continuous
@@ -52,8 +59,9 @@ class ProcedureExperiment:
         data = self.population
         decide = getattr(classifier, "decision_function", getattr(classifier, "predict", None))
         if decide is None:
-            w_hat = unit_vector("the procedure's classifier", classifier, data.width)
-            return float(data.margins(w_hat).cdf(np.zeros(1))[0])
+            w = given_vector("the procedure's classifier", classifier, data.width)
+            law = data.margins(w if isinstance(data, Examples) else normalised(w))
+            return float(law.cdf(np.zeros(1))[0])
         if not isinstance(data, Examples):
             raise InputError(
                 f"the true risk of a {type(classifier).__name__} is known only on a finite "

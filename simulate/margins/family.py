@@ -19,7 +19,7 @@ from pacmargin.kernel.terms import Term, indicator, subterms
 from pacmargin.numerics.floats.arrays import array_function
 from pacmargin.numerics.floats.intervals import ROUNDING, STEP, TINY, Interval, enclosed, widened
 from pacmargin.numerics.margins import Loss, Margins, loss_at
-from pacmargin.simulate.checks import MAX_ENTRIES, Array, whole
+from pacmargin.simulate.checks import MAX_ENTRIES, Array, normalised, whole
 from pacmargin.simulate.events import Event, set_apart
 from pacmargin.simulate.exact import evaluator, meant
 from pacmargin.simulate.grids import Axis, Grid, grid_for
@@ -170,15 +170,18 @@ class _MeanLoss:
         return each * math.prod(grid.span(names_in(self.loss)))
 
 
-def _totals(means: dict[str, _MeanLoss], grid: Grid) -> Callable[[list[_Laws]], dict[str, Array]]:
+def _totals(
+    means: dict[str, _MeanLoss], grid: Grid, steps: list[float]
+) -> Callable[[list[_Laws]], dict[str, Array]]:
     """Of means of one loss, as a function of a trial's laws."""
     first, *_ = means.values()
-    loss, steps, at_once = first.at(grid), first.steps(grid.floats), first.at_once(grid)
+    loss, at_once = first.at(grid), first.at_once(grid)
     may_share = len(means) > 1 and all(x.is_standard for x in means.values())
 
     def totals(pairs: list[_Laws]) -> dict[str, Array]:
         seen, true = pairs[first.is_early]
-        if may_share and isinstance(true, Discrete) and true.values is seen.values:
+        may_join = may_share and not seen.is_at(steps)
+        if may_join and isinstance(true, Discrete) and true.values is seen.values:
             # A table and its sample share their margins, so the loss is computed once.
             weights = [(seen if x.is_seen else true).weights for x in means.values()]
             both = Margins(seen.values, np.array(weights).T).total(loss, at_once)
@@ -253,15 +256,19 @@ class MarginFamily:
         groups: dict[tuple[Term, bool], dict[str, _MeanLoss]] = {}
         for name, mean in self.means.items():
             groups.setdefault((mean.loss, mean.is_early), {})[name] = mean
-        totals_of = [_totals(group, grid) for group in groups.values()]
+        steps = [next(iter(group.values())).steps(grid.floats) for group in groups.values()]
+        totals_of = [_totals(x, grid, y) for x, y in zip(groups.values(), steps, strict=True)]
+        is_standard = all(x.is_standard for x in self.means.values())
+        jumps = [*set().union(*steps)] if is_standard else None
         listed: dict[Any, int] = {}
         laws, found, drawn, rows = list[list[_Laws]](), [], [], []
         for sample in samples:
             directions = self.learn(sample, grid, rng), self.early
-            pairs = [self.population.laws(sample, x) for x in directions if x is not None]
+            pairs = [self.population.laws(sample, x, jumps) for x in directions if x is not None]
             seen, true = pairs[0]
             key: Any = len(laws)
             is_few = seen.values.size <= _FEW_MARGINS and len(pairs) == 1 and not self.draws
+            is_few = is_few and not seen.exact  # or equal floats may hide unequal margins
             if is_few and isinstance(true, Discrete) and true.values is seen.values:
                 key = np.array([seen.values, seen.counts, true.counts]).tobytes()
             rows.append(listed.setdefault(key, len(laws)))
@@ -286,11 +293,11 @@ class MarginFamily:
             stacked[name] = self.means[name].clipped(means.reshape(shape))
         return stacked
 
-    def _drawn(self, sample: Examples, direction: Array, grid: Grid, rng: Any) -> dict[str, Array]:
-        noise = Noise.of(self.population, self.draws, rng)
+    def _drawn(self, sample: Examples, w: Array, grid: Grid, rng: Any) -> dict[str, Array]:
+        noise, unit = Noise.of(self.population, self.draws, rng), normalised(w)
         return {
             name: x.drawing.estimate(
-                sample if x.is_seen else self.population, direction, noise, grid.floats
+                sample if x.is_seen else self.population, unit, noise, grid.floats
             )[..., None]
             for name, x in self.means.items()
             if x.drawing

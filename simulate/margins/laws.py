@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from flint import fmpq
+from flint import arb, fmpq
 from numpy.polynomial import legendre
 
 from pacmargin.kernel.balls.arithmetic import add, multiply
@@ -54,6 +54,9 @@ class Discrete(Margins):
 
     counts: Array | None = None
     blur: float = 0  # how far each margin may be from its value
+    is_signed: bool = False  # whether those near 0 keep their digits, and so their signs
+    # Of a table: the exact margins, with their counts, that each value stands for.
+    exact: Callable[[float], list[tuple[Number, float]]] | None = None
 
     def rule(self, steps: Sequence[float] = ()) -> "Discrete":
         return self
@@ -63,14 +66,21 @@ class Discrete(Margins):
 
     def is_at(self, steps: Sequence[float]) -> bool:
         """Whether the blur leaves open on which side of one of them a margin is."""
-        low, high = (self.values.searchsorted(np.add(steps, x)) for x in (-self.blur, self.blur))
-        return self.blur > 0 and not np.array_equal(low, high)
+        if not self.blur or (self.is_signed and not any(steps)):
+            return False
+        at = np.array(steps, np.float64)
+        blur, place = self._blur_at(at), self.values.searchsorted
+        return bool(np.count_nonzero(place(at + blur) - place(at - blur)))
+
+    def _blur_at(self, margins: Any) -> Any:
+        return np.minimum(self.blur, abs(margins) / 2) if self.is_signed else self.blur
 
     def sums(self, extent: Extent, steps: Sequence[float]) -> Array:
         """A lower and an upper sum, for a whole grid of parameters."""
 
         def with_sizes(margins: Array) -> Array:
-            losses = extent(margins - self.blur, margins + self.blur)
+            blur = self._blur_at(margins)
+            losses = extent(margins - blur, margins + blur)
             return np.stack([losses, abs(losses)])
 
         sums, sizes = self.total(with_sizes)
@@ -82,7 +92,8 @@ class Discrete(Margins):
         So a step is found by bisection. Unless `is_fine`, halving stops at a few dozen runs.
         """
         used = self.weights > 0
-        values = self.values[used].tolist()
+        values, blur = self.values[used], self._blur_at(self.values[used])
+        lows, highs = (values - blur).tolist(), (values + blur).tolist()
         sizes = (self.weights if self.counts is None else self.counts)[used]
         is_exact = not (sizes % 1).any() and sizes.sum() < 2**53
         runs, found = [(0, len(values))], []
@@ -90,14 +101,19 @@ class Discrete(Margins):
             is_last, halves = len(runs) >= (_MOST_RUNS if is_fine else _FEW_RUNS), []
             for start, stop in runs:
                 is_final = is_last or values[start] == values[stop - 1]
-                cell = values[start] - self.blur, values[stop - 1] + self.blur
+                cell = lows[start], highs[stop - 1]
+                may_settle = is_fine and stop - start == 1 and cell[0] < cell[1]
+                exact = self.exact if may_settle else None
                 try:
                     value = loss(hull(*(number(meant(x)) for x in cell)))
                 except Imprecise:
-                    if is_final:
+                    if is_final and not exact:
                         raise
                     value = None
-                if is_final or type(value) is fmpq:
+                is_close = type(value) is arb and value.rad() < ROUNDING and len(values) > _FEW_RUNS
+                if exact and not (is_close or type(value) is fmpq):
+                    found += [(loss(margin), size) for margin, size in exact(values[start])]
+                elif is_final or type(value) is fmpq:
                     found.append((value, float(sizes[start:stop].sum())))
                 else:
                     halves += [(start, (start + stop) // 2), ((start + stop) // 2, stop)]
@@ -108,13 +124,13 @@ class Discrete(Margins):
         return multiply(reduce(add, terms), 1 / number(float(sizes.sum())))
 
 
-def grouped(margins: Array, *counts: Array) -> list[Discrete]:
+def grouped(margins: Array, *counts: Array, blur: float = 0) -> list[Discrete]:
     """One law for each vector of counts. They share their values, and so their losses."""
     ordered = np.sort(margins)
     values = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
     places = _places(values, margins)
     totals = (np.asarray(np.bincount(places, each, values.size), np.float64) for each in counts)
-    return [Discrete(values, total / total.sum(), total) for total in totals]
+    return [Discrete(values, x / x.sum(), x, blur, is_signed=True) for x in totals]
 
 
 def _places(values: Array, margins: Array) -> Any:

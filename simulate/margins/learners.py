@@ -1,4 +1,4 @@
-"""Learners: each chooses a unit vector ŵ from a sample. The adversaries also see the population."""
+"""Learners: each chooses a vector along ŵ from a sample. Adversaries also see the population."""
 
 import copy
 import math
@@ -15,9 +15,9 @@ from pacmargin.simulate.checks import (
     Array,
     call_users,
     first_axis,
+    given_vector,
     named,
     normalised,
-    unit_vector,
     within,
 )
 from pacmargin.simulate.margins.tables import Examples, Population
@@ -151,7 +151,7 @@ def _users(source: Any, task: Task) -> Array:
         if not hasattr(answer, "coef_"):
             raise InputError(f"the fitted {type(answer).__name__} has no coef_; it must be linear")
         answer = np.ravel(answer.coef_.toarray() if sparse.issparse(answer.coef_) else answer.coef_)
-    return unit_vector("the learner's result", answer, task.sample.width)
+    return given_vector("the learner's result", answer, task.sample.width)
 
 
 def learner(source: Any, width: int) -> LearningRule:
@@ -163,4 +163,4 @@ def learner(source: Any, width: int) -> LearningRule:
         raise InputError(f"learner is the class {source.__name__}; pass an instance of it")
     if callable(source) or hasattr(source, "fit"):
         return partial(_users, source)
-    return partial(constant, unit_vector("learner", source, width))
+    return partial(constant, given_vector("learner", source, width))

@@ -11,7 +11,15 @@ from pacmargin.kernel.terms import Term, call, number, variable
 from pacmargin.numerics.floats.arrays import array_function
 from pacmargin.numerics.margins import loss_at
 from pacmargin.runtime.errors import InputError
-from pacmargin.simulate.checks import MAX_ENTRIES, Array, generator, unit_vector, whole, within
+from pacmargin.simulate.checks import (
+    MAX_ENTRIES,
+    Array,
+    generator,
+    given_vector,
+    normalised,
+    whole,
+    within,
+)
 from pacmargin.simulate.events import all_names, unused
 from pacmargin.simulate.margins.distributions import population
 from pacmargin.simulate.margins.tables import Population
@@ -44,7 +52,7 @@ def sample_posterior(
     >>> bool(sample_posterior([1, 0], 1000, size=50, truncated=True)[:, 0].min() >= 1000)
     True
     """
-    direction = unit_vector("w_hat", w_hat)
+    direction = normalised(given_vector("w_hat", w_hat))
     mu = within("mu", mu, 0, MAX_MU)
     size = whole("size", size, 0, MAX_ENTRIES // direction.size)
     noise = generator(seed).standard_normal((size, direction.size))
@@ -172,7 +180,7 @@ def gibbs_risk(
     >>> abs(risk.sampled - risk.closed_form) < 4 * risk.standard_error
     True
     """
-    direction, rng = unit_vector("w_hat", w_hat), generator(seed)
+    direction, rng = normalised(given_vector("w_hat", w_hat)), generator(seed)
     vectors = sample_posterior(
         direction, mu, whole("draws", draws, 2, MAX_ENTRIES), seed=rng, truncated=truncated
     )

@@ -1,20 +1,27 @@
 """What the simulator needs of a population, and the finite ones. A sample is a table too."""
 
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from flint import arb, fmpq
 from scipy import sparse
 
+from pacmargin.kernel.balls.numbers import Number
+from pacmargin.numerics.floats.intervals import TINY
 from pacmargin.runtime.errors import InputError
-from pacmargin.simulate.checks import MAX_ENTRIES, Array, finite_array
+from pacmargin.simulate.checks import MAX_ENTRIES, Array, finite_array, normalised
 from pacmargin.simulate.exact import as_counts
 from pacmargin.simulate.margins.laws import BLUR, Discrete, MarginLaw, grouped
 
 MAX_N = 10**12
 SMALL_TABLE = 20_000  # entries up to which dense products are the quicker
+
+Steps = list[float] | None  # the margins at which the losses may jump, if they are known
 
 
 class Population(ABC):
@@ -34,9 +41,9 @@ class Population(ABC):
     @abstractmethod
     def margins(self, w_hat: Array) -> MarginLaw: ...
 
-    def laws(self, sample: "Examples", w_hat: Array) -> tuple[Discrete, MarginLaw]:
+    def laws(self, sample: "Examples", w: Array, steps: Steps) -> tuple[Discrete, MarginLaw]:
         """The margin's law on a sample that was drawn from here, and its true law."""
-        margins, true = np.sort(sample._row_margins(w_hat)), self.margins(w_hat)
+        margins, true = np.sort(sample._row_margins(w)), self.margins(normalised(w))
         if isinstance(true, Discrete):  # a margin that is an atom but for rounding is that atom
             atoms = true.values[((true.values[1:] + true.values[:-1]) / 2).searchsorted(margins)]
             if (abs(atoms - margins) <= 100 * BLUR).all():
@@ -122,8 +129,14 @@ class Examples(Population):
     def margins(self, w_hat: Array) -> Discrete:
         return Discrete.merged(self._row_margins(w_hat), self.probabilities)
 
-    def laws(self, sample: "Examples", w_hat: Array) -> tuple[Discrete, MarginLaw]:
-        seen, true = grouped(self._row_margins(w_hat), sample.counts, self.counts)
+    def laws(self, sample: "Examples", w: Array, steps: Steps) -> tuple[Discrete, MarginLaw]:
+        margins, blur = self._row_margins(w), self._blur
+        if self.is_on_axes and np.count_nonzero(w) == 1:
+            margins, blur = np.rint(margins), 0
+        seen, true = grouped(margins, sample.counts, self.counts, blur=blur)
+        if blur and (steps is None or true.is_at(steps)):  # only then, since it keeps each row
+            seen = replace(seen, exact=partial(self._exact_at, w, margins, sample.counts))
+            true = replace(true, exact=partial(self._exact_at, w, margins, self.counts))
         return seen, true
 
     def risks(self, vectors: Array, thresholds: Array) -> Array:
@@ -166,10 +179,65 @@ class Examples(Population):
         size = max(self.n, self.y.size) * self.width
         return rows.toarray() if sparse.issparse(rows) and size <= MAX_ENTRIES else rows
 
-    def _row_margins(self, w_hat: Array) -> Array:
-        margins = np.asarray(self.directions @ w_hat).clip(-1, 1)
+    @cached_property
+    def is_on_axes(self) -> bool:
+        """Whether no row has two non-zero entries, so that no score cancels."""
+        return bool((self.X != 0).sum() == self.y.size - self.zero_rows.size)
+
+    @property
+    def _blur(self) -> float:
+        return BLUR + self.width * math.ulp(1)
+
+    def _row_margins(self, w: Array) -> Array:
+        """For w of any length. Their signs are exact."""
+        margins = np.asarray(self.directions @ (w / math.sqrt(w @ w))).clip(-1, 1)
+        if not self.is_on_axes and (near := np.flatnonzero(abs(margins) < 4 * self._blur)).size:
+            margins[near] = 0
+            near = near[~_surely_orthogonal(self.X[near], w)]
+            for row, (score, square) in zip(near, self._scores(near, w), strict=True):
+                size = max(abs(score) / math.isqrt(square), TINY)
+                margins[row] = size * ((score > 0) - (score < 0))
         margins[self.zero_rows] = self.zero_margin
         return margins
+
+    def _scores(self, rows: Any, w: Array) -> list[tuple[int, int]]:
+        """y⟨w,x⟩ and ‖w‖²‖x‖² of non-zero rows, with x and w scaled to whole numbers."""
+        if not rows.size:
+            return []
+        X, vector = sparse.csr_array(self.X[rows]), _as_integers(w)
+        entries, starts = _as_integers(X.data), X.indptr[:-1]
+        scores = np.add.reduceat(entries * vector[X.indices], starts) * self.y[rows].astype(int)
+        squares = np.add.reduceat(entries * entries, starts) * (vector @ vector)
+        return list(zip(scores, squares, strict=True))
+
+    def _exact_at(
+        self, w: Array, margins: Array, counts: Array, value: float
+    ) -> list[tuple[Number, float]]:
+        rows, found = np.flatnonzero((margins == value) & (counts > 0)), Counter[Any]()
+        for pair, count in zip(self._scores(rows, w), counts[rows].tolist(), strict=True):
+            found[pair] += count
+        return [(_over_root(*pair), count) for pair, count in found.items()]
+
+
+def _surely_orthogonal(X: Any, w: Array) -> Any:
+    """The rows whose score is 0 with no rounding: it has no terms, or only short ones."""
+    is_long = w * 2**20 % 1 != 0  # the other entries are multiples of 2⁻²⁰
+    entries = X.data if sparse.issparse(X) else X
+    if (entries != np.rint(entries)).any():
+        is_long = w != 0
+    return (abs(X) @ is_long == 0) & (abs(X) @ abs(w) < 2**32) & (X @ w == 0)
+
+
+def _as_integers(floats: Array) -> Any:
+    """Python's, in exact proportion to them."""
+    digits, exponents = np.frexp(floats)
+    shifts = (exponents - exponents.min()).astype(object)
+    return np.ldexp(digits, 53).astype(np.int64).astype(object) << shifts
+
+
+def _over_root(score: int, square: int) -> Number:
+    root = math.isqrt(square)
+    return fmpq(score, root) if root**2 == square else score / arb(square).sqrt()
 
 
 def checked_table(source: str, X: Any, y: Any, probabilities: Any = None) -> Examples:
