@@ -122,7 +122,7 @@ class _MeanLoss:
             sums[..., 1:] = np.sort(sums[..., 1:]) + np.array([-law.error, law.error])
             return sums
         mean = law.rule(steps).total(loss, self.at_once(grid))
-        if self.is_standard and isinstance(law, Discrete) and not law.is_at(steps):
+        if self.is_standard and isinstance(law, Discrete) and not law.may_tie(steps):
             return mean[..., None]
         with np.errstate(invalid="ignore"):
             ends = law.sums(partial(self.extent, grid), steps)
@@ -180,7 +180,7 @@ def _totals(
 
     def totals(pairs: list[_Laws]) -> dict[str, Array]:
         seen, true = pairs[first.is_early]
-        may_join = may_share and not seen.is_at(steps)
+        may_join = may_share and not seen.may_tie(steps)
         if may_join and isinstance(true, Discrete) and true.values is seen.values:
             # A table and its sample share their margins, so the loss is computed once.
             weights = [(seen if x.is_seen else true).weights for x in means.values()]
@@ -259,7 +259,7 @@ class MarginFamily:
         steps = [next(iter(group.values())).steps(grid.floats) for group in groups.values()]
         totals_of = [_totals(x, grid, y) for x, y in zip(groups.values(), steps, strict=True)]
         is_standard = all(x.is_standard for x in self.means.values())
-        jumps = [*set().union(*steps)] if is_standard else None
+        jumps = np.array([*set().union(*steps)], float) if is_standard else None
         listed: dict[Any, int] = {}
         laws, found, drawn, rows = list[list[_Laws]](), [], [], []
         for sample in samples:

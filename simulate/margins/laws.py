@@ -64,13 +64,16 @@ class Discrete(Margins):
     def cdf(self, threshold: Array) -> Array:
         return np.asarray(self.weight_up_to(threshold))
 
-    def is_at(self, steps: Sequence[float]) -> bool:
+    def may_tie(self, steps: Sequence[float]) -> bool:
+        """A table has looked already, and gives `exact` only to a law that is at a step."""
+        return bool(self.exact or not self.is_signed) and self.is_at(np.array(steps, float))
+
+    def is_at(self, steps: Array) -> bool:
         """Whether the blur leaves open on which side of one of them a margin is."""
         if not self.blur or (self.is_signed and not any(steps)):
             return False
-        at = np.array(steps, np.float64)
-        blur, place = self._blur_at(at), self.values.searchsorted
-        return bool(np.count_nonzero(place(at + blur) - place(at - blur)))
+        blur, place = self._blur_at(steps), self.values.searchsorted
+        return bool(np.count_nonzero(place(steps + blur) - place(steps - blur)))
 
     def _blur_at(self, margins: Any) -> Any:
         return np.minimum(self.blur, abs(margins) / 2) if self.is_signed else self.blur

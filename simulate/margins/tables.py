@@ -21,7 +21,7 @@ from pacmargin.simulate.margins.laws import BLUR, Discrete, MarginLaw, grouped
 MAX_N = 10**12
 SMALL_TABLE = 20_000  # entries up to which dense products are the quicker
 
-Steps = list[float] | None  # the margins at which the losses may jump, if they are known
+Steps = Array | None  # the margins at which the losses may jump, if they are known
 
 
 class Population(ABC):
