@@ -312,6 +312,8 @@ def _program(
         return all(_needs_no_rounding(x) and names_in(x).isdisjoint(rounded) for x in terms)
 
     stated = [x for x in reading.conditions if names_in(x).issubset(given)]
+    if rounded and reading.risk is None and not has(reading.formula, "sum"):
+        stated.append(definedness(reading.formula))  # an input may be rounded into the domain
     conditions = list(filter(is_plain, stated))
     wanted = [accurate(reading.capped), *(slope_term(reading, name) for name in names)]
     parts = map(parts_that_jump, (wanted[0], *(uncapped_slope(reading, name) for name in names)))

@@ -9,11 +9,11 @@ from flint import arb, fmpq
 
 from pacmargin.kernel.balls.numbers import Imprecise
 from pacmargin.kernel.balls.precision import working_precision
-from pacmargin.kernel.primitives import FUNCTIONS, RELATIONS
+from pacmargin.kernel.primitives import FUNCTIONS
 from pacmargin.kernel.terms import INFINITY, Term, call, unfolded, variable
 from pacmargin.kernel.terms import number as constant
 from pacmargin.numerics.floats.arrays import Values
-from pacmargin.numerics.floats.jumps import parts_that_jump
+from pacmargin.numerics.floats.jumps import at_jump, parts_that_jump
 from pacmargin.numerics.floats.patterns import accurate, apart, log1p, normal_kl
 from pacmargin.numerics.proven.balls import compile_exact
 from pacmargin.numerics.proven.conditions import checkable, checked, satisfied
@@ -92,9 +92,8 @@ def _by_order(a: Term, b: Term, above: Term, below: Term) -> Term:
 def _unless_tied(choice: Term, x: Term, slope: Term) -> Term:
     """In doubt at each jump in what chooses a branch: just above x, it may choose another."""
     for part in parts_that_jump(choice):
-        if x in part.free and part.op in (*RELATIONS, "integer", "floor"):
-            tie = call("==" if part.op in RELATIONS else "integer", *part.args)
-            slope = call("if", tie, _IN_DOUBT, slope)
+        if x in part.free and part.op != "clopper_pearson":
+            slope = call("if", at_jump(part), _IN_DOUBT, slope)
     return slope
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 from pacmargin.kernel.primitives import RELATIONS
 from pacmargin.kernel.terms import Term, call, indicator, number, unfolded
 
-_JUMPING = {"floor", "integer", "clopper_pearson", *RELATIONS}
+_JUMPING = {"floor", "integer", "clopper_pearson", "kl", *RELATIONS}
 
 
 @lru_cache(maxsize=5_000)
@@ -27,4 +27,16 @@ def side(part: Term) -> Term:
     if part.op == "clopper_pearson":  # minus its count of errors
         q, n, _ = part.args
         return call("floor", call("min", n / 2**50, number(1) / 2**10, n * q / 2) - n * q)
+    if part.op == "kl":  # whether it is finite
+        q, p = part.args
+        return indicator(call("or", call("and", p > 0, p < 1), call("==", q, p)))
     return part if part.op == "floor" else indicator(part)
+
+
+def at_jump(part: Term) -> Term:
+    """A condition that holds at each of its jumps, for a part that has a slope elsewhere."""
+    if part.op == "power":
+        return call("and", *(call("==", x, 0) for x in part.args))
+    if part.op == "kl":
+        return call("integer", part.args[1])
+    return call("==" if part.op in RELATIONS else "integer", *part.args)

@@ -266,3 +266,44 @@ def test_inputs_that_share_a_float_are_told_apart():
 def test_a_branch_is_chosen_just_above_a_jump(formula, right):
     slope = pm.lambdify(formula).gradient
     assert slope(x=0.5)["x"] == slope(x=[0.3, 0.5])["x"][1] == right
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "right"),
+    [
+        ("kl(exp(-x), 0)", 800.0, np.inf),
+        ("kl(x*x, 0)", 1e-200, np.inf),
+        ("kl(1 - x, 1)", 1e-20, np.inf),
+        ("kl(0.01, 1 - x - 0.3)", 0.7, np.inf),
+        ("kl(x, 1)", 1 - Fraction(1, 10**20), np.inf),
+        ("kl(0.5, 1 - x)", 1e-20, 10 * np.log(10) - np.log(2)),
+        ("kl(x*x, 0)", 0.0, 0),
+    ],
+    ids=str,
+)
+def test_no_rounding_decides_whether_kl_is_finite(formula, x, right):
+    function = pm.lambdify(formula)
+    assert [function(x=x), function(x=[0.5, x])[1]] == pytest.approx([right] * 2, rel=1e-13)
+
+
+@pytest.mark.parametrize("formula", ["sqrt(1 - x)", "kl_inv(x, 0) - 1"])
+def test_no_input_is_rounded_into_the_domain(formula):
+    function, step = pm.lambdify(formula), Fraction(1, 10**40)
+    assert function(x=1 - step) == pytest.approx(0, abs=1e-15)
+    for x in (1 + step, [0.5, 1 + step]):
+        with pytest.raises(InputError):
+            function(x=x)
+
+
+@pytest.mark.parametrize(
+    ("formula", "x"),
+    [
+        ("max(2*x + 1 - 0^abs(x - 1), 3)", 1.0),
+        ("max(2*x + 1 - 0^x, 1)", 0.0),
+        ("max(2*x + 1 - 0^abs(100*x - 29), 1.58)", 0.29),
+        ("max(2*x + 1 - exp(-kl(x, 0)), 1)", 0.0),
+    ],
+)
+def test_a_jump_of_a_power_or_of_kl_in_the_other_branch_makes_a_kink(formula, x):
+    slope = pm.lambdify(formula).gradient
+    assert [slope(x=x)["x"], slope(x=[0.5, x])["x"][1]] == pytest.approx([2, 2], rel=1e-12)
