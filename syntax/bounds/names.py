@@ -32,6 +32,9 @@ _APPLIED = re.compile(
     rf"([^\W\d]\w*)'*(?:\^(?:\d|{BRACED}))?\s*[(\[](?:(?!er_|KL)[^-+−()\[\]])*[)\]]"
 )
 _TIMES = r"(?:\\cdot|\\times|[*·×⋅])"
+_TO = r"\s*(?:\^|\*\*)\s*[-−]?"
+_ROOT = rf"(?:{_TO}1|(?<![A-Za-z])[nmN]{_TO}\d+)\s*/\s*\d"  # μ^2/2 and (b − a)^2/8 are quotients
+_ROOT += rf"|\){_TO}(?:2\s*/\s*3|[35]\s*/\s*[24])(?!\d)"
 _TWO_READINGS = {
     rf"(?<![A-Za-z_])E(?![A-Za-z])(?:{MARK})*\s*(?:\w|[(\[]|\\(?!cdot|times))": (
         "may be an expectation; for Euler's number, write exp(1)"
@@ -44,9 +47,8 @@ _TWO_READINGS = {
     r"er_[DS]\s*\^\{?(?:0|\\ell)": "may be a power or the name of a loss",
     r"[)\]]\s*\^\s*(?:\{?\+|-(?!\d))": "may be a positive or negative part; write max(…, 0)",
     r"^[\s$]*[-+−]\s|[)}\]]\s*\([\d.\s]+\)[\s$.,]*(?:;|$)": "may be a label; leave it out",
-    r"(?:(?:\^|\*\*)[-−]?1|\b[nmN](?:\^|\*\*)[-−]?\d+)\s*/\s*\d|\be[-−][^\W\d]": (
-        "may be a whole exponent; write its brackets"
-    ),
+    rf"{_ROOT}|\be[-−][^\W\d]": "may be a whole exponent; write its brackets",
+    r"(?:ln|log)\s*\{\d+\}\s*\\sqrt": "may go on inside the logarithm; write its brackets",
     r"log(?:2|10)\s*[^\s(\d]": "may be to that base, or of that number; write brackets",
     rf"\\(?:ln|log)\s*\{{?\\[dt]?frac(?:\s*(?:{BRACED}|\\[a-z]+|\w)){{2}}\}}?\s*{_TIMES}": (
         "may go on inside the logarithm; write its brackets"
@@ -126,7 +128,9 @@ def require_one_reading(text: str, conclusions: list[Term]) -> None:
     for pattern, problem in _TWO_READINGS.items():
         if found := re.search(pattern, text):
             raise InputError(f"{found[0]}… {problem}")
-    if not text.isascii() or re.search(r"[\\$]", text):  # plain text has all of its brackets
+    if not text.isascii() or re.search(
+        r"[\\$]|(?:ln|log)\s", text
+    ):  # plain text has all of its brackets
         if found := _POWER_OF_LOGARITHM.search(text):
             raise InputError(f"{found[0]}… may have its power inside the logarithm or outside")
         if any(map(_has_logarithm_over_delta, conclusions)):
@@ -202,6 +206,8 @@ def require_fixed(
     """No `fixed` name may look like a statistic, be `taken`, or equal something `late`."""
     equations = [x for term in hypotheses for x in subterms(term) if x.op == "=="]
     defined = names_in(x for x in equations if names_in([x]) & late)
+    for name in sorted(x for x in fixed if re.match("ln|log|sqrt", x)):
+        raise InputError(f"{name} may be a function's value; write its brackets, or rename it")
     for name in sorted(fixed):
         if not _PARAMETER.fullmatch(name) or name in defined or on_paper(name) in taken:
             raise InputError(

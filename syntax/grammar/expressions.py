@@ -277,6 +277,10 @@ class Expressions:
         inside = unbracketed(inside) if brackets(group) == "{}" else inside
         if set(separators(inside, "items")) - {",", "‖" if name.startswith("kl") else ","}:
             raise self.source.error(f"the arguments of {word} must be parted by commas")
+        commas = separators(inside, "items") if name == "log" else []
+        for at in (place(x) for x in commas):
+            if re.match(r"\d,\d{3}", self.source.text[at - 1 :]):
+                raise self.source.ambiguous(at, "one number", "an argument and a base")
         value = self.scripted(name, scripts, members(inside))
         return value if operand is group else self.raised(value, operand.children[2])
 

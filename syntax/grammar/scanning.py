@@ -26,7 +26,7 @@ _END = r"(?![A-Za-z])"
 _BRACED = r"\{(?:[^{}]|\{[^{}]*\})*\}"
 _FONT = rf"\\(?:{'|'.join(x for x in FONTS if x != 'rm')}){_END}(?:(?<=name)\*)?"
 # Python takes raised and lowered letters, and marks such as ˆ, for parts of words.
-_LETTER = r"[^\W\d_ªº²³¹¼-¾\u02b0-\u02ff\u1d2c-\u1dbf\u2070-\u209f\u2150-\u218f\u2c7c]"
+_LETTER = r"[^\W\d_ªº²³¹¼-¾\u02b0-\u02ff\u141f\u1d2c-\u1dbf\u2070-\u209f\u2150-\u218f\u2c7c]"
 _WORD = rf"(?:{_LETTER}|_(?![{{\\]))(?:{_LETTER}|\d|_(?![{{\\]))*"
 _GREEK = rf"\\(?:(?:var)?(?:{'|'.join(GREEK)})|ell){_END}"
 _STYLE = rf"(?:{_FONT}|\\(?:{'|'.join(ACCENTS)}){_END})\s*"
