@@ -38,7 +38,10 @@ def within(name: str, value: Any, low: float, high: float) -> float:
 
 
 def finite_array(name: str, value: Any) -> Array:
-    array = real_array(value, name).astype(np.float64, copy=False)
+    given = real_array(value, name)
+    if given.dtype.kind in "iu" and ((given > 2**53) | (given < -(2**53))).any():
+        raise InputError(f"{name} holds an integer beyond 2^53, where floats round; give floats")
+    array = given.astype(np.float64, copy=False)
     if not np.isfinite(array).all():
         found = "NaN" if np.isnan(array).any() else "an infinity"
         raise InputError(f"{name} holds {found}; every entry must be finite")
@@ -52,7 +55,10 @@ def given_vector(name: str, value: Any, length: int | None = None) -> Array:
         raise InputError(f"{name} has shape {vector.shape}; it must have shape ({length or 'd'},)")
     if not vector.any():
         raise InputError(f"{name} is the zero vector; it must have a direction")
-    return np.ldexp(vector, -math.frexp(np.abs(vector).max())[1])
+    scaled = np.ldexp(vector, -math.frexp(np.abs(vector).max())[1])
+    if np.abs(scaled[vector != 0]).min() < 1e-300:
+        raise InputError(f"{name} has an entry below about 1e-300 times its largest; set it to 0")
+    return scaled
 
 
 def first_axis(length: int) -> Array:

@@ -24,6 +24,11 @@ def meant(x: float) -> Fraction:
     return simple if float(simple) == x else Fraction(repr(x))
 
 
+def complement(p: float) -> float:
+    """1 − p to a few units in its last place. Near 1, floats would magnify the rounding of p."""
+    return 1 - p if p <= 0.9 else float(1 - meant(p))
+
+
 def as_counts(probabilities: Array) -> Array:
     """Whole numbers in proportion to them, if they are short decimals, shared evenly or not."""
     scaled = probabilities * (probabilities.size * 1e6)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 
 from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import Array, named, whole, within
-from pacmargin.simulate.exact import as_counts
+from pacmargin.simulate.exact import as_counts, complement, meant
 
 WHOLE, HEAD, TAIL = "whole", "head", "tail"  # the parts of a sample
 MAX_COUNTS = 3_000_000  # that the best coin's count of errors may take
@@ -27,6 +28,7 @@ class Weights:
 
     sizes: Any
     log_listed: float = 0  # of the first point's part of its share; unlisted points have the rest
+    exact: tuple[Fraction, ...] = ()  # the shares, where `sizes` are only their roundings
 
     @cached_property
     def shares(self) -> Array:
@@ -51,9 +53,17 @@ class Scene:
     learned: Callable[[str], Weights]  # a law that depends on that part of the sample alone
 
 
+def _coin(chance: float) -> Weights:
+    """The law on two points that gives the first this chance."""
+    sizes, first = np.array([chance, complement(chance)]), meant(chance)
+    return Weights(sizes[:, None, None], exact=(first, 1 - first))
+
+
 def _kinds(chances: Array, counts: Any) -> tuple[Weights, dict[str, Weights]]:
     head, tail = counts.transpose(1, 2, 0)[..., None]
     parts = {WHOLE: Weights(head + tail), HEAD: Weights(head), TAIL: Weights(tail)}
+    if chances.size == 2:
+        return _coin(chances.item(0)), parts
     return Weights(as_counts(chances)[:, None, None]), parts
 
 
@@ -106,11 +116,10 @@ class CoinClass:
         return np.stack([first, head - first, rest, n - head - rest], axis=1).reshape(-1, 2, 2)
 
     def scene(self, counts: Any) -> Scene:
-        sizes = as_counts(np.array([self.weight, 1 - self.weight]))
-        sizes = sizes[sizes > 0, None, None]
-        best, prior = Weights(sizes), Weights(sizes, self.log_listed)
+        best = Weights(np.ones((1, 1, 1))) if self.weight == 1 else _coin(self.weight)
+        prior = replace(best, log_listed=self.log_listed)
         return Scene(
-            np.array([[1.0, 0.0], [0.0, 0.0]])[: len(sizes)],
+            np.array([[1.0, 0.0], [0.0, 0.0]])[: len(best.sizes)],
             *_kinds(np.array([self.bias, 1 - self.bias]), counts),
             prior,
             best,

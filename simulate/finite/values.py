@@ -142,7 +142,7 @@ class IntervalScope(FloatScope):
 
 @dataclass(frozen=True)
 class Exact:
-    """Proven numbers for one trial and one choice. A law is exactly proportional to its sizes."""
+    """Proven numbers for one trial and one choice. Most laws are in exact proportion to sizes."""
 
     scene: Scene
     values: Bindings
@@ -185,7 +185,8 @@ class Exact:
         trial, choice = (
             min(i, size - 1) for i, size in zip(self.place, law.sizes.shape[1:], strict=True)
         )
-        sizes = [(i, number(x)) for i, x in enumerate(law.sizes[:, trial, choice].tolist()) if x]
+        given = law.exact or law.sizes[:, trial, choice].tolist()
+        sizes = [(i, number(x)) for i, x in enumerate(given) if x]
         total = sum(x for _, x in sizes)
         return [(i, x / total) for i, x in sizes]
 

@@ -17,7 +17,7 @@ from pacmargin.simulate.checks import (
     whole,
     within,
 )
-from pacmargin.simulate.exact import as_counts
+from pacmargin.simulate.exact import as_counts, complement
 from pacmargin.simulate.margins.laws import Continuous, MarginLaw, grouped
 from pacmargin.simulate.margins.symmetric import MAX_D, GaussianClasses, HardMargin, Sphere
 from pacmargin.simulate.margins.tables import (
@@ -36,7 +36,8 @@ def _axes(frequencies: Array, noise: Array | float, d: int) -> Examples:
     """x is the i-th basis vector with the i-th frequency; y is −1 with probability `noise`."""
     count = frequencies.size
     X = sparse.vstack([sparse.eye_array(count, format="csr")] * 2, format="csr")
-    probabilities = np.concatenate([frequencies * noise, frequencies * (1 - noise)])
+    clean = complement(noise) if isinstance(noise, float) else 1 - noise
+    probabilities = np.concatenate([frequencies * noise, frequencies * clean])
     return Examples.of(X, np.repeat([-1.0, 1.0], count), probabilities, d)
 
 
@@ -58,7 +59,7 @@ def zero_margin(d: int, *, mass: float = 0.5) -> Examples:
     """e₁ is labelled +1; a share `mass` lies on the other axes, at margin zero from e₁."""
     others = whole("d of zero-margin", d, 2, MAX_D) - 1
     mass = within("mass", mass, 0, 1)
-    frequencies = np.concatenate([[1 - mass], np.full(others, mass / others)])
+    frequencies = np.concatenate([[complement(mass)], np.full(others, mass / others)])
     return _axes(frequencies, np.concatenate([[0], np.full(others, 0.5)]), d)
 
 

@@ -13,6 +13,7 @@ from numpy.polynomial import legendre
 from scipy import special
 
 from pacmargin.simulate.checks import Array, whole, within
+from pacmargin.simulate.exact import complement
 from pacmargin.simulate.margins.laws import Continuous, Discrete, MarginLaw
 from pacmargin.simulate.margins.tables import Examples, Population
 
@@ -70,10 +71,11 @@ class _Symmetric(Population):
     def knots(self, cosine: float, sine: float) -> Array: ...
 
     def margins(self, w_hat: Array) -> MarginLaw:
-        angle = float(w_hat[0]), math.sqrt(w_hat[1:] @ w_hat[1:])
+        angle = float(w_hat[0]), float(np.hypot.reduce(w_hat[1:], initial=0))  # squares underflow
         if self.d == 1:
-            wrong = float(self.cdf(*angle, np.zeros(1))[0])
-            return Discrete(np.array([-1.0, 1.0]), np.array([wrong, 1 - wrong]))
+            # ŵ is right where −ŵ errs, and 1 − P(error) would cancel.
+            chances = [self.cdf(cosine, 0.0, np.zeros(1))[0] for cosine in (w_hat[0], -w_hat[0])]
+            return Discrete(np.array([-1.0, 1.0]), np.array(chances))
         return Continuous(partial(self.cdf, *angle), self.knots(*angle), self.error)
 
     def risks(self, vectors: Array, thresholds: Array) -> Array:
@@ -149,6 +151,8 @@ class Sphere(_Symmetric):
         return Examples.of(X, np.where((X[:, 0] > 0) == (rng.random(n) >= self.noise), 1.0, -1.0))
 
     def cdf(self, cosine: Any, sine: Any, t: Array) -> Array:
+        if self.d == 1:
+            return np.full_like(t, self.noise if cosine > 0 else complement(self.noise))
         # In the plane of ŵ and the teacher, x has a uniform angle φ and a radius R with
         # P(R > r) = (1 − r²)^((d−2)/2). Labels move mass within the wedge |φ| < arcsin(cosine).
         wedge = np.arctan2(np.abs(cosine), sine) * np.ones_like(t)
@@ -156,7 +160,7 @@ class Sphere(_Symmetric):
             wedge = np.minimum(wedge, np.arccos(np.minimum(np.abs(t), 1)))
         elif t.any():
             wedge = self._beyond(np.clip(np.abs(t), 1e-30, 1), wedge)
-        unlabelled = _coordinate_cdf(self.d, t) if self.d > 1 else 0.5
+        unlabelled = _coordinate_cdf(self.d, t)
         return np.asarray(unlabelled - (1 - 2 * self.noise) * np.sign(cosine) * wedge / np.pi)
 
     def _beyond(self, t: Array, wedge: Array) -> Array:
@@ -191,7 +195,7 @@ class HardMargin(_Symmetric):
         return Examples.of(np.column_stack([self.margin * y, across]), y)
 
     def margins(self, w_hat: Array) -> MarginLaw:
-        if np.abs(w_hat[1:]).max() < 1e-15:
+        if not w_hat[1:].any():
             return Discrete(self.margin * w_hat[:1], np.ones(1))
         return super().margins(w_hat)
 

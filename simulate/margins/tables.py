@@ -243,8 +243,8 @@ def _over_root(score: int, square: int) -> Number:
 def checked_table(source: str, X: Any, y: Any, probabilities: Any = None) -> Examples:
     """A table of a user's rows. Of two labels, the one that sorts last is +1."""
     if sparse.issparse(X):
+        entries = finite_array(f"X of {source}", sparse.csr_array(X).data)
         X = sparse.csr_array(X, dtype=np.float64)
-        entries = finite_array(f"X of {source}", X.data)
     else:
         entries = X = finite_array(f"X of {source}", X)
     if X.ndim != 2 or 0 in X.shape:
