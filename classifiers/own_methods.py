@@ -11,9 +11,10 @@ from pacmargin.kernel.terms import call, indicator, mean, variable
 from pacmargin.numerics.proven.conditions import is_lattice
 from pacmargin.prover.calculus.verification import verify
 from pacmargin.runtime.errors import InputError, unknown_name
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.catalogue import CATALOGUE, everything
 from pacmargin.theory.door import reading_of
-from pacmargin.theory.reading.parts import names_in, term_text
+from pacmargin.theory.reading.parts import term_text
 from pacmargin.theory.reading.record import Reading
 from pacmargin.theory.statements import Statement
 

@@ -29,7 +29,8 @@ from pacmargin.numerics.proven.refinement import read_point
 from pacmargin.runtime.arguments import has_tensor, plain
 from pacmargin.runtime.errors import InputError, PacMarginError, UndecidedError
 from pacmargin.syntax.numbers import shortened
-from pacmargin.theory.reading.parts import has, names_in
+from pacmargin.syntax.variables import names_in
+from pacmargin.theory.reading.parts import has
 from pacmargin.theory.reading.record import Reading
 from pacmargin.theory.reading.sources import check_names, read
 

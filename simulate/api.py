@@ -31,7 +31,7 @@ from pacmargin.simulate.scenarios import (
 )
 from pacmargin.simulate.search import LEADS, search
 from pacmargin.syntax.numbers import exact_number, shortened
-from pacmargin.theory.reading.parts import names_in
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.reading.record import Reading
 from pacmargin.theory.reading.stored import stored_reading
 

@@ -33,15 +33,9 @@ from pacmargin.kernel.terms import (
 )
 from pacmargin.runtime.errors import InputError
 from pacmargin.syntax.relations import low_and_high
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.reading.claims import changed, read_claim
-from pacmargin.theory.reading.parts import (
-    has,
-    is_plain,
-    names_in,
-    outermost,
-    range_conditions,
-    rewritten,
-)
+from pacmargin.theory.reading.parts import has, is_plain, outermost, range_conditions, rewritten
 from pacmargin.theory.reading.record import Draws, Reading
 
 

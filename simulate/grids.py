@@ -27,8 +27,9 @@ from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.checks import Array
 from pacmargin.simulate.events import Event
 from pacmargin.simulate.exact import BITS, evaluator, meant
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.ranges import range_within
-from pacmargin.theory.reading.parts import names_in, term_text
+from pacmargin.theory.reading.parts import term_text
 
 MAX_GRID = 100_000
 _USUAL_GRID, _LONGEST_AXIS = 4000, 240

@@ -19,6 +19,7 @@ FONTS |= dict.fromkeys(("boldsymbol", "bm"), "boldsymbol")
 FONTS |= dict.fromkeys(("mathrm", "rm", "text", "textrm", "mbox", "operatorname"), "mathrm")
 ACCENTS = {"hat": "hat", "widehat": "hat", "bar": "bar", "overline": "bar"}
 ACCENTS |= {"tilde": "tilde", "widetilde": "tilde"}
+BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"  # as the argument of such a command is
 COMBINING = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar"}
 
 UNICODE_FONTS = {  # by the words in the names of their characters

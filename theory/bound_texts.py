@@ -12,6 +12,7 @@ from pacmargin.syntax.bounds import read_bound
 from pacmargin.syntax.bounds.risks import ROLES
 from pacmargin.syntax.numbers import shortened
 from pacmargin.syntax.printing import text
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.conversion import to_sympy, to_term
 from pacmargin.theory.risks import gibbs_error, gibbs_loss
 from pacmargin.theory.statements import Statement
@@ -55,7 +56,7 @@ def _statement(
             "a parameter as a term of its larger side, or one supremum of its smaller"
         )
     roles = _MARGIN if is_margin else _GENERAL
-    names = {x.name for part in (*conclusions, *hypotheses) for x in part.free} - roles.keys()
+    names = names_in(*conclusions, *hypotheses).difference(roles)
     for name in sorted(names & _TAKEN):
         raise InputError(f"{name} is no number in a bound: rename it, or name its notation by let")
     for name in sorted(set(uniform) - names - ({"mu"} if is_margin else set())):

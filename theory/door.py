@@ -14,10 +14,11 @@ from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.syntax.letters import is_bound_text
 from pacmargin.syntax.numbers import shortened
 from pacmargin.syntax.relations import low_and_high
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory import catalogue
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.reading.claims import read_claim
-from pacmargin.theory.reading.parts import is_plain, names_in, range_conditions
+from pacmargin.theory.reading.parts import is_plain, range_conditions
 from pacmargin.theory.reading.record import Reading
 from pacmargin.theory.standing import doubt
 from pacmargin.theory.statements import Statement

@@ -18,6 +18,7 @@ from pacmargin.syntax import parser
 from pacmargin.syntax.numbers import exact_number, refuse_huge_constants, shortened
 from pacmargin.syntax.printing import text
 from pacmargin.syntax.refusals import OverLimit
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory import functions
 from pacmargin.theory.conversion import to_sympy, to_term
 
@@ -182,7 +183,7 @@ def asked(
     conclusions, premises, hypotheses, remarks, doubts, sets, _ = grammar.read_question(
         claim if isinstance(claim, str) else None,
         list(typed.values()),
-        {x.name for term in terms.values() for x in term.free},
+        names_in(*terms.values()),
         products=products,
         with_zero=with_zero,
     )

@@ -17,6 +17,7 @@ from pacmargin.syntax.grammar.displays import line_and_asides
 from pacmargin.syntax.grammar.scanning import scan
 from pacmargin.syntax.grammar.source import Source
 from pacmargin.syntax.printing import text
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.texts import asked
 
 _SIZE = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?|[,;! ])| ")
@@ -68,11 +69,11 @@ def _inequalities(display: Display) -> Chain:
     names = _connected([*stated.claim, *stated.premises], relations)
     # A misspelt name in the display's own comment would leave its variable without a bound.
     own = [x for part in stated.where[: len(display.where)] for x in part]
-    if strays := sorted(_names(*own) - names):
+    if strays := sorted(names_in(*own) - names):
         raise InputError(f"the comment bounds {strays[0]}, which is not in {text(whole)}")
-    bearing = ([x for x in part if _names(x) <= names] for part in hypotheses)
+    bearing = ([x for x in part if names_in(x) <= names] for part in hypotheses)
     where = tuple(text(joined("and", part)) for part in bearing if part)
-    unbounded = sorted(_names(whole) - _names(*relations))
+    unbounded = sorted(names_in(whole) - names_in(*relations))
     remarks = [f"no hypothesis bounds {', '.join(unbounded)}"] if unbounded else []
     remarks = [*question.remarks, *remarks, *legend(text(whole))]
     links = [LinkQuestion(text(x), where) for x in stated.claim]
@@ -100,16 +101,12 @@ def _refuse_surprises(source: Source, named: Collection[str]) -> None:
         raise InputError(f"the display has a {clashes[0]} of its own; choose another name in let")
 
 
-def _connected(terms: list[Term], relations: list[Term]) -> set[str]:
+def _connected(terms: list[Term], relations: list[Term]) -> frozenset[str]:
     """The variables of the terms, and those that a series of relations ties to them."""
-    names = _names(*terms)
-    while more := _names(*(x for x in relations if _names(x) & names)) - names:
+    names = names_in(*terms)
+    while more := names_in(*(x for x in relations if names_in(x) & names)) - names:
         names |= more
     return names
-
-
-def _names(*terms: Term) -> set[str]:
-    return {x.name for term in terms for x in term.free}
 
 
 def _renamed(latex: str, notation: Mapping[str, str]) -> str:

@@ -19,7 +19,7 @@ from pacmargin.numerics.proven.balls import compile_exact
 from pacmargin.numerics.proven.conditions import checkable, checked, satisfied
 from pacmargin.numerics.proven.refinement import narrow, numbers_at, read_point
 from pacmargin.runtime.errors import InputError, PacMarginError, UndecidedError
-from pacmargin.theory.reading.parts import names_in
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.reading.record import Reading
 
 _STEP_BITS = (1200, 2400, 3600)  # of the three difference quotients, relative to the variable

@@ -18,7 +18,8 @@ from pacmargin.numerics.proven.balls import compile_exact
 from pacmargin.numerics.proven.refinement import NumberPoint, as_term, numbers_at, truth
 from pacmargin.numerics.proven.rounding import decimal_up
 from pacmargin.runtime.errors import InputError, UndecidedError, unknown_name
-from pacmargin.theory.reading.parts import names_in, term_text, whole_number
+from pacmargin.syntax.variables import names_in
+from pacmargin.theory.reading.parts import term_text, whole_number
 from pacmargin.theory.reading.record import Reading
 
 _PER_DECADE = 9000  # suggestions have four digits,

@@ -17,7 +17,8 @@ from pacmargin.numerics.searches.offers import RISKS, Offer, offers
 from pacmargin.numerics.searches.optimisation import Optimum, optimum_at
 from pacmargin.numerics.searches.tables import Row, as_frame, as_tabular
 from pacmargin.runtime.errors import InputError, PacMarginError, unknown_name
-from pacmargin.theory.reading.parts import names_in, range_conditions, term_text
+from pacmargin.syntax.variables import names_in
+from pacmargin.theory.reading.parts import range_conditions, term_text
 from pacmargin.theory.reading.record import Reading
 
 if TYPE_CHECKING:

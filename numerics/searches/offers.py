@@ -15,8 +15,9 @@ from pacmargin.numerics.proven.conditions import assumed_of
 from pacmargin.runtime.errors import InputError
 from pacmargin.syntax.letters import is_bound_text
 from pacmargin.syntax.numbers import shortened
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.reading.claims import changed, read_claim
-from pacmargin.theory.reading.parts import has, names_in, range_conditions, rewritten, term_text
+from pacmargin.theory.reading.parts import has, range_conditions, rewritten, term_text
 from pacmargin.theory.reading.record import Draws, Reading
 from pacmargin.theory.reading.sources import read
 from pacmargin.theory.reading.stored import general_bounds

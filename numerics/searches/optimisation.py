@@ -32,7 +32,8 @@ from pacmargin.numerics.searches.search import search, search_each
 from pacmargin.numerics.searches.trends import Trend, falls_with_margins, trends_in_means
 from pacmargin.runtime.errors import InputError, PacMarginError
 from pacmargin.runtime.progress import progress
-from pacmargin.theory.reading.parts import has, names_in
+from pacmargin.syntax.variables import names_in
+from pacmargin.theory.reading.parts import has
 from pacmargin.theory.reading.record import Reading, needs_quadrature
 from pacmargin.theory.reading.sources import check_names, read
 
@@ -139,7 +140,7 @@ def optimise(
         )
     sample = Margins.read(margins, weights)
     sample = Margins.merged(sample.values, sample.weights) if weights is None else sample
-    return _optimum_on(read(statement), sample, point, _roundings(margins))
+    return _optimum_on(read(statement), sample, point, margins)
 
 
 def _roundings(margins: Any) -> dict[float, float]:
@@ -181,9 +182,7 @@ def proven_at(bound: Reading, point: NumberPoint, bits: int = _LOSS_BITS) -> Num
     return min(value, ONE) if bound.is_capped else value
 
 
-def _optimum_on(
-    bound: Reading, sample: Margins, point: NumberPoint, roundings: Mapping[float, float]
-) -> Optimum:
+def _optimum_on(bound: Reading, sample: Margins, point: NumberPoint, as_given: Any) -> Optimum:
     n = number(sample.n)
     if point.keys() & bound.losses.keys() or point.setdefault("n", n) != n:
         names = ", ".join(bound.losses)
@@ -199,7 +198,8 @@ def _optimum_on(
     point = point | read_point(found)
     may_lower = falls_with_margins(searched, point)
     sample = _lowered(sample, searched, point) if may_lower else sample
-    value, means = proven_bound(bound, sample, point, roundings=None if may_lower else roundings)
+    roundings = None if may_lower else _roundings(as_given)
+    value, means = proven_bound(bound, sample, point, roundings=roundings)
     return _optimum(searched, value, found, point | means, {x: float_up(means[x]) for x in means})
 
 

@@ -38,7 +38,8 @@ from pacmargin.numerics.proven.rounding import as_mpf, decimal_nearest
 from pacmargin.numerics.searches.trends import trend
 from pacmargin.runtime.errors import InputError, UndecidedError
 from pacmargin.syntax.numbers import shortened
-from pacmargin.theory.reading.parts import names_in, term_text, whole_number
+from pacmargin.syntax.variables import names_in
+from pacmargin.theory.reading.parts import term_text, whole_number
 from pacmargin.theory.reading.record import Reading
 from pacmargin.theory.reading.sources import check_names, read
 

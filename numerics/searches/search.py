@@ -17,8 +17,8 @@ from pacmargin.numerics.margins import Floats, Margins, loss_at
 from pacmargin.numerics.proven.conditions import is_lattice
 from pacmargin.numerics.proven.rounding import decimal_down
 from pacmargin.runtime.errors import InputError
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.ranges import Scale
-from pacmargin.theory.reading.parts import names_in
 from pacmargin.theory.reading.record import Reading
 
 LARGEST = 1e141  # of a parameter that multiplies margins: its square must not overflow

@@ -15,7 +15,8 @@ from pacmargin.kernel.primitives import FUNCTIONS
 from pacmargin.kernel.sorts import NONNEGATIVE, REAL
 from pacmargin.kernel.terms import Term, call, unfolded, variable
 from pacmargin.numerics.proven.refinement import NumberPoint, numbers_at
-from pacmargin.theory.reading.parts import names_in, rewritten
+from pacmargin.syntax.variables import names_in
+from pacmargin.theory.reading.parts import rewritten
 from pacmargin.theory.reading.record import Reading
 
 Trend = int | None  # 1 if it never falls, −1 if it never rises, 0 if it is constant

@@ -19,12 +19,12 @@ from pacmargin.kernel.terms import Term, call, operands, substitute, variable
 from pacmargin.numerics.floats.arrays import array_function
 from pacmargin.numerics.floats.bernoulli import kl
 from pacmargin.numerics.proven.rounding import decimal_down, decimal_up
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory import counterexamples
 from pacmargin.theory.ranges import range_within
 from pacmargin.theory.reading.losses import MARGIN, loss_of
 from pacmargin.theory.reading.parts import (
     is_plain,
-    names_in,
     outermost,
     range_conditions,
     rewritten,

@@ -15,13 +15,14 @@ from pacmargin.kernel.sorts import REAL
 from pacmargin.kernel.terms import INFINITY, TRUE, Term, call, operands, substitute, subterms
 from pacmargin.prover.bounds.naming import LEVEL, parallel
 from pacmargin.prover.bounds.questions import NumericQuestion, Outcome, looks_true, values, within
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.catalogue import everything
 from pacmargin.theory.catalogue.jin_wang import scaled_proof, shifted_proof
 from pacmargin.theory.catalogue.losses import empirical, risk
 from pacmargin.theory.conversion import to_term
 from pacmargin.theory.door import reading_of
 from pacmargin.theory.reading import parts
-from pacmargin.theory.reading.parts import has, is_plain, names_in, range_conditions, term_text
+from pacmargin.theory.reading.parts import has, is_plain, range_conditions, term_text
 from pacmargin.theory.risks import dimension_term, gibbs_error
 from pacmargin.theory.standing import doubt
 from pacmargin.theory.statements import Statement

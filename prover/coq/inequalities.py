@@ -18,6 +18,7 @@ from pacmargin.prover.inequalities.trees import goals_left, written_tree
 from pacmargin.prover.inequalities.writing import balanced
 from pacmargin.syntax.parser import condition
 from pacmargin.syntax.printing import text
+from pacmargin.syntax.variables import names_in
 
 SEARCH_SECONDS = 45
 
@@ -117,7 +118,7 @@ def of_witness(claim: str, where: Sequence[str], witness: Mapping[str, Term]) ->
 
 
 def _names(claim: Term, where: Sequence[Term]) -> list[str]:
-    return sorted({x.name for term in (claim, *where) for x in term.free})
+    return sorted(names_in(claim, *where))
 
 
 def _typed(verdict: str, claim: str, where: Sequence[str]) -> list[str]:

@@ -28,6 +28,7 @@ from pacmargin.prover.search.points import looks_false
 from pacmargin.prover.search.powers import generalised
 from pacmargin.prover.search.refuting import TermPoint, failures
 from pacmargin.syntax.printing import text
+from pacmargin.syntax.variables import names_in
 
 _NOTHING = "neither a proof nor a counterexample was found"
 
@@ -98,7 +99,7 @@ class _Search:
         self, claim: Term, where: Sequence[Term], deadline: float, accepts: StepTest | None = None
     ) -> None:
         self.claim, self.where = claim, where
-        self.names = frozenset(x.name for part in (self.claim, *self.where) for x in part.free)
+        self.names = names_in(self.claim, *self.where)
         self.deadline = deadline
         self.engine = Engine(accepts)
 

@@ -30,7 +30,8 @@ from pacmargin.simulate.finite.values import (
 )
 from pacmargin.simulate.grids import Grid, grid_for
 from pacmargin.simulate.judge import Observed
-from pacmargin.theory.reading.parts import has, is_plain, names_in, rewritten, term_text
+from pacmargin.syntax.variables import names_in
+from pacmargin.theory.reading.parts import has, is_plain, rewritten, term_text
 from pacmargin.theory.reading.record import Draws, Reading
 
 USUAL_DRAWS = 100

@@ -29,14 +29,8 @@ from pacmargin.runtime.errors import InputError
 from pacmargin.simulate.events import all_names, is_loss, unused, with_variables
 from pacmargin.simulate.exact import evaluator, meant
 from pacmargin.simulate.finite.classes import WHOLE, Scene, Weights
-from pacmargin.theory.reading.parts import (
-    has,
-    is_integrability,
-    names_in,
-    outermost,
-    rewritten,
-    term_text,
-)
+from pacmargin.syntax.variables import names_in
+from pacmargin.theory.reading.parts import has, is_integrability, outermost, rewritten, term_text
 
 _ONE = Term("number", (), Fraction(1))
 _POINTS = CLASSIFIER, EXAMPLE, pair(CLASSIFIER, EXAMPLE)

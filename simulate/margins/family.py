@@ -37,9 +37,10 @@ from pacmargin.simulate.margins.laws import (
 from pacmargin.simulate.margins.posteriors import Drawing, Noise
 from pacmargin.simulate.margins.tables import Examples, Population
 from pacmargin.syntax.relations import low_and_high
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.ranges import Range, Scale
 from pacmargin.theory.reading.losses import MARGIN
-from pacmargin.theory.reading.parts import has, names_in
+from pacmargin.theory.reading.parts import has
 from pacmargin.theory.reading.record import Reading
 
 MAX_TALLY_VARIANCE = 2_500

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from pacmargin.kernel.terms import Term, substitute
 from pacmargin.runtime.errors import InputError
 from pacmargin.syntax.bounds import names, quantifiers
-from pacmargin.syntax.bounds.names import names_in
 from pacmargin.syntax.bounds.risks import GAUSSIAN, ROLES, Notation
 from pacmargin.syntax.bounds.symbols import SYMBOL, spelt, without_layout
 from pacmargin.syntax.grammar import ParsedQuestion, read_question
 from pacmargin.syntax.grammar.source import Source
+from pacmargin.syntax.variables import names_in
 
 _FACTOR_AFTER_KL = re.compile(r"(?<= KL )(?=\s*[(\[][^()]*[-+(])")  # KL(Q) is no product
 
@@ -59,7 +59,7 @@ def read_bound(
         [substitute(x, renamed) for x in part] for part in (conclusions, premises, stated)
     )
     hypotheses = [*premises, *stated]
-    claimed, found = names_in(conclusions), names_in([*conclusions, *hypotheses])
+    claimed, found = names_in(*conclusions), names_in(*conclusions, *hypotheses)
     is_gaussian = any(re.fullmatch(GAUSSIAN, x) for x in notation.posteriors)
     is_margin = ("mu" in found or is_gaussian) and "KL" not in found
     if "KL" in found and (is_gaussian or claimed & {"mu", "KL"} == {"mu"}):
@@ -70,7 +70,7 @@ def read_bound(
     late |= {"mu", "mu_let", "w", "w_hat"} if is_margin else set()
     taken = [*notation.posteriors, notation.prior, *notation.losses]
     names.require_fixed(fixed, hypotheses, {"er_D", "er_S", "KL", *late}, taken)
-    apart = names_in(stated) - names_in(premises)
+    apart = names_in(*stated) - names_in(*premises)
     late |= set() if notation.posteriors else {"Q", "ρ"} - {*map(spelt, fixed)}
     quantifiers.require_clear_quantifiers(texts, question.listed, late, (claimed & fixed) - apart)
     names.require_bearing(hypotheses, claimed | roles, claimed - roles)

@@ -1,30 +1,30 @@
 """Settles which variables of a bound are its sample size and δ, and which are parameters."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Set
 
 from pacmargin.kernel.terms import Term, operands, subterms, variable
 from pacmargin.runtime.errors import InputError, unknown_name
 from pacmargin.syntax.bounds.risks import ROLES
 from pacmargin.syntax.bounds.symbols import (
     ARGUMENTS,
-    BRACED,
     MARK,
+    OUTSIDE,
     STYLE,
     SYMBOL,
     spelt,
     without_layout,
 )
 from pacmargin.syntax.grammar.source import Source
-from pacmargin.syntax.letters import on_paper
+from pacmargin.syntax.letters import BRACED, on_paper
 from pacmargin.syntax.printing import text as plain_text
+from pacmargin.syntax.variables import names_in
 
 ADVICE = r"name any other notation with `let`, as in --let 'er_D = \rho(R)'"
 LET_NAMES = {role: f"{role}_let" for role in ("n", "delta", "mu", "d")}  # until they are renamed
 _SIZES = {"n", "m", "N"}
-_OUTSIDE = r"(?![^()]*\))(?![^{}]*\})"
-_SUM = re.compile(f"[-+−]{_OUTSIDE}")
-_PRODUCT = re.compile(rf"^\s*\d|(?:[*/]|ln|log|exp|sum){_OUTSIDE}")
+_SUM = re.compile(f"[-+−]{OUTSIDE}")
+_PRODUCT = re.compile(rf"^\s*\d|(?:[*/]|ln|log|exp|sum){OUTSIDE}")
 _ONE_NUMBER = re.compile(rf"{SYMBOL.pattern}|(\\?\|)\s*{SYMBOL.pattern}\s*\1")
 _OPENED, _CLOSED = r"^|[(\[{,<=>≤≥]|\\[lg]eq?", r"$|[)\]},<=>≤≥]|\\[lg]eq?\b"
 # A factor needs its brackets only if it has a sum.
@@ -62,10 +62,6 @@ _POWER_OF_LOGARITHM = re.compile(
 _PARAMETER = re.compile(r"[^\W_]+(?:_(?:\d+|prime))*")
 
 
-def names_in(terms: Iterable[Term]) -> set[str]:
-    return {x.name for term in terms for x in term.free}
-
-
 def with_let(text: str, let: Mapping[str, str]) -> str:
     """With a name in place of each notation that the user has named."""
     for role in let.keys() - ROLES.keys():
@@ -96,8 +92,8 @@ def renaming(
     conclusions: list[Term], hypotheses: list[Term], let: Mapping[str, str], counts: set[str]
 ) -> dict[Term, Term]:
     """The variables that stand for a role, by `let` or as m does for n."""
-    names, renamed = names_in(conclusions), {x: role for role, x in LET_NAMES.items()}
-    parts = [names, *(names_in([x]) for x in hypotheses)]
+    names, renamed = names_in(*conclusions), {x: role for role, x in LET_NAMES.items()}
+    parts = [names, *(names_in(x) for x in hypotheses)]
     for role, notation in let.items():
         letters = {spelt(x) for x in SYMBOL.findall(notation)}
         others = set().union(*parts) - (set() if role in LET_NAMES else {*ROLES})
@@ -128,14 +124,13 @@ def require_one_reading(text: str, conclusions: list[Term]) -> None:
     for pattern, problem in _TWO_READINGS.items():
         if found := re.search(pattern, text):
             raise InputError(f"{found[0]}… {problem}")
-    if not text.isascii() or re.search(
-        r"[\\$]|(?:ln|log)\s", text
-    ):  # plain text has all of its brackets
+    may_lack_brackets = not text.isascii() or re.search(r"[\\$]|(?:ln|log)\s", text)
+    if may_lack_brackets:
         if found := _POWER_OF_LOGARITHM.search(text):
             raise InputError(f"{found[0]}… may have its power inside the logarithm or outside")
         if any(map(_has_logarithm_over_delta, conclusions)):
             raise InputError("a logarithm over δ may be the logarithm of the quotient; bracket it")
-    numbers = {"π", *(on_paper(x).removesuffix("_prime") for x in names_in(conclusions))}
+    numbers = {"π", *(on_paper(x).removesuffix("_prime") for x in names_in(*conclusions))}
     for found in _APPLIED.finditer(text):
         if on_paper(found[1]) in numbers:
             raise InputError(f"{found[0]} may be a function's value; write the *, or the value")
@@ -150,24 +145,25 @@ def _has_logarithm_over_delta(term: Term) -> bool:
         return False
     factors, deltas = list(operands("mul", term)), {"delta", "δ", LET_NAMES["delta"]}
     powers = [x for x in factors if x.op == "power" and not any(map(_is_logarithm, subterms(x)))]
-    is_over_delta = bool(names_in(powers) & deltas)
-    has_one = any(_is_logarithm(x) and not names_in([x]) & deltas for x in factors)
+    is_over_delta = bool(names_in(*powers) & deltas)
+    has_one = any(_is_logarithm(x) and not names_in(x) & deltas for x in factors)
     return (is_over_delta and has_one) or any(map(_has_logarithm_over_delta, term.args))
 
 
 def require_roles(conclusions: list[Term], hypotheses: list[Term], roles: set[str]) -> None:
     """A bound may lack a role, unless one of its other names may be meant to fill it."""
-    names, bounded = names_in(conclusions), names_in(hypotheses)
+    names, bounded = names_in(*conclusions), names_in(*hypotheses)
     if "er_D" not in names:
         raise InputError(f"the bound has no true risk, such as er_D or L(Q); {ADVICE}")
     others, parts = names - roles, [x for term in conclusions for x in _occurrences(term)]
     loose = others - bounded
     # A parameter of a trade-off, as λ in λ/n + KL/λ, stands twice, and is not added to a cost.
     costs = {x for x in others if parts.count(variable(x)) == 1}
-    for total in (x for x in parts if x.op == "add" and names_in([x]) & {"KL", "delta", "mu"}):
+    for total in (x for x in parts if x.op == "add" and names_in(x) & {"KL", "delta", "mu"}):
         costs |= others & {x.name for x in total.args if x.op == "variable"}
-    logarithms = names_in(x for x in parts if _is_logarithm(x))
-    suspects = {"er_S": set(), "KL": costs, "n": others, "delta": costs | (others & logarithms)}
+    logarithms = names_in(*filter(_is_logarithm, parts))
+    suspects: dict[str, Set[str]] = {"er_S": set(), "KL": costs, "n": others}
+    suspects["delta"] = costs | (others & logarithms)
     suspects = {x: loose if x in bounded else loose | found for x, found in suspects.items()}
     suspects["n"] |= others & {"m", "N"}
     suspects["KL"] = set() if "mu" in roles else suspects["KL"]
@@ -177,7 +173,7 @@ def require_roles(conclusions: list[Term], hypotheses: list[Term], roles: set[st
                 f"the bound has no {ROLES[role]} {role}, and {min(found)} may stand for it. If so, "
                 f"say --let '{role} = …'; if not, give a range for each of the two with --where"
             )
-    for part in (x for x in conclusions if names_in([x]).isdisjoint({"er_D", "er_S", "KL", "mu"})):
+    for part in (x for x in conclusions if names_in(x).isdisjoint({"er_D", "er_S", "KL", "mu"})):
         raise InputError(f"{plain_text(part)} may be a hypothesis; give it with --where")
     for relation in (x for x in conclusions if x.op == "=="):
         for name in sorted(others & {x.name for x in relation.args if x.op == "variable"}):
@@ -190,22 +186,26 @@ def _occurrences(term: Term) -> list[Term]:
     return [term, *(x for part in parts for x in _occurrences(part))]
 
 
-def require_bearing(hypotheses: list[Term], known: set[str], parameters: set[str]) -> None:
-    """A name in a hypothesis is `known` from the bound, or serves to define a parameter."""
+def _equated_with(names: Set[str], hypotheses: list[Term]) -> frozenset[str]:
+    """All the names in the equations that have one of these."""
     equations = [x for term in hypotheses for x in subterms(term) if x.op == "=="]
-    auxiliary = names_in(x for x in equations if names_in([x]) & parameters)
+    return names_in(*(x for x in equations if names_in(x) & names))
+
+
+def require_bearing(hypotheses: list[Term], known: Set[str], parameters: Set[str]) -> None:
+    """A name in a hypothesis is `known` from the bound, or serves to define a parameter."""
+    auxiliary = _equated_with(parameters, hypotheses)
     for never in (x for x in hypotheses if x.op == ">" and x.args[1] is x.args[0] + 1):
         raise InputError(f"{plain_text(never.args[0])} cannot be ∞: all numbers here are finite")
-    for name in sorted(names_in(hypotheses) - known - auxiliary):
+    for name in sorted(names_in(*hypotheses) - known - auxiliary):
         raise InputError(f"a hypothesis is about {name}, but the bound has no such name")
 
 
 def require_fixed(
-    fixed: set[str], hypotheses: list[Term], late: set[str], taken: Collection[str]
+    fixed: Set[str], hypotheses: list[Term], late: set[str], taken: Collection[str]
 ) -> None:
     """No `fixed` name may look like a statistic, be `taken`, or equal something `late`."""
-    equations = [x for term in hypotheses for x in subterms(term) if x.op == "=="]
-    defined = names_in(x for x in equations if names_in([x]) & late)
+    defined = _equated_with(late, hypotheses)
     for name in sorted(x for x in fixed if re.match("ln|log|sqrt", x)):
         raise InputError(f"{name} may be a function's value; write its brackets, or rename it")
     for name in sorted(fixed):

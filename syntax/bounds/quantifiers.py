@@ -7,8 +7,8 @@ from pacmargin.kernel.forms import EXTREMA, forms_in, replaced
 from pacmargin.kernel.terms import TRUE, Term, operands
 from pacmargin.runtime.errors import InputError
 from pacmargin.syntax.bounds.risks import ROLES, Notation
-from pacmargin.syntax.bounds.symbols import BRACED, PIECE, SYMBOL, spelt
-from pacmargin.syntax.letters import without_fonts
+from pacmargin.syntax.bounds.symbols import PIECE, SYMBOL, spelt
+from pacmargin.syntax.letters import BRACED, without_fonts
 
 _PROBABILITY = re.compile(
     rf"[\s$]*(?:\\?Pr|P|\\math[a-z]+\s*\{{Pr?\}}|\\mathbb P)(_\s*(?:{BRACED}|S))?\s*"
@@ -45,7 +45,7 @@ def event_in(text: str, *, is_delta_named: bool) -> tuple[str, set[str]]:
 
 
 def require_clear_quantifiers(
-    texts: list[str], listed: list[str], late: Collection[str], unsettled: set[str]
+    texts: list[str], listed: list[str], late: Collection[str], unsettled: Collection[str]
 ) -> None:
     """“For all x” may stand outside the probability or inside it, where it claims more.
 

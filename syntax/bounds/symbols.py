@@ -2,9 +2,9 @@
 
 import re
 
-from pacmargin.syntax.letters import ACCENTS, COMBINING, FONTS, LETTERS
+from pacmargin.syntax.letters import ACCENTS, BRACED, COMBINING, FONTS, LETTERS
 
-BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
+OUTSIDE = r"(?![^()]*\))(?![^{}]*\})"  # of brackets and braces
 STYLE = rf"\\(?:{'|'.join([*FONTS, *ACCENTS])})(?![A-Za-z])\s*"
 _GREEK = rf"\\(?:{'|'.join(LETTERS)})(?![A-Za-z])"
 PIECE = rf"(?:(?:{STYLE})+{BRACED}|(?:{STYLE})*(?:{_GREEK}|(?<![\\A-Za-z])[^\W\d_]+))"
@@ -47,4 +47,4 @@ def font_of(piece: str) -> set[str]:
 
 
 def listed(arguments: str, separators: str) -> list[str]:
-    return re.split(rf"(?:{separators})(?![^()]*\))(?![^{{}}]*\}})", arguments)
+    return re.split(rf"(?:{separators}){OUTSIDE}", arguments)

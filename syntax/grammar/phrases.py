@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from pacmargin.syntax.letters import BRACED
 from pacmargin.syntax.refusals import two_readings
 
 _GAP = r"(?:[\s$~]|\\[ ,;]|\\q?quad\b){1,12}"
@@ -19,7 +20,6 @@ _OPERATOR = r"(?<![A-Za-z])(lim|inf|sup|min|max)(?:it|imum|remum)?"
 _TARGET = r"((?:[^{}(),→]|\{[^{}]{0,40}\}|\([^()]{0,40}\)){1,40}?)"
 _END = r"(?=\s*[}),:]|[\s$.]*$)"
 _D = r"(?:\\mathrm\{d\}\s?|d)(?:[A-Za-z]|\\[a-z]+)"
-_BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _ALWAYS = [
     (r"(?<![\\A-Za-z_])(?:(?i:infinity|infinite|infty)|Inf|INF)(?!\w)", "∞"),
     (r"->|⟶|\\(?:to|(?:long)?rightarrow)(?![A-Za-z])", "→"),
@@ -36,8 +36,8 @@ _ALWAYS = [
     (r"∫_(?:\{?\\mathbb\s?\{?R\}?\}?|ℝ)", "∫_{-∞}^{∞}"),
 ]
 _IN_INTEGRALS = [
-    (rf"\\[dt]?frac\{{\s?({_D})\s?\}}({_BRACED})", r"\\frac{1}\2 \1"),
-    (rf"\\[dt]?frac\{{([^{{}}]{{1,80}}?)(?:\\,|\s)({_D})\}}({_BRACED})", r"\\frac{\1}\3 \2"),
+    (rf"\\[dt]?frac\{{\s?({_D})\s?\}}({BRACED})", r"\\frac{1}\2 \1"),
+    (rf"\\[dt]?frac\{{([^{{}}]{{1,80}}?)(?:\\,|\s)({_D})\}}({BRACED})", r"\\frac{\1}\3 \2"),
     (r"\b(d[a-z]) ?/ ?(\([^()]*\)|√?[\w^]+)", r"1/\2 \1"),
 ]
 

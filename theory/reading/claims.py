@@ -18,6 +18,7 @@ from pacmargin.kernel.terms import (
     subterms,
     variable,
 )
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.reading import solving
 from pacmargin.theory.reading.parts import (
     data_of,
@@ -26,7 +27,6 @@ from pacmargin.theory.reading.parts import (
     is_integrability,
     is_plain,
     is_unseen,
-    names_in,
     outermost,
     range_conditions,
     term_text,

@@ -14,7 +14,8 @@ from pacmargin.kernel.sorts import NONNEGATIVE, POSITIVE, REAL, Sort
 from pacmargin.kernel.terms import INFINITY, Term, call, number, operands, substitute, variable
 from pacmargin.runtime.errors import InputError, UndecidedError
 from pacmargin.syntax.relations import low_and_high
-from pacmargin.theory.reading.parts import names_in, rewritten, term_text, whole_number
+from pacmargin.syntax.variables import names_in
+from pacmargin.theory.reading.parts import rewritten, term_text, whole_number
 from pacmargin.theory.reading.record import Reading
 
 d = variable("d")

@@ -2,7 +2,8 @@
 
 from pacmargin.kernel.claims import d, w_hat
 from pacmargin.kernel.terms import Term, call, joined, number, operands, subterms, variable
-from pacmargin.theory.reading.parts import is_plain, names_in, rewritten
+from pacmargin.syntax.variables import names_in
+from pacmargin.theory.reading.parts import is_plain, rewritten
 
 MARGIN = variable("margin")
 

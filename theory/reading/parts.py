@@ -47,11 +47,6 @@ def rewritten(term: Term, rule: Callable[[Term], Term | None]) -> Term:
     return Term(term.op, tuple(rewritten(part, rule) for part in term.args), term.label)
 
 
-@lru_cache(maxsize=4096)
-def names_in(term: Term) -> frozenset[str]:
-    return frozenset(x.name for x in term.free)
-
-
 def has(term: Term, *ops: str) -> bool:
     """Whether it uses one of these operations, be it inside a defined function."""
     return any(part.op in ops for part in subterms(term))

@@ -12,13 +12,13 @@ from pacmargin.kernel.logic.definedness import definedness
 from pacmargin.kernel.logic.forms import extent
 from pacmargin.kernel.sorts import CLASSIFIER, DIRECTION, REAL, law
 from pacmargin.kernel.terms import Term, call, indicator, operands, substitute, variable
+from pacmargin.syntax.variables import names_in
 from pacmargin.theory.ranges import USUAL_RANGES, Range, Scale, range_within
 from pacmargin.theory.reading.losses import MARGIN, loss_of
 from pacmargin.theory.reading.parts import (
     has,
     is_plain,
     is_unseen,
-    names_in,
     rewritten,
     term_text,
     whole_number,
